@@ -1,0 +1,45 @@
+//! Trust roots, read from real files.
+#![allow(clippy::unwrap_used)]
+
+use shorthop_tls::{Error, read_roots};
+
+fn certificate() -> String {
+    rcgen::generate_simple_self_signed(["db.example.com".to_owned()]).unwrap().cert.pem()
+}
+
+fn count_roots(contents: &str) -> Result<usize, Error> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, contents).unwrap();
+    read_roots(&file).map(|roots| roots.len())
+}
+
+#[test]
+fn a_bundle_reads_the_same_however_it_was_saved() {
+    let (first, second) = (certificate(), certificate());
+    let key = rcgen::KeyPair::generate().unwrap().serialize_pem();
+    for bundle in [
+        format!("{first}{second}"),
+        format!("\u{feff}{first}\u{feff}{second}").replace('\n', "\r\n"),
+        format!("# Staging\n{first}\n{key}{second}"),
+    ] {
+        assert_eq!(count_roots(&bundle).unwrap(), 2, "{bundle}");
+    }
+}
+
+#[test]
+fn a_useless_file_is_refused_with_its_cause() {
+    assert!(matches!(count_roots("no certificate here"), Err(Error::NoCertificate(_))));
+    assert!(matches!(count_roots(&certificate()[..200]), Err(Error::Malformed(..))));
+
+    let folder = tempfile::tempdir().unwrap();
+    let missing = read_roots(folder.path().join("absent.pem")).unwrap_err();
+    assert!(missing.to_string().contains("absent.pem"), "{missing}");
+}
+
+#[test]
+fn a_file_may_hold_16_mib() {
+    let mut bundle = certificate();
+    bundle += &"#".repeat((16 << 20) - bundle.len());
+    assert_eq!(count_roots(&bundle).unwrap(), 1);
+    assert!(matches!(count_roots(&(bundle + "#")), Err(Error::TooLarge(_))));
+}
