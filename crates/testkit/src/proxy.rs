@@ -1,0 +1,129 @@
+//! A TCP proxy that fails on demand.
+
+mod pump;
+mod trap;
+
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::sync::{Arc, Weak};
+use std::thread;
+
+use parking_lot::{Condvar, Mutex};
+
+use self::pump::Connection;
+pub use self::trap::Trap;
+use self::trap::{Action, Snare};
+
+/// Stands between clients and a loopback port, on threads of its own.
+#[derive(Debug)]
+pub struct Proxy {
+    port: u16,
+    target: u16,
+    switch: Arc<Switch>,
+}
+
+impl Proxy {
+    /// Starts passing connections on to `target`, a port on 127.0.0.1.
+    pub fn to(target: u16) -> Self {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("cannot listen");
+        let port = listener.local_addr().expect("a listener has an address").port();
+        let switch = Arc::<Switch>::default();
+        let proxy = Self { port, target, switch: Arc::clone(&switch) };
+        thread::spawn(move || {
+            for client in listener.incoming().flatten() {
+                let mut state = switch.state.lock();
+                match state.mode {
+                    Mode::Ended => return,
+                    Mode::Cut => {}
+                    Mode::Open | Mode::Hung => {
+                        state.connections.retain(|open| open.strong_count() > 0);
+                        state.connections.extend(Connection::open(client, target, &switch).ok());
+                    }
+                }
+            }
+        });
+        proxy
+    }
+
+    /// The port on 127.0.0.1 that clients connect to.
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// `url`, which names the target's port, changed to go through the proxy.
+    #[track_caller]
+    pub fn reroute(&self, url: &str) -> String {
+        let target = format!(":{}", self.target);
+        assert!(url.contains(&target), "{url} does not name port {}", self.target);
+        url.replacen(&target, &format!(":{}", self.port), 1)
+    }
+
+    /// Closes every connection, and each new one as it arrives.
+    pub fn cut(&self) {
+        self.switch.set(Mode::Cut);
+    }
+
+    /// Keeps accepting connections, but holds all bytes back until restored.
+    pub fn hang(&self) {
+        self.switch.set(Mode::Hung);
+    }
+
+    /// Undoes a cut or a hang.
+    pub fn restore(&self) {
+        self.switch.set(Mode::Open);
+    }
+
+    /// The next time a client sends `pattern`, the server gets it, but the connection is closed in
+    /// place of the server's next bytes.
+    ///
+    /// A prepared statement's text is sent once, before it runs: match a bound value instead.
+    pub fn drop_reply_to(&self, pattern: impl AsRef<[u8]>) -> Trap {
+        Trap::set(&self.switch, pattern.as_ref(), Action::Drop)
+    }
+
+    /// Like [`Self::drop_reply_to`], but the reply waits until the trap is released.
+    pub fn hold_reply_to(&self, pattern: impl AsRef<[u8]>) -> Trap {
+        Trap::set(&self.switch, pattern.as_ref(), Action::Hold)
+    }
+}
+
+impl Drop for Proxy {
+    fn drop(&mut self) {
+        self.switch.set(Mode::Ended);
+        // Wakes the accepting thread so that it sees the end.
+        let _ = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port));
+    }
+}
+
+#[derive(Debug, Default)]
+struct Switch {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    mode: Mode,
+    connections: Vec<Weak<Connection>>,
+    /// Traps whose pattern no client has sent yet.
+    snares: Vec<Arc<Snare>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Mode {
+    #[default]
+    Open,
+    Hung,
+    Cut,
+    Ended,
+}
+
+impl Switch {
+    fn set(&self, mode: Mode) {
+        let mut state = self.state.lock();
+        state.mode = mode;
+        if matches!(mode, Mode::Cut | Mode::Ended) {
+            state.connections.drain(..).filter_map(|it| it.upgrade()).for_each(|it| it.close());
+        }
+        self.changed.notify_all();
+    }
+}
