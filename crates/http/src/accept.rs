@@ -1,0 +1,106 @@
+//! A listening socket and its accept loop.
+
+use std::convert::Infallible;
+use std::io::{self, ErrorKind};
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use rustix::io::Errno;
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+
+use crate::Error;
+use crate::exchange::App;
+use crate::open_connections::OpenConnections;
+use crate::shared::Shared;
+use crate::throttle::Throttle;
+
+const BACKLOG: u32 = 4_096;
+const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(10);
+
+pub(crate) struct Listener {
+    socket: TcpListener,
+    pub(crate) address: SocketAddr,
+}
+
+impl Listener {
+    pub(crate) fn bind(setting: &'static str, address: SocketAddr) -> Result<Self, Error> {
+        let listen = || {
+            let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+            socket.set_reuseaddr(true)?;
+            socket.bind(address)?;
+            let socket = socket.listen(BACKLOG)?;
+            Ok(Self { address: socket.local_addr()?, socket })
+        };
+        listen().map_err(|cause| Error::Listen { setting, address, cause })
+    }
+
+    pub(crate) async fn serve(
+        self,
+        shared: Arc<Shared>,
+        app: impl App,
+        shutdown: impl Future<Output = ()>,
+    ) {
+        let mut open = OpenConnections::new(Arc::clone(&shared));
+        tokio::select! {
+            biased;
+            () = shutdown => {}
+            never = self.accept(&mut open, &app) => match never {},
+        }
+        shared.keep_alive.store(false, Relaxed);
+        if let Err(error) = self.close(&mut open, &app) {
+            tracing::warn!(%error, "cannot accept the connections still queued");
+        }
+        open.drain().await;
+    }
+
+    async fn accept(&self, open: &mut OpenConnections, app: &impl App) -> Infallible {
+        let error_log = Throttle::new(1);
+        loop {
+            let accepted = tokio::select! {
+                biased;
+                Some(()) = open.reap() => continue,
+                accepted = self.socket.accept() => accepted,
+            };
+            match accepted {
+                Ok((stream, peer)) => {
+                    open.spawn(stream, peer, app.clone());
+                    open.enforce_cap().await;
+                }
+                Err(error) if client_left(&error) => {}
+                Err(error) => {
+                    if let Some(suppressed) = error_log.admit(Instant::now()) {
+                        tracing::error!(%error, suppressed, "cannot accept a connection");
+                    }
+                    if matches!(Errno::from_io_error(&error), Some(Errno::MFILE | Errno::NFILE)) {
+                        open.evict();
+                    }
+                    tokio::time::sleep(PAUSE_AFTER_ERROR).await;
+                }
+            }
+        }
+    }
+
+    /// Stops listening. Clients in the kernel's queue count themselves connected and may have sent
+    /// a request, so they are taken in first. This asks the kernel, as Tokio's view can lag.
+    fn close(self, open: &mut OpenConnections, app: &impl App) -> io::Result<()> {
+        let socket = self.socket.into_std()?;
+        for _ in 0..=BACKLOG {
+            match socket.accept() {
+                Ok((stream, peer)) => {
+                    stream.set_nonblocking(true)?;
+                    open.spawn(TcpStream::from_std(stream)?, peer, app.clone());
+                }
+                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
+                Err(error) if client_left(&error) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn client_left(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::ConnectionAborted | ErrorKind::ConnectionReset)
+}

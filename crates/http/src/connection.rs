@@ -1,0 +1,133 @@
+//! The life of one connection: handshake, requests, close.
+
+use std::net::IpAddr;
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use hyper::server::conn::{http1, http2};
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::sync::oneshot;
+use tokio::time::timeout;
+
+use crate::activity::Activity;
+use crate::exchange::{App, respond};
+use crate::shared::Shared;
+use crate::socket::Socket;
+use crate::tls::{ALPN_HTTP2, Tls};
+
+/// Room for a query with a URL of 4,096 four-byte characters, all percent-encoded.
+const MAX_HEAD_BYTES: u32 = 65_536;
+const MAX_HTTP2_STREAMS: u32 = 100;
+const HTTP2_WINDOW_BYTES: u32 = 128 * 1024;
+
+/// How long a closing connection may take to flush, or to have its GOAWAY acknowledged.
+const FAREWELL: Duration = Duration::from_secs(1);
+
+/// Ends when the server wants the connection closed.
+pub(crate) type Stop = oneshot::Receiver<()>;
+
+pub(crate) struct Connection {
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) peer: IpAddr,
+    pub(crate) activity: Activity,
+    pub(crate) has_unread_body: AtomicBool,
+}
+
+impl Connection {
+    pub(crate) fn new(shared: Arc<Shared>, peer: IpAddr) -> Self {
+        Self { shared, peer, activity: Activity::new(), has_unread_body: AtomicBool::new(false) }
+    }
+
+    pub(crate) async fn run(self: Arc<Self>, mut socket: Socket, app: impl App, stop: Stop) {
+        let result = match &self.shared.tls {
+            None => self.http1(&mut socket, app, stop).await,
+            // Boxed so that cleartext connections do not carry room for TLS and HTTP/2.
+            Some(tls) => Box::pin(self.https(tls, &mut socket, app, stop)).await,
+        };
+        let refused_head = result.is_err_and(|error| error.is_parse());
+        socket.close(refused_head || self.has_unread_body.load(Relaxed)).await;
+    }
+
+    async fn https(
+        self: &Arc<Self>,
+        tls: &Tls,
+        socket: &mut Socket,
+        app: impl App,
+        mut stop: Stop,
+    ) -> hyper::Result<()> {
+        let handshake = timeout(self.shared.deadlines.handshake, tls.acceptor().accept(socket));
+        let handshake = tokio::select! {
+            biased;
+            handshake = handshake => handshake,
+            _ = &mut stop => return Ok(()),
+        };
+        let Ok(Ok(stream)) = handshake else { return Ok(()) };
+        if stream.get_ref().1.alpn_protocol() == Some(ALPN_HTTP2) {
+            self.http2(stream, app, stop).await
+        } else {
+            self.http1(stream, app, stop).await
+        }
+    }
+
+    async fn http1(
+        self: &Arc<Self>,
+        stream: impl AsyncRead + AsyncWrite + Unpin,
+        app: impl App,
+        stop: Stop,
+    ) -> hyper::Result<()> {
+        let service = service_fn(|request| respond(Arc::clone(self), app.clone(), request));
+        let protocol = http1::Builder::new()
+            .header_read_timeout(None)
+            .max_header_size(MAX_HEAD_BYTES as usize)
+            .max_buf_size(MAX_HEAD_BYTES as usize)
+            // Answers clients that close their sending side early. It also stops hyper watching
+            // for that, which costs a second read buffer for each request.
+            .half_close(true)
+            .serve_connection(TokioIo::new(stream), service);
+        self.drive(pin!(protocol), http1::Connection::graceful_shutdown, stop).await
+    }
+
+    async fn http2(
+        self: &Arc<Self>,
+        stream: impl AsyncRead + AsyncWrite + Unpin,
+        app: impl App,
+        stop: Stop,
+    ) -> hyper::Result<()> {
+        let service = service_fn(|request| respond(Arc::clone(self), app.clone(), request));
+        let protocol = http2::Builder::new(TokioExecutor::new())
+            .max_header_list_size(MAX_HEAD_BYTES)
+            .max_concurrent_streams(MAX_HTTP2_STREAMS)
+            .initial_stream_window_size(HTTP2_WINDOW_BYTES)
+            .initial_connection_window_size(HTTP2_WINDOW_BYTES)
+            .serve_connection(TokioIo::new(stream), service);
+        self.drive(pin!(protocol), http2::Connection::graceful_shutdown, stop).await
+    }
+
+    /// Runs the protocol until it ends, the client misses a deadline, or the server stops.
+    async fn drive<P: Future<Output = hyper::Result<()>>>(
+        &self,
+        mut protocol: Pin<&mut P>,
+        begin_closing: fn(Pin<&mut P>),
+        stop: Stop,
+    ) -> hyper::Result<()> {
+        let deadlines = &self.shared.deadlines;
+        // The protocol goes first, so that a request that has arrived is read before any close.
+        tokio::select! {
+            biased;
+            result = &mut protocol => return result,
+            () = self.activity.unused_for(deadlines.headers) => {}
+            () = self.activity.idle_for(deadlines.idle) => {}
+            _ = stop => {}
+        }
+        begin_closing(protocol.as_mut());
+        tokio::select! {
+            biased;
+            result = protocol => result,
+            () = self.activity.idle_for(FAREWELL) => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! The path of one request, from its head to its response.
+
+use std::convert::Infallible;
+use std::panic::AssertUnwindSafe;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::FutureExt;
+use futures_util::future::poll_immediate;
+use http::header::{CONNECTION, CONTENT_LENGTH, RETRY_AFTER};
+use http::{HeaderName, HeaderValue, Method, Request, StatusCode, Version};
+use http_body::Body as _;
+use hyper::body::Incoming;
+use tokio::time::{Instant, timeout};
+use tower::{Service, ServiceExt};
+
+use crate::body::read_within;
+use crate::connection::Connection;
+use crate::shared::Shared;
+use crate::{BodyError, Cause, RequestBody, Response, Route, json_error};
+
+const X_REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+
+/// The services that a server can run.
+pub(crate) trait App:
+    Service<Request<RequestBody>, Response = Response, Error = Infallible, Future: Send>
+    + Clone
+    + Send
+    + Sync
+    + 'static
+{
+}
+
+impl<S> App for S where
+    S: Service<Request<RequestBody>, Response = Response, Error = Infallible, Future: Send>
+        + Clone
+        + Send
+        + Sync
+        + 'static
+{
+}
+
+pub(crate) async fn respond(
+    connection: Arc<Connection>,
+    app: impl App,
+    mut request: Request<Incoming>,
+) -> Result<Response, Infallible> {
+    let Connection { shared, activity, peer, .. } = &*connection;
+    let started = Instant::now();
+    activity.progress(started);
+
+    let client = shared.trusted_proxies.client(*peer, &shared.client_ip_header, request.headers());
+    request.extensions_mut().insert(client);
+    let is_http2 = request.version() == Version::HTTP_2;
+    let is_head = request.method() == Method::HEAD;
+    let decoration = shared.decorate_refusal.map(|decorate| (decorate, request.uri().clone()));
+
+    let body = if request.body().is_end_stream() {
+        Ok(Ok(Bytes::new()))
+    } else {
+        receive(&connection, request.body_mut()).await
+    };
+    let _serving = activity.serving.enter();
+    let outcome = match body {
+        Ok(body) => call(shared, app, request.map(|_| RequestBody::new(body))).await,
+        Err(refusal) => Err(refusal),
+    };
+    let mut response = outcome.unwrap_or_else(|refusal| {
+        let mut response = refusal.into_response(shared);
+        if let Some((decorate, uri)) = decoration {
+            decorate(uri.path(), response.headers_mut());
+        }
+        response
+    });
+
+    if is_http2 && is_head {
+        strip_body(&mut response);
+    }
+    if !is_http2 && (connection.has_unread_body.load(Relaxed) || !shared.keep_alive.load(Relaxed)) {
+        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    }
+    let finished = Instant::now();
+    activity.progress(finished);
+    record(shared, &mut response, finished - started);
+    Ok(response)
+}
+
+/// Why the server answers in place of the service.
+enum Refusal {
+    Shed,
+    TimedOut,
+    Panicked,
+}
+
+/// A body that cannot be read is no refusal: the service words that error.
+async fn receive(
+    connection: &Connection,
+    body: &mut Incoming,
+) -> Result<Result<Bytes, BodyError>, Refusal> {
+    let Connection { shared, activity, has_unread_body, .. } = connection;
+    has_unread_body.store(true, Relaxed);
+    // One body for each allowed connection: only HTTP/2 streams can add up to more.
+    let _slot = shared.receiving.enter_below(shared.max_connections + 1).ok_or(Refusal::Shed)?;
+    let _receiving = activity.receiving.enter();
+    let received = read_within(body, shared.deadlines.body).await;
+    has_unread_body.store(received.is_err(), Relaxed);
+    Ok(received)
+}
+
+async fn call(
+    shared: &Shared,
+    app: impl App,
+    request: Request<RequestBody>,
+) -> Result<Response, Refusal> {
+    let _slot = shared.serving.enter_below(shared.max_requests).ok_or(Refusal::Shed)?;
+    // `oneshot` calls the service when first polled, so a panic in `call` is caught too.
+    let mut answer = pin!(AssertUnwindSafe(app.oneshot(request)).catch_unwind());
+    // Most answers are ready at once, and need no timer.
+    let answer = match poll_immediate(&mut answer).await {
+        Some(answer) => answer,
+        None => timeout(shared.deadlines.request, answer).await.map_err(|_| Refusal::TimedOut)?,
+    };
+    let Ok(response) = answer.map_err(|_| Refusal::Panicked)?;
+    Ok(response)
+}
+
+impl Refusal {
+    fn into_response(self, shared: &Shared) -> Response {
+        let overloaded = |message| {
+            let mut response = json_error(StatusCode::SERVICE_UNAVAILABLE, "overloaded", message);
+            response.headers_mut().insert(RETRY_AFTER, HeaderValue::from_static("1"));
+            response
+        };
+        let (mut response, route, cause) = match self {
+            Self::Shed => {
+                shared.metrics.shed_requests.inc();
+                let response = overloaded("The server is busy. Try again shortly.");
+                (response, "shed", "too many requests are in progress")
+            }
+            Self::TimedOut => {
+                let response = overloaded("The request took too long. Try again shortly.");
+                (response, "timed_out", "the handler missed the request deadline")
+            }
+            Self::Panicked => {
+                let message = "Something went wrong on the server.";
+                let response = json_error(StatusCode::INTERNAL_SERVER_ERROR, "internal", message);
+                (response, "panicked", "the handler panicked")
+            }
+        };
+        response.extensions_mut().insert(Route(route));
+        response.extensions_mut().insert(Cause(cause.to_owned()));
+        response
+    }
+}
+
+/// hyper leaves out the body of a response to HEAD only on HTTP/1.
+fn strip_body(response: &mut Response) {
+    let length = std::mem::take(response.body_mut()).size_hint().lower();
+    if length > 0 {
+        response.headers_mut().entry(CONTENT_LENGTH).or_insert(length.into());
+    }
+}
+
+/// Counts the response and gives it the id under which the log knows it.
+fn record(shared: &Shared, response: &mut Response, took: Duration) {
+    let route = response.extensions().get().copied().unwrap_or(Route("other"));
+    shared.metrics.requests.record(route, response.status(), took);
+
+    let id = shared.request_ids.next();
+    let (route, status) = (route.0, response.status().as_u16());
+    if !response.status().is_server_error() {
+        tracing::debug!(request_id = id.to_str().ok(), route, status, ?took, "request answered");
+    } else if let Some(suppressed) = shared.failure_log.admit(Instant::now().into_std()) {
+        tracing::error!(
+            request_id = id.to_str().ok(),
+            route,
+            status,
+            cause = response.extensions().get().map(|Cause(cause)| cause.as_str()),
+            suppressed = (suppressed > 0).then_some(suppressed),
+            "request failed"
+        );
+    }
+    response.headers_mut().insert(X_REQUEST_ID, id);
+}

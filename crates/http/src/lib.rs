@@ -1,0 +1,59 @@
+//! Shorthop's server kit: everything between a socket and a [`tower::Service`].
+//!
+//! A [`Server`] accepts connections, speaks TLS, enforces [`Deadlines`], sheds load, works out the
+//! [`Client`], keeps metrics and drains on shutdown. It knows nothing of what it serves.
+//!
+//! ```
+//! use std::convert::Infallible;
+//! use shorthop_http::{Client, RequestBody, Response, Route, Server, ServerSettings};
+//!
+//! async fn whoami(request: http::Request<RequestBody>) -> Result<Response, Infallible> {
+//!     let client = Client::of(request.extensions());
+//!     let mut response = Response::new(client.address().to_string().into());
+//!     response.extensions_mut().insert(Route("whoami"));
+//!     Ok(response)
+//! }
+//!
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let server = Server::bind("127.0.0.1:0".parse()?, &ServerSettings::default()).await?;
+//! let shutdown = shorthop_http::shutdown_signal()?;
+//! # let shutdown = async {};
+//! server.serve(tower::service_fn(whoami), shutdown).await;
+//! # Ok(())
+//! # }
+//! ```
+
+mod accept;
+mod activity;
+mod body;
+mod client;
+mod connection;
+mod deadlines;
+mod error;
+mod exchange;
+mod logging;
+mod metrics;
+mod open_connections;
+mod open_files;
+mod proxies;
+mod request_id;
+mod response;
+mod scrape;
+mod server;
+mod settings;
+mod shared;
+mod signals;
+mod socket;
+mod throttle;
+mod tls;
+
+pub use body::{BodyError, MAX_BODY_BYTES, RequestBody, read_body};
+pub use client::Client;
+pub use deadlines::Deadlines;
+pub use error::Error;
+pub use logging::LogSettings;
+pub use response::{Body, Cause, Response, Route, json_error};
+pub use server::Server;
+pub use settings::ServerSettings;
+pub use signals::shutdown_signal;

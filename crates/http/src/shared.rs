@@ -1,0 +1,52 @@
+//! What all connections of one listener have in common.
+
+use std::sync::atomic::AtomicBool;
+
+use http::{HeaderMap, HeaderName};
+
+use crate::activity::Count;
+use crate::metrics::Metrics;
+use crate::proxies::TrustedProxies;
+use crate::request_id::RequestIds;
+use crate::throttle::Throttle;
+use crate::tls::Tls;
+use crate::{Deadlines, ServerSettings};
+
+pub(crate) struct Shared {
+    pub(crate) tls: Option<Tls>,
+    pub(crate) deadlines: Deadlines,
+    pub(crate) trusted_proxies: TrustedProxies,
+    pub(crate) client_ip_header: HeaderName,
+    pub(crate) max_connections: usize,
+    pub(crate) max_requests: usize,
+    pub(crate) decorate_refusal: Option<fn(&str, &mut HeaderMap)>,
+    /// Requests whose bodies are still arriving.
+    pub(crate) receiving: Count,
+    /// Requests that the service is working on.
+    pub(crate) serving: Count,
+    /// Cleared to make each HTTP/1 response the last of its connection.
+    pub(crate) keep_alive: AtomicBool,
+    pub(crate) request_ids: RequestIds,
+    pub(crate) metrics: Metrics,
+    pub(crate) failure_log: Throttle,
+}
+
+impl Shared {
+    pub(crate) fn new(settings: &ServerSettings) -> Self {
+        Self {
+            tls: None,
+            deadlines: Deadlines::default(),
+            trusted_proxies: settings.trusted_proxies.clone(),
+            client_ip_header: settings.client_ip_header.clone(),
+            max_connections: settings.max_connections,
+            max_requests: settings.max_requests,
+            decorate_refusal: None,
+            receiving: Count::default(),
+            serving: Count::default(),
+            keep_alive: AtomicBool::new(true),
+            request_ids: RequestIds::new(),
+            metrics: Metrics::default(),
+            failure_log: Throttle::new(50),
+        }
+    }
+}
