@@ -1,0 +1,91 @@
+//! Answers whether a host or a URL is listed.
+
+use std::fmt;
+use std::hash::{BuildHasher, RandomState};
+
+use shorthop_domain::{Destination, host_and_parents};
+
+use crate::entry::page;
+use crate::fingerprints::Fingerprints;
+use crate::shared_hosts::{is_shared, public_suffix_len};
+
+/// The entries of any number of feeds. It never changes: build another and swap it in.
+///
+/// Only a 64-bit hash of each entry is kept, under a random key, so nobody can craft a collision.
+/// With a million entries, about one name in 10¹³ is taken for a listed one.
+#[derive(Clone, Default)]
+pub struct Blocklist {
+    keys: RandomState,
+    entries: Fingerprints,
+}
+
+/// Gathers stored feeds into a [`Blocklist`].
+#[derive(Default)]
+pub struct BlocklistBuilder {
+    keys: RandomState,
+    hashes: Vec<u64>,
+}
+
+impl Blocklist {
+    /// A builder with no entries.
+    pub fn builder() -> BlocklistBuilder {
+        BlocklistBuilder::default()
+    }
+
+    /// How many distinct hosts and URLs are listed.
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Whether nothing is listed.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether `host`, spelled as [`Destination::host`] spells it, is listed.
+    ///
+    /// An entry covers its subdomains, but never across a public suffix.
+    pub fn lists_host(&self, host: &str) -> bool {
+        // Parsing drops shared hosts too, but the text may predate what this version knows.
+        host_and_parents(host).any(|name| {
+            self.entries.contains(self.keys.hash_one(name))
+                && name.len() > public_suffix_len(host)
+                && !is_shared(name)
+        })
+    }
+
+    /// Whether the destination's host is listed, or the URL itself, scheme and fragment aside.
+    pub fn lists(&self, destination: &Destination) -> bool {
+        self.lists_host(destination.host())
+            || page(destination.as_str())
+                .is_some_and(|page| self.entries.contains(self.keys.hash_one(page)))
+    }
+}
+
+impl BlocklistBuilder {
+    /// Adds a text that came from [`Feed::into_text`](crate::Feed::into_text).
+    pub fn add(&mut self, stored_text: &str) {
+        let entries = stored_text.lines().filter(|entry| !entry.is_empty());
+        self.hashes.extend(entries.map(|entry| match page(entry) {
+            Some(page) => self.keys.hash_one(page),
+            None => self.keys.hash_one(entry),
+        }));
+    }
+
+    /// Finishes the list. Like [`add`](Self::add), this is work for a blocking thread.
+    pub fn build(self) -> Blocklist {
+        Blocklist { keys: self.keys, entries: Fingerprints::new(self.hashes) }
+    }
+}
+
+impl fmt::Debug for Blocklist {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Blocklist").field("len", &self.len()).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for BlocklistBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("BlocklistBuilder").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,108 @@
+//! Gets a feed from its source, unless it is unchanged.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustls::RootCertStore;
+
+use crate::source::Place;
+use crate::{Error, Feed, Source, download, file};
+
+/// Reads feeds from files and URLs.
+///
+/// The URLs are the operator's, so they may name any address. Up to 5 redirects are followed, but
+/// none from https to http. A user name and password go to the URL's own origin only.
+#[derive(Clone, Debug)]
+pub struct Fetcher {
+    roots: Option<Arc<RootCertStore>>,
+    deadline: Duration,
+    max_bytes: u64,
+}
+
+/// What a fetch found.
+#[derive(Debug)]
+pub enum Fetched {
+    /// The copy that the validator came with is still current.
+    Unchanged,
+    /// A whole, readable copy.
+    Changed {
+        /// Its entries.
+        feed: Feed,
+        /// Opaque ASCII text to store with it and hand to the next fetch.
+        validator: Option<String>,
+    },
+}
+
+/// A feed as it arrived.
+pub(crate) struct Body {
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) validator: Option<String>,
+}
+
+impl Fetcher {
+    /// A fetcher that trusts the system's roots, and allows a feed 5 minutes and 128 MiB.
+    pub fn new() -> Self {
+        Self { roots: None, deadline: Duration::from_secs(300), max_bytes: 128 << 20 }
+    }
+
+    /// Trusts `roots` in place of the system's.
+    #[must_use]
+    pub fn with_roots(self, roots: impl Into<Arc<RootCertStore>>) -> Self {
+        Self { roots: Some(roots.into()), ..self }
+    }
+
+    /// Sets the time a feed has to arrive, redirects included.
+    #[must_use]
+    pub fn with_deadline(self, deadline: Duration) -> Self {
+        Self { deadline, ..self }
+    }
+
+    /// Sets the size of the largest feed that is accepted.
+    #[must_use]
+    pub fn with_max_bytes(self, max_bytes: u64) -> Self {
+        Self { max_bytes, ..self }
+    }
+
+    /// Fetches and parses `source`, given the validator of the copy already held, if any.
+    ///
+    /// Anything short of a whole, readable feed is an error, so that the caller keeps its copy.
+    pub async fn fetch(&self, source: &Source, previous: Option<&str>) -> Result<Fetched, Error> {
+        let body = tokio::time::timeout(self.deadline, self.body(source, previous)).await;
+        let Some(Body { bytes, validator }) =
+            body.map_err(|_| Error::TimedOut(self.deadline))??
+        else {
+            return Ok(Fetched::Unchanged);
+        };
+        let feed = blocking(move || Feed::parse(&bytes)).await??;
+        Ok(Fetched::Changed { feed, validator })
+    }
+
+    async fn body(&self, source: &Source, previous: Option<&str>) -> Result<Option<Body>, Error> {
+        let max_bytes = self.max_bytes;
+        match &source.0 {
+            Place::File(path) => {
+                let (path, previous) = (path.clone(), previous.map(str::to_owned));
+                blocking(move || file::read(&path, previous.as_deref(), max_bytes)).await?
+            }
+            Place::Url(url) => {
+                let roots = match &self.roots {
+                    Some(roots) => Arc::clone(roots),
+                    None => blocking(shorthop_tls::system_roots).await?,
+                };
+                download::get(url, previous, roots, max_bytes).await
+            }
+        }
+    }
+}
+
+impl Default for Fetcher {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Error> {
+    tokio::task::spawn_blocking(work).await.map_err(|_| Error::Interrupted)
+}

@@ -1,0 +1,79 @@
+//! What an expansion found.
+
+use url::Url;
+
+/// The steps from the URL asked about to where it led.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Chain {
+    pub(crate) hops: Vec<Hop>,
+    pub(crate) truncated: bool,
+}
+
+/// One URL of a chain and how it answered.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hop {
+    pub(crate) url: Url,
+    pub(crate) outcome: Result<u16, HopError>,
+}
+
+/// Why a hop has no status. It ends the chain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+pub enum HopError {
+    /// No well-formed answer came in time, or DNS or the certificate failed.
+    #[error("the server gave no usable answer in time")]
+    Unreachable,
+    /// The host is, or resolves to, an address that is not public.
+    #[error("the address is private or local")]
+    BlockedAddress,
+    /// The port is neither 80 nor 443.
+    #[error("the port is neither 80 nor 443")]
+    UnsupportedPort,
+}
+
+impl Chain {
+    /// Every step, starting with the URL asked about. Never empty.
+    pub fn hops(&self) -> &[Hop] {
+        &self.hops
+    }
+
+    /// The URL of the last hop.
+    pub fn final_url(&self) -> &Url {
+        self.last().url()
+    }
+
+    /// How many redirects were followed.
+    pub fn redirects(&self) -> usize {
+        self.hops.len() - 1
+    }
+
+    /// Whether the last hop answered with a status below 400.
+    pub fn reached(&self) -> bool {
+        self.last().outcome.is_ok_and(|status| status < 400)
+    }
+
+    /// Whether the last hop was one more redirect than is followed.
+    pub fn truncated(&self) -> bool {
+        self.truncated
+    }
+
+    fn last(&self) -> &Hop {
+        &self.hops[self.redirects()]
+    }
+}
+
+impl Hop {
+    /// The URL, without any user name or password.
+    pub fn url(&self) -> &Url {
+        &self.url
+    }
+
+    /// The HTTP status, or 0 if there is an [error](Self::error).
+    pub fn status(&self) -> u16 {
+        self.outcome.unwrap_or(0)
+    }
+
+    /// Why the hop has no status.
+    pub fn error(&self) -> Option<HopError> {
+        self.outcome.err()
+    }
+}

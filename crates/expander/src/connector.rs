@@ -1,0 +1,88 @@
+//! The guard: the only way this crate gets a connection.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use rustls::RootCertStore;
+use rustls::client::Resumption;
+use rustls::pki_types::ServerName;
+use shorthop_domain::DestinationError::{DotlessHost, LocalHost};
+use shorthop_domain::is_public;
+use tokio::sync::OnceCell;
+use tokio_rustls::TlsConnector;
+use url::{Host, Url};
+
+use crate::HopError::{self, BlockedAddress, Unreachable, UnsupportedPort};
+use crate::answer::is_web;
+use crate::dial::{self, Dialler, Stream};
+use crate::lookup::{self, Resolver};
+
+#[derive(Clone)]
+pub(crate) struct Connector {
+    pub(crate) resolver: Resolver,
+    pub(crate) dialler: Dialler,
+    tls: Arc<OnceCell<TlsConnector>>,
+}
+
+impl Connector {
+    pub(crate) fn system() -> Self {
+        Self {
+            resolver: lookup::boxed(lookup::system),
+            dialler: dial::boxed(dial::tcp),
+            tls: Arc::default(),
+        }
+    }
+
+    pub(crate) fn trust(&mut self, roots: Arc<RootCertStore>) {
+        self.tls = Arc::new(tls_connector(roots).into());
+    }
+
+    /// Resolves once, checks every answer, and dials only those, so a name that answers
+    /// differently a moment later gains nothing.
+    pub(crate) async fn connect(&self, url: &Url) -> Result<Stream, HopError> {
+        let server = server_name(url)?;
+        let port = url.port_or_known_default().filter(|port| matches!(port, 80 | 443));
+        let port = port.ok_or(UnsupportedPort)?;
+        let addresses = match &server {
+            ServerName::IpAddress(address) => vec![IpAddr::from(*address)],
+            name => (self.resolver)(name.to_str().into_owned()).await.map_err(|_| Unreachable)?,
+        };
+        if !addresses.iter().copied().all(is_public) {
+            return Err(BlockedAddress);
+        }
+        let stream = dial::race(&self.dialler, addresses, port).await.ok_or(Unreachable)?;
+        if url.scheme() == "http" {
+            return Ok(stream);
+        }
+        let load = || tokio::task::spawn_blocking(|| tls_connector(shorthop_tls::system_roots()));
+        let tls = self.tls.get_or_try_init(load).await.map_err(|_| Unreachable)?;
+        Ok(Box::new(tls.connect(server, stream).await.map_err(|_| Unreachable)?))
+    }
+}
+
+/// Refuses what is private on its face. A local name is never looked up, or the kind of error
+/// would tell a stranger which of them exist.
+fn server_name(url: &Url) -> Result<ServerName<'static>, HopError> {
+    let address = match url.host().filter(|_| is_web(url)).ok_or(Unreachable)? {
+        Host::Ipv4(address) => IpAddr::from(address),
+        Host::Ipv6(address) => IpAddr::from(address),
+        // `Host::parse` would read this as a pattern and answer for the parent.
+        Host::Domain(name) if name.starts_with('*') => return Err(Unreachable),
+        Host::Domain(name) => {
+            return match shorthop_domain::Host::parse(name) {
+                Ok(host) => host.as_str().to_owned().try_into().map_err(|_| Unreachable),
+                Err(LocalHost | DotlessHost) => Err(BlockedAddress),
+                Err(_) => Err(Unreachable),
+            };
+        }
+    };
+    if is_public(address) { Ok(address.into()) } else { Err(BlockedAddress) }
+}
+
+fn tls_connector(roots: Arc<RootCertStore>) -> TlsConnector {
+    let mut config = shorthop_tls::client_config(roots);
+    config.alpn_protocols = vec![b"http/1.1".to_vec()];
+    // Strangers pick the servers, so nothing that a server sends outlives its hop.
+    config.resumption = Resumption::disabled();
+    Arc::new(config).into()
+}

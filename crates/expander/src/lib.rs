@@ -1,0 +1,47 @@
+//! Follows a redirect chain without ever connecting to a private address.
+//!
+//! On every hop the name is resolved once, the hop is refused if any answer is not public, and
+//! the connection goes to an address that was checked. No setting turns this off, proxy variables
+//! are ignored, and the connection is closed as soon as the headers are in.
+//!
+//! | Limit | Value | Beyond it |
+//! | --- | --- | --- |
+//! | Expansions at once | 128 | [`Busy`] |
+//! | Redirects followed | 10 | [`Chain::truncated`] |
+//! | Time for a hop | 5 s | [`HopError::Unreachable`] |
+//! | Headers of a hop, interim answers included | 64 KiB; 256 fields | [`HopError::Unreachable`] |
+//! | URL that a server redirects to | 48 KiB | [`HopError::Unreachable`] |
+//! | Addresses tried for a name | 16, 4 at once | the rest are checked but not tried |
+//! | System name lookups at once | 256 | the hop waits, within its time |
+//!
+//! ```
+//! use shorthop_expander::{Answer, Expander, HopError};
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let our_links = |url: &url::Url| {
+//!     let ours = url.as_str() == "https://sho.example.org/promo";
+//!     let answer = "http://localhost/".parse().ok().map(|to| Answer::redirect(302, to));
+//!     std::future::ready(answer.filter(|_| ours))
+//! };
+//! let chain = Expander::new()
+//! #   .with_dialler(|_| async { Ok(tokio::io::empty()) })
+//!     .expand_with("https://sho.example.org/promo".parse()?, our_links)
+//!     .await?;
+//!
+//! assert_eq!(chain.hops()[0].status(), 302);
+//! assert_eq!(chain.hops()[1].error(), Some(HopError::BlockedAddress));
+//! assert!(!chain.reached());
+//! # Ok(()) }
+//! ```
+
+mod answer;
+mod chain;
+mod connector;
+mod dial;
+mod exchange;
+mod expander;
+mod lookup;
+
+pub use answer::Answer;
+pub use chain::{Chain, Hop, HopError};
+pub use expander::{Busy, Expander};
