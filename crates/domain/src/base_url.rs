@@ -1,0 +1,73 @@
+//! The public addresses of an instance.
+
+use std::fmt;
+use std::str::FromStr;
+
+use url::Url;
+
+use crate::{DestinationError, ShortPath, parse_web_url};
+
+/// An address that paths are appended to, such as `https://sho.example.org`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BaseUrl(Url);
+
+/// Why a text is not a [`BaseUrl`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum BaseUrlError {
+    /// It is not an http or https URL.
+    #[error(transparent)]
+    Url(#[from] DestinationError),
+    /// Nothing could be appended to it.
+    #[error("A base address cannot have a query or a fragment.")]
+    QueryOrFragment,
+}
+
+impl BaseUrl {
+    /// The address, with no trailing slash.
+    pub fn as_str(&self) -> &str {
+        self.0.as_str().trim_end_matches('/')
+    }
+
+    /// Scheme, host and port, as a browser sends them in `Origin`.
+    pub fn origin(&self) -> &str {
+        &self.0[..url::Position::BeforePath]
+    }
+
+    /// Host and port, as a browser sends them in `Host`.
+    pub fn authority(&self) -> &str {
+        &self.0[url::Position::BeforeHost..url::Position::BeforePath]
+    }
+
+    /// The link that `url` names, if it is a short link under this address, in either scheme.
+    pub fn short_path<'a>(&self, url: &'a Url) -> Option<ShortPath<'a>> {
+        if host_and_port(url) != host_and_port(&self.0) {
+            return None;
+        }
+        let path = url.path().strip_prefix(self.0.path().trim_end_matches('/'))?;
+        ShortPath::parse(path).filter(|path| !path.code().is_reserved())
+    }
+}
+
+fn host_and_port(url: &Url) -> (Option<&str>, Option<u16>) {
+    let host = url.host_str().map(|host| host.trim_end_matches('.'));
+    (host, url.port().filter(|port| !matches!(port, 80 | 443)))
+}
+
+impl FromStr for BaseUrl {
+    type Err = BaseUrlError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let url = parse_web_url(text)?;
+        if url.query().is_some() || url.fragment().is_some() {
+            return Err(BaseUrlError::QueryOrFragment);
+        }
+        Ok(Self(url))
+    }
+}
+
+impl fmt::Display for BaseUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}

@@ -1,0 +1,44 @@
+//! The rules of Shorthop: codes, destinations, link states, and who counts as a person.
+//!
+//! Nothing here does I/O or reads the clock. Values are parsed rather than validated, so a
+//! [`Destination`] or a [`Code`] that exists is one that may be stored.
+//!
+//! ```
+//! use shorthop_domain::{Destination, DestinationError};
+//!
+//! let destination = Destination::parse(" Example.com/käse ")?;
+//! assert_eq!(destination.as_str(), "https://example.com/k%C3%A4se");
+//! assert_eq!(Destination::parse("http://127.1/"), Err(DestinationError::PrivateAddress));
+//! # Ok::<(), DestinationError>(())
+//! ```
+
+mod account;
+mod address;
+mod agent;
+mod base_url;
+mod click;
+mod code;
+mod destination;
+mod host;
+mod named;
+mod random_code;
+mod refusal;
+mod rule;
+mod short_path;
+mod state;
+mod web_url;
+
+pub use account::{ApiKey, Quota, Tier};
+pub use address::is_public;
+pub use agent::Agent;
+pub use base_url::{BaseUrl, BaseUrlError};
+pub use click::{Country, Day, Referrer};
+pub use code::{AliasError, Code};
+pub use destination::{Destination, DestinationError};
+pub use host::{Host, host_and_parents};
+pub use named::UnknownName;
+pub use refusal::{ErrorCode, Refusal};
+pub use rule::{RuleKind, Rules, Subject};
+pub use short_path::{ShortPath, View};
+pub use state::{Action, Cause, LinkState};
+pub use web_url::{parse_web_url, trim_pasted};

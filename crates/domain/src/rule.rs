@@ -1,0 +1,109 @@
+//! The operator's blocks and allows, and how they combine with the feeds.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::str::FromStr;
+
+use sha2::{Digest, Sha256};
+
+use crate::named::named_enum;
+use crate::{Destination, DestinationError, Host, host_and_parents};
+
+named_enum! {
+    /// What a rule does to its [`Subject`].
+    RuleKind {
+        /// Refuses it for new links, and disables the existing ones.
+        Block = "block",
+        /// Overrides the feeds, but no block.
+        Allow = "allow",
+    }
+}
+
+/// What a rule is about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Subject {
+    /// A host and all of its subdomains.
+    Host(Host),
+    /// One page, whatever its fragment.
+    Page(Destination),
+}
+
+impl Subject {
+    /// What rules are looked up by. A page's is a digest, since a long URL does not fit an index.
+    pub fn key(&self) -> String {
+        match self {
+            Self::Host(host) => host.to_string(),
+            Self::Page(destination) => page_key(destination),
+        }
+    }
+}
+
+/// A text with a slash in it is a page, and any other a host.
+impl FromStr for Subject {
+    type Err = DestinationError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if text.contains('/') {
+            Destination::parse(text).map(Self::Page)
+        } else {
+            Host::parse(text).map(Self::Host)
+        }
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Host(host) => host.fmt(f),
+            Self::Page(destination) => f.write_str(&destination.page()),
+        }
+    }
+}
+
+/// Some rules, collected from their kinds and [keys](Subject::key).
+#[derive(Debug, Default)]
+pub struct Rules {
+    refused: HashSet<String>,
+    allowed: HashSet<String>,
+}
+
+impl Rules {
+    /// The keys of all rules that could bear on `destination`.
+    pub fn keys_for(destination: &Destination) -> impl Iterator<Item = String> {
+        host_and_parents(destination.host()).map(str::to_owned).chain([page_key(destination)])
+    }
+
+    /// Whether new links may not lead to `destination`, given whether a feed lists it.
+    pub fn refuses(&self, destination: &Destination, listed: bool) -> bool {
+        self.condemns(destination.host(), listed)
+            || (!self.refused.is_empty() && self.refused.contains(&page_key(destination)))
+    }
+
+    /// Whether all of `host` is unsafe, given whether a feed lists it.
+    pub fn condemns(&self, host: &str, listed: bool) -> bool {
+        host_and_parents(host).any(|zone| self.refused.contains(zone))
+            || (listed && !self.allows(host))
+    }
+
+    /// Whether the operator has overridden the feeds for `host`.
+    pub fn allows(&self, host: &str) -> bool {
+        host_and_parents(host).any(|zone| self.allowed.contains(zone))
+    }
+}
+
+impl FromIterator<(RuleKind, String)> for Rules {
+    fn from_iter<I: IntoIterator<Item = (RuleKind, String)>>(rules: I) -> Self {
+        let mut all = Self::default();
+        for (kind, key) in rules {
+            match kind {
+                RuleKind::Allow => all.allowed.insert(key),
+                RuleKind::Block => all.refused.insert(key),
+            };
+        }
+        all
+    }
+}
+
+fn page_key(destination: &Destination) -> String {
+    format!("page:{}", hex::encode(Sha256::digest(destination.page())))
+}

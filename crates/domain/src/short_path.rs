@@ -1,0 +1,78 @@
+//! Reading a path on the short-link host.
+
+use std::borrow::Cow;
+
+use percent_encoding::percent_decode_str;
+
+use crate::Code;
+use crate::code::has_code_shape;
+
+/// What a path asks of a link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum View {
+    /// `/code`
+    Redirect,
+    /// `/code+`
+    Preview,
+    /// `/code/qr`
+    Qr,
+}
+
+/// A path that names a link.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ShortPath<'a> {
+    key: Cow<'a, str>,
+    view: View,
+}
+
+impl<'a> ShortPath<'a> {
+    /// Reads a path, which starts with `/` and has no query.
+    ///
+    /// Links get pasted into sentences, so a trailing slash, punctuation and spaces are ignored.
+    /// The usual path, a plain lower-case code, is read without allocating.
+    pub fn parse(path: &'a str) -> Option<Self> {
+        let (mut key, view) = match percent_decode_str(path.strip_prefix('/')?)
+            .decode_utf8()
+            .ok()?
+        {
+            Cow::Borrowed(text) => split(text).map(|(code, view)| (Cow::Borrowed(code), view))?,
+            Cow::Owned(text) => split(&text).map(|(code, view)| (code.to_owned().into(), view))?,
+        };
+        if key.bytes().any(|byte| byte.is_ascii_uppercase()) {
+            key.to_mut().make_ascii_lowercase();
+        }
+        Some(Self { key, view })
+    }
+
+    /// The code in lower case.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    /// The code, to look the link up by.
+    pub fn code(&self) -> Code {
+        Code(self.key.to_string())
+    }
+
+    /// What is asked of the link.
+    pub fn view(&self) -> View {
+        self.view
+    }
+}
+
+fn split(text: &str) -> Option<(&str, View)> {
+    let text = text.trim_end_matches(is_stray);
+    let text = text.strip_suffix('/').unwrap_or(text).trim_end_matches(is_stray);
+    let (code, view) = match text.split_once('/') {
+        Some((code, rest)) => (code, rest.eq_ignore_ascii_case("qr").then_some(View::Qr)?),
+        None => text.strip_suffix('+').map_or((text, View::Redirect), |code| (code, View::Preview)),
+    };
+    has_code_shape(code).then_some((code, view))
+}
+
+/// Spaces and punctuation in any script, but nothing that means something in a path of ours.
+fn is_stray(c: char) -> bool {
+    !c.is_alphanumeric()
+        && !matches!(c, '-' | '_' | '+' | '/')
+        && (c.is_whitespace() || !c.is_control())
+}

@@ -1,0 +1,60 @@
+//! Whether a link redirects, and why not.
+
+use jiff::Timestamp;
+
+use crate::named::named_enum;
+
+named_enum! {
+    /// What a visitor finds.
+    LinkState {
+        /// It redirects.
+        Active = "active",
+        /// At least one [`Cause`] holds it.
+        Disabled = "disabled",
+        /// Its owner's chosen time has come.
+        Expired = "expired",
+    }
+}
+
+named_enum! {
+    /// Who or what holds a link disabled. Several can at once, and each lifts only its own hold.
+    Cause {
+        /// The operator disabled it.
+        Operator = "operator",
+        /// The operator blocked its domain or URL.
+        Block = "block",
+        /// A feed lists its host.
+        Feed = "feed",
+        /// It was reported, and its redirect chain ends on a listed domain.
+        Report = "report",
+        /// Its owner deleted it.
+        Owner = "owner",
+    }
+}
+
+named_enum! {
+    /// An entry in a link's history.
+    Action {
+        /// A cause began to hold the link.
+        Held = "held",
+        /// A cause let go of it.
+        Released = "released",
+        /// Its destination changed.
+        Edited = "edited",
+        /// Its expiry was set, moved or removed.
+        ExpiryChanged = "expiry_changed",
+    }
+}
+
+impl LinkState {
+    /// The state at `now` of a link that is `held` by some cause, or by none.
+    pub fn at(now: Timestamp, held: bool, expires_at: Option<Timestamp>) -> Self {
+        if held {
+            Self::Disabled
+        } else if expires_at.is_some_and(|expiry| expiry <= now) {
+            Self::Expired
+        } else {
+            Self::Active
+        }
+    }
+}

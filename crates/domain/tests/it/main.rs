@@ -1,0 +1,19 @@
+//! The rules, as tables of cases and as properties.
+#![allow(clippy::unwrap_used)]
+
+mod addresses;
+mod agents;
+mod codes;
+mod destinations;
+mod rules;
+
+use proptest::test_runner::{Config, RngSeed};
+
+fn seeded() -> Config {
+    Config {
+        cases: 1000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
