@@ -1,0 +1,128 @@
+//! Accounts, their keys' digests, and what they have used.
+
+use diesel::prelude::*;
+use jiff::Timestamp;
+use shorthop_domain::{ApiKey, Day, Quota, Tier};
+
+use crate::Store;
+use crate::database::Connection;
+use crate::error::Result;
+use crate::schema::{accounts, count, named, time};
+
+/// An account's row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AccountId(pub i64);
+
+/// An account, as it was when it was read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are the columns")]
+pub struct AccountRecord {
+    pub id: AccountId,
+    pub name: String,
+    pub tier: Tier,
+    /// Whether it is without a working key.
+    pub revoked: bool,
+    pub created_at: Timestamp,
+    usage: Usage,
+}
+
+/// Links created in the latest period that had any.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Usage {
+    start: Day,
+    links: u64,
+}
+
+impl AccountRecord {
+    /// What is left of `quota`.
+    pub fn remaining(&self, quota: Quota) -> u32 {
+        self.usage.remaining(quota)
+    }
+}
+
+impl Store {
+    /// Makes an account. `false` if the name is taken.
+    pub async fn create_account(&self, name: &str, tier: Tier, key: &ApiKey) -> Result<bool> {
+        let row = (
+            accounts::name.eq(name.to_owned()),
+            accounts::tier.eq(tier.as_str()),
+            accounts::key_digest.eq(key.digest().to_vec()),
+            accounts::created_at.eq(self.now().as_millisecond()),
+        );
+        let insert = diesel::insert_into(accounts::table).values(row).on_conflict_do_nothing();
+        Ok(self.database.write(move |db| db.execute(insert)).await? > 0)
+    }
+
+    /// Replaces an account's key, or with `None` revokes it. `false` if there is no such account.
+    pub async fn set_key(&self, name: &str, key: Option<&ApiKey>) -> Result<bool> {
+        let update = diesel::update(accounts::table.filter(accounts::name.eq(name.to_owned())))
+            .set(accounts::key_digest.eq(key.map(|key| key.digest().to_vec())));
+        Ok(self.database.write(move |db| db.execute(update)).await? > 0)
+    }
+
+    /// The account that `key` opens.
+    pub async fn account_for(&self, key: &ApiKey) -> Result<Option<AccountRecord>> {
+        let query = accounts::table.filter(accounts::key_digest.eq(key.digest().to_vec()));
+        self.database.read(move |db| db.first(query)).await?.map(record).transpose()
+    }
+
+    /// All accounts, oldest first.
+    pub async fn accounts(&self) -> Result<Vec<AccountRecord>> {
+        let rows = self.database.read(|db| db.load(accounts::table.order(accounts::id))).await?;
+        rows.into_iter().map(record).collect()
+    }
+}
+
+impl Usage {
+    /// Reads an account's usage, and keeps other nodes off it until the transaction ends.
+    pub(crate) async fn lock(db: &mut Connection, account: AccountId) -> Result<Self> {
+        let touch = diesel::update(accounts::table.find(account.0))
+            .set(accounts::period_links.eq(accounts::period_links))
+            .returning((accounts::period_start, accounts::period_links));
+        let (start, links) = db.first(touch).await?.unwrap_or((0, 0));
+        Ok(Self { start: Day(start), links: count(links) })
+    }
+
+    pub(crate) async fn save(self, db: &mut Connection, account: AccountId) -> Result<()> {
+        let columns =
+            (accounts::period_start.eq(self.start.0), accounts::period_links.eq(self.links as i64));
+        db.execute(diesel::update(accounts::table.find(account.0)).set(columns)).await.map(drop)
+    }
+
+    /// Spends `links` of `quota` if that many are left.
+    pub(crate) fn spend(&mut self, quota: Quota, links: u32) -> bool {
+        let fits = links <= self.remaining(quota);
+        if fits {
+            // A node whose clock is behind must not turn the period back.
+            let used = self.used(quota) + u64::from(links);
+            *self = Self { start: self.start.max(quota.start), links: used };
+        }
+        fits
+    }
+
+    pub(crate) fn refund_one(&mut self) {
+        self.links = self.links.saturating_sub(1);
+    }
+
+    fn used(self, quota: Quota) -> u64 {
+        if self.start < quota.start { 0 } else { self.links }
+    }
+
+    fn remaining(self, quota: Quota) -> u32 {
+        quota.limit.saturating_sub(self.used(quota).try_into().unwrap_or(u32::MAX))
+    }
+}
+
+type Row = (i64, String, String, Option<Vec<u8>>, i64, i64, i64);
+
+fn record((id, name, tier, digest, created_at, start, links): Row) -> Result<AccountRecord> {
+    Ok(AccountRecord {
+        id: AccountId(id),
+        name,
+        tier: named(&tier)?,
+        revoked: digest.is_none(),
+        created_at: time(created_at),
+        usage: Usage { start: Day(start), links: count(links) },
+    })
+}

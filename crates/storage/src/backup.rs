@@ -1,0 +1,62 @@
+//! Copying an SQLite database while it is in use.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use diesel::sql_types::Text;
+
+use crate::Store;
+use crate::database::{Address, Database};
+use crate::error::{Error, Result};
+
+impl Store {
+    /// Writes a consistent, compact copy of an SQLite database to a file that does not exist yet.
+    pub async fn backup(&self, target: &Path) -> Result<()> {
+        if matches!(self.database.address(), Address::Postgres(_)) {
+            return Err(Error::Backup("it is not SQLite; use pg_dump or an export".into()));
+        }
+        if target.exists() {
+            return Err(Error::Backup(format!("{} exists already", target.display())));
+        }
+        copy(&self.database, target.to_owned()).await
+    }
+}
+
+/// Called with the write lock held, so the copy is the last state before the migration.
+pub(crate) async fn before_migration(path: &str, version: i64) -> Result<()> {
+    let target = format!("{path}.v{version}.backup");
+    tracing::info!(copy = target, "copying the database before migrating it");
+    copy(&Database::new(path, 1)?, target.into()).await
+}
+
+/// The copy gets its name only when it is whole and on disk.
+async fn copy(database: &Database, target: PathBuf) -> Result<()> {
+    let partial = format!("{}.{:08x}.partial", target.display(), rand::random::<u32>());
+    database
+        .read(move |db| {
+            Box::pin(async move {
+                let failed =
+                    |cause: io::Error| Error::Backup(format!("{}: {cause}", target.display()));
+                File::create_new(&partial).map_err(failed)?;
+                let vacuum = diesel::sql_query("VACUUM INTO ?").bind::<Text, _>(partial.clone());
+                let copied = db.execute(vacuum).await;
+                let result =
+                    copied.and_then(|_| publish(Path::new(&partial), &target).map_err(failed));
+                if result.is_err() {
+                    fs::remove_file(&partial).ok();
+                }
+                result
+            })
+        })
+        .await
+}
+
+fn publish(partial: &Path, target: &Path) -> io::Result<()> {
+    File::options().write(true).open(partial)?.sync_all()?;
+    fs::rename(partial, target)?;
+    match std::path::absolute(target)?.parent() {
+        Some(folder) if cfg!(unix) => File::open(folder)?.sync_all(),
+        _ => Ok(()),
+    }
+}

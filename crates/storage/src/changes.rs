@@ -1,0 +1,86 @@
+//! The change feed, by which every node learns which cached links to forget.
+//!
+//! Changes are numbered from one counter row. Its lock is held until the commit, so they become
+//! visible in order and without gaps, which a PostgreSQL sequence does not promise.
+
+use diesel::prelude::*;
+
+use crate::database::{Connection, Insert, LIST_LENGTH};
+use crate::error::{Error, Result};
+use crate::schema::{changes, counters, links};
+use crate::{LinkId, Store};
+
+/// A follower that is further behind than this forgets everything.
+const RETAINED: i64 = 50_000;
+
+/// What happened since a position in the feed.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Changes {
+    /// The links with these lower-case codes changed.
+    Keys(Vec<String>),
+    /// The feed no longer reaches back that far, or the database was restored: any link may differ.
+    Unknown,
+}
+
+impl Store {
+    /// The position of the latest change.
+    pub async fn change_position(&self) -> Result<i64> {
+        self.database.read(|db| Box::pin(counter(db, "changes"))).await
+    }
+
+    /// What changed after `position`, and the position to ask from next.
+    pub async fn changes_since(&self, position: i64) -> Result<(Changes, i64)> {
+        self.database
+            .read(move |db| {
+                Box::pin(async move {
+                    let latest = counter(db, "changes").await?;
+                    if latest == position {
+                        return Ok((Changes::Keys(Vec::new()), latest));
+                    }
+                    let range = changes::table.filter(changes::seq.between(position + 1, latest));
+                    let keys = db.load(range.select(changes::code_key)).await?;
+                    let complete = keys.len() as i64 == latest - position;
+                    Ok((if complete { Changes::Keys(keys) } else { Changes::Unknown }, latest))
+                })
+            })
+            .await
+    }
+}
+
+/// Makes this the only transaction that is changing links. Taken first, it rules out deadlocks.
+pub(crate) async fn lock(db: &mut Connection) -> Result<()> {
+    advance(db, "changes", 0).await.map(drop)
+}
+
+/// Tells every node, once this transaction commits, that these links changed.
+pub(crate) async fn announce(db: &mut Connection, ids: &[LinkId]) -> Result<()> {
+    for chunk in ids.chunks(LIST_LENGTH) {
+        let ids: Vec<i64> = chunk.iter().map(|id| id.0).collect();
+        let changed = links::table.filter(links::id.eq_any(ids)).select(links::code_key);
+        let keys: Vec<String> = db.load(changed).await?;
+        let latest = advance(db, "changes", keys.len() as i64).await?;
+        let rows: Vec<(i64, String)> = (0..).map(|back| latest - back).zip(keys).collect();
+        Insert { into: "changes (seq, code_key)", then: "" }
+            .run(db, &rows, |(seq, key)| [(*seq).into(), key.as_str().into()])
+            .await?;
+        db.execute(diesel::delete(changes::table.filter(changes::seq.le(latest - RETAINED))))
+            .await?;
+    }
+    Ok(())
+}
+
+pub(crate) async fn counter(db: &mut Connection, name: &'static str) -> Result<i64> {
+    let value = db.first(counters::table.find(name).select(counters::value)).await?;
+    value.ok_or_else(|| missing(name))
+}
+
+/// Adds to a counter, and holds its row until the transaction ends.
+pub(crate) async fn advance(db: &mut Connection, name: &'static str, by: i64) -> Result<i64> {
+    let update =
+        diesel::update(counters::table.find(name)).set(counters::value.eq(counters::value + by));
+    db.first(update.returning(counters::value)).await?.ok_or_else(|| missing(name))
+}
+
+fn missing(name: &str) -> Error {
+    Error::query(format!("the {name} counter is missing"))
+}

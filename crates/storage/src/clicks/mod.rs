@@ -1,0 +1,108 @@
+//! Clicks. A row update per click would cost more than the redirect, so a server appends a quarter
+//! second of counts as one record, and records are folded into the totals later, many at a time.
+
+mod breakdown;
+mod fold;
+mod retention;
+
+use std::sync::Arc;
+
+use diesel::prelude::*;
+use diesel::query_dsl::methods::FilterDsl;
+use serde::{Deserialize, Serialize};
+use shorthop_domain::{Agent, Country, Day, Referrer};
+
+pub use self::breakdown::ClickBreakdown;
+use crate::error::{Error, Result};
+use crate::schema::{click_records, click_writers};
+use crate::{LinkId, Store};
+
+/// A record is a postcard list of [`ClickKey`] and count. A change to either needs a new number.
+const FORMAT: i64 = 1;
+
+/// What clicks are counted by.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ClickKey {
+    /// The link that was followed.
+    pub link: LinkId,
+    /// By whom.
+    pub agent: Agent,
+    /// `None` if there was no room for it. The click then counts in the total alone.
+    pub detail: Option<ClickDetail>,
+}
+
+/// When a click was made, and from where.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "each field's type says it all")]
+pub struct ClickDetail {
+    pub day: Day,
+    pub referrer: Referrer,
+    pub country: Option<Country>,
+}
+
+/// Counts on their way to the database.
+#[derive(Clone, Debug)]
+pub struct ClickRecord {
+    writer: i64,
+    seq: i64,
+    counts: Arc<Vec<u8>>,
+}
+
+impl ClickRecord {
+    /// The `seq`th record, from 1, of the process that drew the random number `writer`.
+    pub fn new(writer: i64, seq: i64, counts: &[(ClickKey, u64)]) -> Result<Self> {
+        let counts = postcard::to_stdvec(counts).map_err(Error::query)?;
+        Ok(Self { writer, seq, counts: Arc::new(counts) })
+    }
+}
+
+impl Store {
+    /// Stores a record. Repeating it after a lost acknowledgement counts it once, even if it has
+    /// been folded meanwhile, provided that its writer has not gone on to the next.
+    pub async fn append_clicks(&self, record: ClickRecord) -> Result<()> {
+        let progress = (
+            click_writers::last_seq.eq(record.seq),
+            click_writers::seen_at.eq(self.now().as_millisecond()),
+        );
+        let upsert = diesel::insert_into(click_writers::table)
+            .values((click_writers::id.eq(record.writer), progress))
+            .on_conflict(click_writers::id)
+            .do_update()
+            .set(progress);
+        let advance = FilterDsl::filter(upsert, click_writers::last_seq.lt(record.seq));
+        self.database
+            .write(move |db| {
+                Box::pin(async move {
+                    if db.execute(advance).await? > 0 {
+                        let row = (
+                            click_records::format.eq(FORMAT),
+                            click_records::counts.eq(&*record.counts),
+                        );
+                        db.execute(diesel::insert_into(click_records::table).values(row)).await?;
+                    }
+                    Ok(())
+                })
+            })
+            .await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_stored_format_does_not_change() {
+        let referrer = Referrer::parse(b"https://a.b/");
+        let detail = ClickDetail { day: Day(3), referrer, country: Country::parse(b"NZ") };
+        let counts = [
+            (ClickKey { link: LinkId(1), agent: Agent::Tablet, detail: Some(detail) }, 5),
+            (ClickKey { link: LinkId(2), agent: Agent::Bot, detail: None }, 300),
+        ];
+        let record = ClickRecord::new(1, 1, &counts).unwrap();
+        assert_eq!(
+            *record.counts,
+            b"\x02\x02\x02\x01\x06\x02\x03a.b\x01NZ\x05\x04\x03\x00\xac\x02"
+        );
+    }
+}

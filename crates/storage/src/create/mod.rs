@@ -1,0 +1,150 @@
+//! Creating links. Concurrent requests queue up and share one commit.
+
+mod batch;
+mod placing;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use shorthop_domain::{Code, Destination, Quota};
+use tokio::sync::{mpsc, oneshot};
+
+use crate::database::Database;
+use crate::error::{Error, Result};
+use crate::{AccountRecord, LinkRecord, Store};
+
+const QUEUE_LENGTH: usize = 2048;
+const REQUESTS_PER_COMMIT: usize = 128;
+
+/// How long a failed batch may spend, in all, on finding out which request was to blame.
+const BLAME_TIME: Duration = Duration::from_secs(5);
+
+/// A link that someone wants.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Draft {
+    /// Where it leads.
+    pub destination: Destination,
+    /// Whether a feed lists the destination. The operator's rules are read with the write.
+    pub listed: bool,
+    /// Its custom ending.
+    pub alias: Option<Code>,
+    /// When it stops redirecting.
+    pub expires_at: Option<Timestamp>,
+}
+
+/// One caller's drafts.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Creation {
+    /// The links wanted.
+    pub drafts: Vec<Draft>,
+    /// Who will own them.
+    pub account: Option<Arc<AccountRecord>>,
+    /// What it costs the account.
+    pub charge: Charge,
+}
+
+/// What a [`Creation`] may spend.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Charge {
+    /// Nothing is counted.
+    Free,
+    /// Each new link takes one of the account's quota.
+    PerNewLink(Quota),
+    /// So many are taken whatever comes of the drafts. If they are not left, all are withheld.
+    Fixed(Quota, u32),
+    /// The caller has no allowance left, and only gets links that exist already.
+    Exhausted,
+}
+
+/// What became of a [`Draft`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// It is a new link, and on disk.
+    Created(LinkRecord),
+    /// The same caller has this very link already.
+    Existing(LinkRecord),
+    /// Its alias belongs to a different link.
+    AliasTaken,
+    /// Its destination is listed or blocked.
+    Unsafe,
+    /// It would be new, and there is no allowance for that.
+    Withheld,
+}
+
+impl Draft {
+    /// A link with a random code and no expiry.
+    pub fn new(destination: Destination, listed: bool) -> Self {
+        Self { destination, listed, alias: None, expires_at: None }
+    }
+}
+
+impl Creation {
+    /// Drafts for `account`, or for nobody in particular.
+    pub fn new(drafts: Vec<Draft>, account: Option<Arc<AccountRecord>>, charge: Charge) -> Self {
+        Self { drafts, account, charge }
+    }
+}
+
+impl Store {
+    /// Creates the links that do not exist yet, and gives an outcome for each draft, in order.
+    pub async fn create(&self, creation: Creation) -> Result<Vec<Outcome>> {
+        let (reply, outcomes) = oneshot::channel();
+        let request = Arc::new(Request { creation, now: self.now() });
+        self.creates.0.try_send((request, reply)).map_err(|_| Error::Overloaded)?;
+        outcomes.await.map_err(Error::unavailable)?
+    }
+}
+
+struct Request {
+    creation: Creation,
+    now: Timestamp,
+}
+
+type Waiting = (Arc<Request>, oneshot::Sender<Result<Vec<Outcome>>>);
+
+#[derive(Clone)]
+pub(crate) struct CreateQueue(mpsc::Sender<Waiting>);
+
+impl CreateQueue {
+    /// The task ends with the last [`Store`].
+    pub(crate) fn start(database: Database) -> Self {
+        let (sender, mut queue) = mpsc::channel(QUEUE_LENGTH);
+        tokio::spawn(async move {
+            let mut waiting = Vec::new();
+            while queue.recv_many(&mut waiting, REQUESTS_PER_COMMIT).await > 0 {
+                serve(&database, std::mem::take(&mut waiting)).await;
+            }
+        });
+        Self(sender)
+    }
+}
+
+async fn serve(database: &Database, waiting: Vec<Waiting>) {
+    let began = Instant::now();
+    match commit(database, waiting.iter().map(|(request, _)| Arc::clone(request)).collect()).await {
+        Ok(all) => {
+            for ((_, reply), outcomes) in waiting.into_iter().zip(all) {
+                reply.send(Ok(outcomes)).ok();
+            }
+        }
+        // One bad row, or a deadlock with another node, must not fail its neighbours.
+        Err(error) => {
+            for (request, reply) in waiting {
+                let result = if matches!(error, Error::Query(_)) && began.elapsed() < BLAME_TIME {
+                    commit(database, vec![request]).await.map(|all| all.concat())
+                } else {
+                    Err(error.clone())
+                };
+                reply.send(result).ok();
+            }
+        }
+    }
+}
+
+async fn commit(database: &Database, requests: Vec<Arc<Request>>) -> Result<Vec<Vec<Outcome>>> {
+    database.write(move |db| Box::pin(async move { batch::create(db, &requests).await })).await
+}

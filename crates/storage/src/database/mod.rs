@@ -1,0 +1,116 @@
+//! Running work on a pooled connection to either database.
+
+mod address;
+mod connection;
+mod insert;
+mod metrics;
+mod postgres;
+mod postgres_tls;
+mod sqlite;
+
+use std::time::Duration;
+
+use deadpool::managed::{Object, Pool, PoolError};
+use futures_util::future::BoxFuture;
+
+pub(crate) use self::address::Address;
+pub(crate) use self::connection::{Connection, Scope};
+pub(crate) use self::insert::{Insert, Value};
+use crate::error::{Error, Result};
+
+/// How long work waits for a free connection.
+const POOL_WAIT: Duration = Duration::from_secs(5);
+
+/// How many values one `IN (…)` list gets.
+pub(crate) const LIST_LENGTH: usize = 1000;
+
+/// Something to do with a connection: `move |db| Box::pin(async move { … })`.
+pub(crate) trait Work<T>:
+    for<'c> FnOnce(&'c mut Connection) -> BoxFuture<'c, Result<T>> + Send + 'static
+{
+}
+
+impl<T, F> Work<T> for F where
+    F: for<'c> FnOnce(&'c mut Connection) -> BoxFuture<'c, Result<T>> + Send + 'static
+{
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Database {
+    readers: Pool<Address>,
+    /// SQLite has one writer at a time. Queueing for one connection is fair; its lock is not.
+    sqlite_writer: Option<Pool<Address>>,
+}
+
+impl Database {
+    pub(crate) fn new(url: &str, pool_size: usize) -> Result<Self> {
+        let address = Address::parse(url)?;
+        let pool = |size, wait| {
+            let builder = Pool::builder(address.clone()).runtime(deadpool::Runtime::Tokio1);
+            // The connection used last has the warmest caches.
+            let builder = builder.queue_mode(deadpool::managed::QueueMode::Lifo);
+            builder.max_size(size).wait_timeout(Some(wait)).build().map_err(Error::unavailable)
+        };
+        let sqlite_writer = match address {
+            Address::Sqlite(_) => Some(pool(1, sqlite::LOCK_WAIT)?),
+            Address::Postgres(_) => None,
+        };
+        Ok(Self { readers: pool(pool_size, POOL_WAIT)?, sqlite_writer })
+    }
+
+    pub(crate) fn address(&self) -> &Address {
+        self.readers.manager()
+    }
+
+    /// Runs statements that each see the latest commit.
+    pub(crate) async fn read<T: Send + 'static>(&self, work: impl Work<T>) -> Result<T> {
+        run(&self.readers, Scope::Statements, work).await
+    }
+
+    /// Runs statements that all see one moment.
+    pub(crate) async fn snapshot<T: Send + 'static>(&self, work: impl Work<T>) -> Result<T> {
+        run(&self.readers, Scope::Snapshot, work).await
+    }
+
+    /// Runs a transaction, which commits if `work` returns `Ok`.
+    pub(crate) async fn write<T: Send + 'static>(&self, work: impl Work<T>) -> Result<T> {
+        run(self.sqlite_writer.as_ref().unwrap_or(&self.readers), Scope::Write, work).await
+    }
+}
+
+/// Work gets a task of its own, so that it finishes even if its caller is dropped. On SQLite that
+/// is a blocking thread, on which a whole transaction runs without a further thread switch.
+async fn run<T: Send + 'static>(
+    pool: &Pool<Address>,
+    scope: Scope,
+    work: impl Work<T>,
+) -> Result<T> {
+    let connection = pool.get().await.map_err(|error| match error {
+        PoolError::Backend(error) => error,
+        PoolError::Timeout(_) => Error::unavailable("no connection became free in time"),
+        other => Error::unavailable(other),
+    })?;
+    let whole = async move {
+        let mut borrowed = Borrowed(Some(connection));
+        let connection = borrowed.0.as_mut().ok_or_else(|| Error::unavailable("no connection"))?;
+        connection.run(scope, work).await
+    };
+    let task = match pool.manager() {
+        Address::Sqlite(_) => {
+            tokio::task::spawn_blocking(|| tokio::runtime::Handle::current().block_on(whole))
+        }
+        Address::Postgres(_) => tokio::spawn(whole),
+    };
+    task.await.map_err(Error::query)?
+}
+
+/// Closes a connection that may be inside a transaction, rather than return it with its locks.
+struct Borrowed(Option<Object<Address>>);
+
+impl Drop for Borrowed {
+    fn drop(&mut self) {
+        if let Some(connection) = self.0.take().filter(|connection| !connection.is_reusable()) {
+            drop(Object::take(connection));
+        }
+    }
+}

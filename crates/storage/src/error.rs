@@ -1,0 +1,45 @@
+//! What can go wrong with a database.
+
+/// A storage failure. Its message is for the operator's log, and never holds a password.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The database's address cannot be used.
+    #[error("the database URL is unusable: {0}")]
+    Url(String),
+    /// The database cannot be reached, does not answer, or stays locked.
+    #[error("the database is unavailable: {0}")]
+    Unavailable(String),
+    /// The database refused a statement.
+    #[error("a database query failed: {0}")]
+    Query(String),
+    /// More writes are waiting than the queue holds.
+    #[error("too many writes are waiting for the database")]
+    Overloaded,
+    /// A newer Shorthop has migrated the database beyond what this one can use.
+    #[error(
+        "a newer Shorthop has migrated this database: it needs schema version {needed} or later, \
+         and this program has version {ours}; nothing was changed"
+    )]
+    TooNew {
+        /// The oldest schema version that can use the database.
+        needed: i64,
+        /// This program's schema version.
+        ours: i64,
+    },
+    /// A backup could not be made.
+    #[error("cannot back up the database: {0}")]
+    Backup(String),
+}
+
+impl Error {
+    pub(crate) fn query(cause: impl std::fmt::Display) -> Self {
+        Self::Query(cause.to_string())
+    }
+
+    pub(crate) fn unavailable(cause: impl std::fmt::Display) -> Self {
+        Self::Unavailable(cause.to_string())
+    }
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,0 +1,52 @@
+//! Every query of Shorthop, written once for SQLite and PostgreSQL, and the migrations.
+//!
+//! A [`Store`] is cheap to clone. Each of its operations runs to its end even if the caller is
+//! dropped, so none leaves a lock behind, and a write that returned `Ok` is on disk.
+//!
+//! ```
+//! use shorthop_domain::Code;
+//! use shorthop_storage::Store;
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("links.db").display().to_string();
+//! let store = Store::open(&path).await?; // or a postgres:// URL
+//! let code = Code::parse("promo").ok_or("not a code")?;
+//! assert!(store.link(&code).await?.is_none());
+//! # Ok(()) }
+//! ```
+
+mod accounts;
+mod backup;
+mod changes;
+mod clicks;
+mod create;
+mod database;
+mod error;
+mod feeds;
+mod history;
+mod holds;
+mod hosts;
+mod leases;
+mod links;
+mod migrate;
+mod reports;
+mod rules;
+mod schema;
+mod store;
+mod uptime;
+
+pub use accounts::{AccountId, AccountRecord};
+pub use changes::Changes;
+pub use clicks::{ClickBreakdown, ClickDetail, ClickKey, ClickRecord};
+pub use create::{Charge, Creation, Draft, Outcome};
+pub use error::Error;
+pub use feeds::FeedRecord;
+pub use history::EventRecord;
+pub use holds::Hold;
+pub use hosts::HostScan;
+pub use links::{LinkEdit, LinkId, LinkRecord, Target};
+pub use reports::{ReportGroup, ReportRecord};
+pub use rules::RuleRecord;
+pub use store::{Store, StoreOptions};
+pub use uptime::UptimeHistory;

@@ -1,0 +1,115 @@
+//! Bringing a database up to this program's schema.
+//!
+//! diesel's own harness takes no lock, runs DDL on every start, and knows nothing of newer schemas.
+
+use diesel::dsl::{max, sql};
+use diesel::prelude::*;
+use diesel::sql_types::Bool;
+
+use crate::backup;
+use crate::database::{Address, Connection, Database};
+use crate::error::{Error, Result};
+use crate::schema::shorthop_migrations as applied;
+
+pub(crate) struct Migration {
+    /// The oldest schema version whose programs still work once this has run.
+    compatible_from: i64,
+    sqlite: &'static str,
+    postgres: &'static str,
+}
+
+macro_rules! migration {
+    ($file:literal, compatible_from = $version:literal) => {
+        Migration {
+            compatible_from: $version,
+            sqlite: include_str!(concat!("../", env!("MIGRATIONS_FOLDER"), "/sqlite/", $file)),
+            postgres: include_str!(concat!("../", env!("MIGRATIONS_FOLDER"), "/postgres/", $file)),
+        }
+    };
+}
+
+/// A migration's version is its place here, from 1. A released one is never edited.
+pub(crate) const MIGRATIONS: &[Migration] = &[migration!("0001_initial.sql", compatible_from = 1)];
+
+/// The key is "shorthop" in ASCII.
+const POSTGRES_LOCK: &str = "SELECT pg_advisory_xact_lock(x'73686f7274686f70'::bigint)";
+
+pub(crate) async fn run(database: &Database, migrations: &'static [Migration]) -> Result<()> {
+    let ours = migrations.len() as i64;
+    if database.read(move |db| Box::pin(version(db, ours))).await? >= ours {
+        return Ok(());
+    }
+    let address = database.address().clone();
+    database
+        .write(move |db| {
+            Box::pin(async move {
+                db.take_as_long_as_needed().await?;
+                db.script(db.dialect("", POSTGRES_LOCK)).await?;
+                // Another process may have migrated while we waited for the lock.
+                let found = version(db, ours).await?;
+                if let Address::Sqlite(path) = address
+                    && (1..ours).contains(&found)
+                {
+                    backup::before_migration(&path, found).await?;
+                }
+                for (version, migration) in (1..).zip(migrations).skip(found as usize) {
+                    db.script(db.dialect(migration.sqlite, migration.postgres)).await?;
+                    let row = (
+                        applied::version.eq::<i64>(version),
+                        applied::compatible_from.eq(migration.compatible_from),
+                    );
+                    db.execute(diesel::insert_into(applied::table).values(row)).await?;
+                }
+                Ok(())
+            })
+        })
+        .await
+}
+
+/// The database's version, 0 if it is new, or an error if a program at `ours` cannot use it.
+async fn version(db: &mut Connection, ours: i64) -> Result<i64> {
+    let exists = sql::<Bool>(db.dialect(
+        "EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'shorthop_migrations')",
+        "EXISTS (SELECT 1 FROM pg_tables \
+            WHERE tablename = 'shorthop_migrations' AND schemaname = ANY (current_schemas(false)))",
+    ));
+    if db.first(diesel::select(exists)).await? != Some(true) {
+        return Ok(0);
+    }
+    let newest = applied::table.select((max(applied::version), max(applied::compatible_from)));
+    match db.first::<_, (Option<i64>, Option<i64>)>(newest).await?.unwrap_or_default() {
+        (_, Some(needed)) if needed > ours => Err(Error::TooNew { needed, ours }),
+        (version, _) => Ok(version.unwrap_or(0)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_file_in_the_folders_is_listed() {
+        for database in ["sqlite", "postgres"] {
+            let folder = format!("{}/{database}", env!("MIGRATIONS_FOLDER"));
+            assert_eq!(std::fs::read_dir(folder).unwrap().count(), MIGRATIONS.len());
+        }
+    }
+
+    #[tokio::test]
+    async fn a_file_is_copied_before_a_migration_changes_it() {
+        const NEXT: &[Migration] = &[
+            migration!("0001_initial.sql", compatible_from = 1),
+            Migration { compatible_from: 1, sqlite: "CREATE TABLE later (x)", postgres: "" },
+        ];
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("links.db").display().to_string();
+        let version_of = async |path: &str| {
+            Database::new(path, 1).unwrap().read(|db| Box::pin(version(db, 2))).await.unwrap()
+        };
+        run(&Database::new(&path, 1).unwrap(), MIGRATIONS).await.unwrap();
+        run(&Database::new(&path, 1).unwrap(), NEXT).await.unwrap();
+
+        assert_eq!(version_of(&path).await, 2);
+        assert_eq!(version_of(&format!("{path}.v1.backup")).await, 1);
+    }
+}

@@ -1,0 +1,97 @@
+//! The operator's blocks and allows.
+
+use diesel::prelude::*;
+use jiff::Timestamp;
+use shorthop_domain::{Destination, RuleKind, Rules, Subject};
+
+use crate::Store;
+use crate::changes::{advance, counter};
+use crate::database::{Connection, LIST_LENGTH};
+use crate::error::Result;
+use crate::schema::{holds, named, rules, time};
+
+/// A block or an allow.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RuleRecord {
+    /// Which of the two.
+    pub kind: RuleKind,
+    /// The host or the page.
+    pub subject: String,
+    /// The [key](Subject::key) of the subject.
+    pub key: String,
+    /// When it was added.
+    pub created_at: Timestamp,
+}
+
+impl Store {
+    /// Adds a rule. `false` if it was there already.
+    pub async fn add_rule(&self, kind: RuleKind, subject: &Subject) -> Result<bool> {
+        let row = (
+            rules::key.eq(subject.key()),
+            rules::kind.eq(kind.as_str()),
+            rules::subject.eq(subject.to_string()),
+            rules::created_at.eq(self.now().as_millisecond()),
+        );
+        let insert = diesel::insert_into(rules::table).values(row).on_conflict_do_nothing();
+        self.change_rules(move |db| db.execute(insert)).await
+    }
+
+    /// Removes a rule. `false` if there was none.
+    pub async fn remove_rule(&self, kind: RuleKind, subject: &Subject) -> Result<bool> {
+        let delete = diesel::delete(rules::table.find((subject.key(), kind.as_str())));
+        self.change_rules(move |db| db.execute(delete)).await
+    }
+
+    /// All rules, newest first.
+    pub async fn rules(&self) -> Result<Vec<RuleRecord>> {
+        let query = rules::table.order((rules::created_at.desc(), rules::key));
+        let rows: Vec<(String, String, String, i64)> =
+            self.database.read(move |db| db.load(query)).await?;
+        let rules = rows.into_iter().map(|(key, kind, subject, created_at)| {
+            Ok(RuleRecord { kind: named(&kind)?, subject, key, created_at: time(created_at) })
+        });
+        rules.collect()
+    }
+
+    /// The rules that bear on these destinations, with the pages that disabled links refuse.
+    pub async fn rules_for<'a>(
+        &self,
+        destinations: impl IntoIterator<Item = &'a Destination>,
+    ) -> Result<Rules> {
+        let keys = destinations.into_iter().flat_map(Rules::keys_for).collect();
+        self.database.read(move |db| Box::pin(with_keys(db, keys))).await
+    }
+
+    /// A number that changes whenever a rule or a feed's entries do.
+    pub async fn safety_version(&self) -> Result<i64> {
+        self.database.read(|db| Box::pin(counter(db, "safety"))).await
+    }
+
+    async fn change_rules(&self, change: impl crate::database::Work<usize>) -> Result<bool> {
+        self.database
+            .write(move |db| {
+                Box::pin(async move {
+                    advance(db, "safety", 1).await?;
+                    Ok(change(db).await? > 0)
+                })
+            })
+            .await
+    }
+}
+
+pub(crate) async fn with_keys(db: &mut Connection, mut keys: Vec<String>) -> Result<Rules> {
+    keys.sort_unstable();
+    keys.dedup();
+    let mut found = Vec::new();
+    for chunk in keys.chunks(LIST_LENGTH) {
+        let own = rules::table.filter(rules::key.eq_any(chunk.to_vec()));
+        for (kind, key) in db.load::<_, (String, _)>(own.select((rules::kind, rules::key))).await? {
+            found.push((named(&kind)?, key));
+        }
+        let refusing = holds::table.filter(holds::refuses.eq_any(chunk.to_vec()));
+        let pages = db.load(refusing.select(holds::refuses.assume_not_null())).await?;
+        found.extend(pages.into_iter().map(|key| (RuleKind::Block, key)));
+    }
+    Ok(found.into_iter().collect())
+}

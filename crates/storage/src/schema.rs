@@ -1,0 +1,102 @@
+//! The tables, as diesel sees them on both databases, and how values are kept in their columns.
+
+use std::str::FromStr;
+
+use diesel::{allow_tables_to_appear_in_same_query, joinable, table};
+use jiff::Timestamp;
+use shorthop_domain::UnknownName;
+
+use crate::error::{Error, Result};
+
+table! {
+    shorthop_migrations (version) { version -> BigInt, compatible_from -> BigInt }
+}
+table! {
+    counters (name) { name -> Text, value -> BigInt }
+}
+table! {
+    accounts {
+        id -> BigInt, name -> Text, tier -> Text, key_digest -> Nullable<Binary>,
+        created_at -> BigInt, period_start -> BigInt, period_links -> BigInt,
+    }
+}
+table! {
+    links {
+        id -> BigInt, code -> Text, code_key -> Text, url -> Text, host_key -> Text,
+        reuse_digest -> Nullable<Binary>, account_id -> Nullable<BigInt>,
+        created_at -> BigInt, expires_at -> Nullable<BigInt>,
+    }
+}
+table! {
+    holds (link_id, cause, subject) {
+        link_id -> BigInt, cause -> Text, subject -> Text, refuses -> Nullable<Text>,
+        created_at -> BigInt,
+    }
+}
+table! {
+    events {
+        id -> BigInt, link_id -> BigInt, action -> Text, cause -> Text, detail -> Text,
+        created_at -> BigInt,
+    }
+}
+table! {
+    changes (seq) { seq -> BigInt, code_key -> Text }
+}
+table! {
+    rules (key, kind) { key -> Text, kind -> Text, subject -> Text, created_at -> BigInt }
+}
+table! {
+    reports {
+        id -> BigInt, link_id -> BigInt, url -> Text, reason -> Binary, created_at -> BigInt,
+        finding -> Nullable<Text>, dismissed_at -> Nullable<BigInt>,
+    }
+}
+table! {
+    click_writers { id -> BigInt, last_seq -> BigInt, seen_at -> BigInt }
+}
+table! {
+    click_records { id -> BigInt, format -> BigInt, counts -> Binary }
+}
+table! {
+    click_totals (link_id) { link_id -> BigInt, clicks -> BigInt, bots -> BigInt }
+}
+table! {
+    click_details (link_id, day, referrer, agent, country) {
+        link_id -> BigInt, day -> BigInt, referrer -> Text, agent -> Text, country -> Text,
+        clicks -> BigInt,
+    }
+}
+table! {
+    feeds {
+        id -> Text, label -> Text, revision -> Nullable<BigInt>, entries -> BigInt,
+        validator -> Nullable<Text>, updated_at -> Nullable<BigInt>,
+        checked_at -> Nullable<BigInt>, failures -> BigInt, error -> Nullable<Text>,
+    }
+}
+table! {
+    feed_parts (feed_id, part) { feed_id -> Text, part -> BigInt, lines -> Text }
+}
+table! {
+    leases (name) { name -> Text, holder -> BigInt, expires_at -> BigInt }
+}
+table! {
+    uptime (day) { day -> BigInt, up_minutes -> BigInt, last_minute -> BigInt }
+}
+
+joinable!(click_totals -> links (link_id));
+allow_tables_to_appear_in_same_query!(links, holds, click_totals);
+
+/// Reads a time column.
+pub(crate) fn time(millis: i64) -> Timestamp {
+    Timestamp::from_millisecond(millis).unwrap_or(Timestamp::MAX)
+}
+
+/// Reads a column that counts something.
+pub(crate) fn count(value: i64) -> u64 {
+    value.try_into().unwrap_or(0)
+}
+
+/// Reads a column that holds an enum's name.
+pub(crate) fn named<T: FromStr<Err = UnknownName>>(name: &str) -> Result<T> {
+    name.parse().map_err(Error::query)
+}
