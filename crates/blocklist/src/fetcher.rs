@@ -8,6 +8,9 @@ use rustls::RootCertStore;
 use crate::source::Place;
 use crate::{Error, Feed, Source, download, file};
 
+/// For a whole feed, redirects included.
+const DEADLINE: Duration = Duration::from_secs(300);
+
 /// Reads feeds from files and URLs.
 ///
 /// The URLs are the operator's, so they may name any address. Up to 5 redirects are followed, but
@@ -15,7 +18,6 @@ use crate::{Error, Feed, Source, download, file};
 #[derive(Clone, Debug)]
 pub struct Fetcher {
     roots: Option<Arc<RootCertStore>>,
-    deadline: Duration,
     max_bytes: u64,
 }
 
@@ -42,19 +44,13 @@ pub(crate) struct Body {
 impl Fetcher {
     /// A fetcher that trusts the system's roots, and allows a feed 5 minutes and 128 MiB.
     pub fn new() -> Self {
-        Self { roots: None, deadline: Duration::from_secs(300), max_bytes: 128 << 20 }
+        Self { roots: None, max_bytes: 128 << 20 }
     }
 
     /// Trusts `roots` in place of the system's.
     #[must_use]
     pub fn with_roots(self, roots: impl Into<Arc<RootCertStore>>) -> Self {
         Self { roots: Some(roots.into()), ..self }
-    }
-
-    /// Sets the time a feed has to arrive, redirects included.
-    #[must_use]
-    pub fn with_deadline(self, deadline: Duration) -> Self {
-        Self { deadline, ..self }
     }
 
     /// Sets the size of the largest feed that is accepted.
@@ -67,10 +63,8 @@ impl Fetcher {
     ///
     /// Anything short of a whole, readable feed is an error, so that the caller keeps its copy.
     pub async fn fetch(&self, source: &Source, previous: Option<&str>) -> Result<Fetched, Error> {
-        let body = tokio::time::timeout(self.deadline, self.body(source, previous)).await;
-        let Some(Body { bytes, validator }) =
-            body.map_err(|_| Error::TimedOut(self.deadline))??
-        else {
+        let body = tokio::time::timeout(DEADLINE, self.body(source, previous)).await;
+        let Some(Body { bytes, validator }) = body.map_err(|_| Error::TimedOut(DEADLINE))?? else {
             return Ok(Fetched::Unchanged);
         };
         let feed = blocking(move || Feed::parse(&bytes)).await??;

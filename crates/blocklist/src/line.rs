@@ -29,6 +29,9 @@ pub(crate) fn read(line: &str, list: &mut impl FnMut(&str)) -> Line {
         false
     } else if first.starts_with("@@") || is_cosmetic(first) {
         true
+    } else if words.peek().is_some() && is_url(first) {
+        // Feeds copy URLs from the wild, spaces and all.
+        entry::read(&words.fold(first.to_owned(), |url, word| url + " " + word), list)
     } else if words.peek().is_some() && !has_attached_comment(first) {
         read_hosts(first, words, list)
     } else if let Some(rule) = first.strip_prefix('|') {
@@ -42,6 +45,10 @@ pub(crate) fn read(line: &str, list: &mut impl FnMut(&str)) -> Line {
 
 fn starts_comment(word: &str) -> bool {
     matches!(word.as_bytes(), [b'#' | b'!' | b';', ..] | [b'/', b'/', ..])
+}
+
+fn is_url(word: &str) -> bool {
+    word.starts_with("http://") || word.starts_with("https://")
 }
 
 /// In a URL, `#` starts the fragment instead.

@@ -1,0 +1,87 @@
+//! What an entry covers.
+
+use shorthop_blocklist::Blocklist;
+use shorthop_domain::Destination;
+
+use crate::{blocklist, stored};
+
+#[track_caller]
+fn assert_lists(blocklist: &Blocklist, listed: &[&str], spared: &[&str]) {
+    for url in listed.iter().chain(spared) {
+        let destination = Destination::parse(url).unwrap();
+        assert_eq!(blocklist.lists(&destination), listed.contains(url), "{url}");
+    }
+}
+
+#[test]
+fn an_entry_covers_its_subdomains_and_an_address_only_itself() {
+    assert_lists(
+        &blocklist(&[&stored("bad.example.net\n11.22.33.44\n2a00:1::1\n")]),
+        &["bad.example.net", "a.b.BAD.example.net.:8443/x", "0xb.22.33.44", "[2a00:1:0::1]/x"],
+        &["example.net", "sobad.example.net", "bad.example.net.example.org", "12.22.33.44"],
+    );
+}
+
+#[test]
+fn shared_hosts_and_public_suffixes_are_never_listed_whole() {
+    let shared = [
+        "github.io",
+        "co.uk",
+        "google.com",
+        "sites.google.com",
+        "www.github.com",
+        "raw.githubusercontent.com",
+        "bit.ly",
+        "wordpress.com",
+        "www.wordpress.com",
+        "box.com",
+        "s3.amazonaws.com",
+    ];
+    let tenants = ["kit.github.io", "kit.wordpress.com", "kit.s3.amazonaws.com"];
+    let neighbours = ["ok.github.io", "ok.co.uk", "docs.google.com", "ok.wordpress.com"];
+    let feed = shared.join("\n") + "\n" + &tenants.join("\n") + "\n";
+    assert_eq!(stored(&feed), tenants.join("\n") + "\n");
+    // A text stored before a host was known to be shared spares it too.
+    assert_lists(&blocklist(&[&feed]), &tenants, &[&shared[..], &neighbours].concat());
+}
+
+#[test]
+fn an_entry_does_not_reach_across_a_public_suffix() {
+    // `members.linode.com` is a public suffix, and its parent is not.
+    assert_lists(
+        &blocklist(&[&stored("linode.com\n")]),
+        &["linode.com", "www.linode.com"],
+        &["members.linode.com", "customer.members.linode.com"],
+    );
+}
+
+#[test]
+fn a_url_on_a_shared_host_lists_only_that_url() {
+    let feed = "http://bit.ly/Kit#top\nhttps://s3.amazonaws.com/kit/a?v=1\nhttps://mega.nz/#!kit\n\
+                https://kit.pages.dev/login\n";
+    let blocklist = blocklist(&[&stored(feed)]);
+    assert_lists(
+        &blocklist,
+        &["https://BIT.ly./Kit#x", "s3.amazonaws.com/kit/a?v=1", "mega.nz/#!kit", "kit.pages.dev"],
+        &[
+            "bit.ly",
+            "bit.ly/kit",
+            "bit.ly/Kits",
+            "s3.amazonaws.com/kit/a",
+            "mega.nz",
+            "mega.nz/#!a",
+        ],
+    );
+    assert!(!blocklist.lists_host("bit.ly"));
+}
+
+#[test]
+fn feeds_are_merged_and_counted_once() {
+    let merged = blocklist(&["a.example.net\nb.example.net\n", "b.example.net\nc.example.net\n"]);
+    assert_eq!((merged.len(), merged.is_empty()), (3, false));
+    assert_lists(&merged, &["a.example.net", "c.example.net"], &["d.example.net"]);
+    for empty in [Blocklist::default(), blocklist(&[""])] {
+        assert!(empty.is_empty());
+        assert_lists(&empty, &[], &["a.example.net"]);
+    }
+}

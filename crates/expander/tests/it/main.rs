@@ -1,0 +1,10 @@
+//! Expanding against real servers on loopback, which stand in for public ones.
+#![allow(clippy::unwrap_used)]
+
+mod chains;
+mod deadlines;
+mod dialling;
+mod guard;
+mod hostile;
+mod https;
+mod website;
