@@ -1,0 +1,19 @@
+//! The server kit, on real sockets.
+#![allow(clippy::unwrap_used)]
+
+mod app;
+mod bodies;
+mod clients;
+mod deadlines;
+mod http2;
+mod logs;
+mod metrics;
+mod overload;
+mod own_process;
+mod requests;
+mod running;
+mod secure;
+mod settings;
+mod shutdown;
+mod tls;
+mod wire;
