@@ -24,9 +24,9 @@ impl Port {
         static TRIED: AtomicUsize = AtomicUsize::new(0);
         let first = process::id() as usize % NUMBERS.len() * 101;
         NUMBERS
-            .filter_map(|_| {
+            .map(|_| {
                 let next = first + TRIED.fetch_add(1, Ordering::Relaxed);
-                NUMBERS.into_iter().nth(next % NUMBERS.len())
+                NUMBERS.start + (next % NUMBERS.len()) as u16
             })
             .find_map(|number| Self::claim((Ipv4Addr::LOCALHOST, number).into()).ok())
             .expect("no loopback port is free")
