@@ -1,0 +1,32 @@
+//! `cargo xtask lint`: everything that can be checked without running the code.
+
+use std::env;
+
+use anyhow::{Result, ensure};
+
+use crate::{cargo, layering};
+
+/// Runs every check, the quick ones first, and reports all that failed.
+pub(crate) fn run() -> Result<()> {
+    let checks = [formatting, layering::check, clippy, documentation];
+    let failures: Vec<_> =
+        checks.iter().filter_map(|check| check().err()).map(|error| format!("{error:#}")).collect();
+    ensure!(failures.is_empty(), "lint failed:\n{}", failures.join("\n"));
+    Ok(())
+}
+
+fn formatting() -> Result<()> {
+    cargo::run(&mut cargo::command(&["fmt", "--all", "--check"]))
+}
+
+fn clippy() -> Result<()> {
+    let mut clippy = cargo::command(&["clippy", "--workspace", "--all-targets", "--keep-going"]);
+    cargo::run(clippy.args(["--", "--deny", "warnings"]))
+}
+
+/// Names no targets: only then does cargo leave out a binary that shares its library's name.
+fn documentation() -> Result<()> {
+    let flags = env::var("RUSTDOCFLAGS").unwrap_or_default() + " --deny warnings";
+    let mut doc = cargo::command(&["doc", "--workspace", "--no-deps", "--keep-going"]);
+    cargo::run(doc.env("RUSTDOCFLAGS", flags))
+}
