@@ -29,6 +29,14 @@ pub enum Subject {
 }
 
 impl Subject {
+    /// The host, or the page's host.
+    pub fn host(&self) -> &str {
+        match self {
+            Self::Host(host) => host.as_str(),
+            Self::Page(destination) => destination.host(),
+        }
+    }
+
     /// What rules are looked up by. A page's is a digest, since a long URL does not fit an index.
     pub fn key(&self) -> String {
         match self {

@@ -1,0 +1,95 @@
+//! Why a use case did not succeed.
+
+use std::time::Duration;
+
+use shorthop_domain::{ErrorCode, Refusal};
+use shorthop_ratelimit::Allowance;
+
+/// A refusal that the caller may be shown. A failure's cause, for the log alone, is its `source`.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{refusal}")]
+pub struct Error {
+    refusal: Refusal,
+    allowance: Option<Allowance>,
+    retry_after_seconds: Option<u32>,
+    #[source]
+    cause: Option<Box<shorthop_storage::Error>>,
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    /// The code, the message and the input to fix.
+    pub fn refusal(&self) -> &Refusal {
+        &self.refusal
+    }
+
+    /// The stable code.
+    pub fn code(&self) -> ErrorCode {
+        self.refusal.code()
+    }
+
+    /// What the caller has left, where a limit applies.
+    pub fn allowance(&self) -> Option<Allowance> {
+        self.allowance
+    }
+
+    /// How long to wait, after a limit was reached or load was shed.
+    pub fn retry_after_seconds(&self) -> Option<u32> {
+        self.retry_after_seconds
+    }
+
+    /// What went wrong in storage, for the log.
+    pub fn cause(&self) -> Option<String> {
+        self.cause.as_ref().map(ToString::to_string)
+    }
+
+    pub(crate) fn rate_limited(wait: Duration) -> Self {
+        let seconds = u32::try_from(wait.as_millis().div_ceil(1000)).unwrap_or(u32::MAX).max(1);
+        let wait = match seconds {
+            1 => "1 second".to_owned(),
+            ..120 => format!("{seconds} seconds"),
+            120..7200 => format!("{} minutes", seconds.div_ceil(60)),
+            7200..172_800 => format!("{} hours", seconds.div_ceil(3600)),
+            _ => format!("{} days", seconds.div_ceil(86_400)),
+        };
+        let message = format!("The rate limit was reached. Try again in {wait}.");
+        Self {
+            retry_after_seconds: Some(seconds),
+            ..Refusal::new(ErrorCode::RateLimited, message).into()
+        }
+    }
+
+    pub(crate) fn overloaded() -> Self {
+        let refusal = Refusal::new(ErrorCode::Overloaded, "The server is busy. Try again shortly.");
+        Self { retry_after_seconds: Some(1), ..refusal.into() }
+    }
+
+    pub(crate) fn no_such_link() -> Self {
+        Refusal::new(ErrorCode::NotFound, "There is no such link, or it was disabled.").into()
+    }
+
+    pub(crate) fn invalid(field: &'static str, message: impl Into<String>) -> Self {
+        Refusal::new(ErrorCode::InvalidParameter, message.into()).on(field).into()
+    }
+
+    pub(crate) fn with_allowance(self, allowance: Option<Allowance>) -> Self {
+        Self { allowance, ..self }
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        Self { refusal, allowance: None, retry_after_seconds: None, cause: None }
+    }
+}
+
+impl From<shorthop_storage::Error> for Error {
+    fn from(cause: shorthop_storage::Error) -> Self {
+        let error = match cause {
+            shorthop_storage::Error::Overloaded => Self::overloaded(),
+            _ => Refusal::new(ErrorCode::Internal, "Something went wrong on our side.").into(),
+        };
+        Self { cause: Some(Box::new(cause)), ..error }
+    }
+}

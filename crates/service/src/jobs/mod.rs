@@ -1,0 +1,178 @@
+//! Background work. What only one node should do runs under a lease, and its queues are rows.
+
+mod feeds;
+mod reports;
+
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use shorthop_blocklist::Source;
+use shorthop_domain::Day;
+use tokio::task::JoinHandle;
+use tokio::time::{sleep, timeout};
+
+use self::feeds::Feeds;
+use crate::Shortener;
+use crate::error::{Error, Result};
+
+const LEASE: &str = "jobs";
+const LEASE_TERM: Duration = Duration::from_secs(6);
+const LEASE_RENEWAL: Duration = Duration::from_secs(2);
+
+/// How often a job looks whether there is work.
+const TICK: Duration = Duration::from_millis(500);
+
+/// Every node has the new list by then, so a second sweep catches the links that were made while
+/// one still had the old.
+const SETTLING: SignedDuration = SignedDuration::from_secs(8);
+
+/// What the background jobs do.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct JobOptions {
+    /// The blocklist's feeds; none by default. Give every node the same.
+    pub feeds: Vec<Source>,
+    /// Whether reported links' redirect chains are followed. On by default.
+    pub check_reports: bool,
+    /// For how many days the detail of clicks is kept; 400 by default.
+    pub stats_days: u32,
+}
+
+/// Why the jobs could not start.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StartError {
+    /// A feed's file cannot be read, and there is no earlier copy of it.
+    #[error("{0}: {1}")]
+    Feed(Source, shorthop_blocklist::Error),
+    /// The database failed.
+    #[error(transparent)]
+    Storage(#[from] Error),
+}
+
+/// The running jobs. Dropping this stops them, and leaves the lease to lapse.
+#[derive(Debug)]
+#[must_use]
+pub struct Jobs {
+    shortener: Shortener,
+    holder: i64,
+    task: JoinHandle<()>,
+}
+
+impl Default for JobOptions {
+    fn default() -> Self {
+        Self { feeds: Vec::new(), check_reports: true, stats_days: 400 }
+    }
+}
+
+impl Shortener {
+    /// Loads the feeds that are local files, then starts the jobs: feed downloads, sweeps, report
+    /// checks and retention.
+    pub async fn start_jobs(&self, options: JobOptions) -> Result<Jobs, StartError> {
+        let feeds = Feeds::start(self.clone(), options.feeds.clone()).await?;
+        let (shortener, holder) = (self.clone(), rand::random());
+        let task = tokio::spawn(async move {
+            let store = shortener.store();
+            tokio::join!(
+                repeat("loading the blocklist", TICK, || shortener.0.lists.refresh(store)),
+                // For the records of a redirect server that died.
+                repeat("folding clicks", 20 * TICK, || async { Ok(store.fold_clicks().await?) }),
+                lead(&shortener, holder, &feeds, &options),
+            );
+        });
+        Ok(Jobs { shortener: self.clone(), holder, task })
+    }
+}
+
+impl Jobs {
+    /// Stops the jobs and gives up the lease, so that another node takes over at once.
+    pub async fn stop(mut self) {
+        self.task.abort();
+        (&mut self.task).await.ok();
+        // If this fails, the lease lapses.
+        timeout(LEASE_RENEWAL, self.shortener.store().release_lease(LEASE, self.holder)).await.ok();
+    }
+}
+
+impl Drop for Jobs {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+/// Runs the leased jobs whenever, and only while, this node has the lease.
+async fn lead(shortener: &Shortener, holder: i64, feeds: &Feeds, options: &JobOptions) {
+    let take = || shortener.store().take_lease(LEASE, holder, LEASE_TERM);
+    loop {
+        if let Ok(true) = take().await {
+            let jobs = async {
+                tokio::join!(
+                    feeds.keep_fresh(),
+                    keep_swept(shortener),
+                    reports::keep_checking(shortener, options.check_reports),
+                    repeat("retention", Duration::from_secs(6 * 3600), || forget(
+                        shortener, options
+                    )),
+                )
+            };
+            let renewals = async {
+                sleep(LEASE_RENEWAL).await;
+                while let Ok(Ok(true)) = timeout(LEASE_TERM - LEASE_RENEWAL, take()).await {
+                    sleep(LEASE_RENEWAL).await;
+                }
+            };
+            tokio::select! { _ = jobs => {}, () = renewals => {} }
+        }
+        sleep(2 * TICK).await;
+    }
+}
+
+/// Sweeps at start and after each change to the feeds or rules, and once more when that settles.
+async fn keep_swept(shortener: &Shortener) {
+    let done = tokio::sync::Mutex::new((None::<i64>, None::<Timestamp>));
+    repeat("sweeping links", TICK, || async {
+        let (swept, again_at) = &mut *done.lock().await;
+        let (version, now) = (shortener.store().safety_version().await?, shortener.store().now());
+        let changed = *swept != Some(version);
+        if changed || again_at.is_some_and(|at| at <= now) {
+            // Holds first, so that a link passing from one cause to another is never active.
+            let disabled = shortener.hold_condemned(None).await?;
+            let restored = shortener.release_cleared().await?;
+            if disabled + restored > 0 {
+                tracing::info!(disabled, restored, "swept the links");
+            }
+            (*swept, *again_at) =
+                (Some(version), now.checked_add(SETTLING).ok().filter(|_| changed));
+        }
+        Ok(())
+    })
+    .await;
+}
+
+async fn forget(shortener: &Shortener, options: &JobOptions) -> Result<()> {
+    let today = Day::of(shortener.store().now());
+    let first_kept = Day(today.0 + 1 - i64::from(options.stats_days));
+    Ok(shortener.store().forget_click_detail(first_kept).await?)
+}
+
+/// Runs `job` now and after every `pause`, for good. A run of failures is logged once.
+async fn repeat<T, F: Future<Output = Result<T>>>(
+    name: &str,
+    pause: Duration,
+    job: impl Fn() -> F,
+) {
+    let mut failing = false;
+    loop {
+        let failure = job().await.err();
+        match (&failure, failing) {
+            (Some(error), false) => {
+                let cause = error.cause().unwrap_or_else(|| error.to_string());
+                tracing::warn!(job = name, cause, "a background job failed and will be retried");
+            }
+            (None, true) => tracing::info!(job = name, "a background job works again"),
+            _ => {}
+        }
+        failing = failure.is_some();
+        sleep(if failing { pause.min(2 * TICK) } else { pause }).await;
+    }
+}

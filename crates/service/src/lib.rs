@@ -1,0 +1,55 @@
+//! Shorthop's use cases. REST, MCP, the website, the command line and other Rust programs all call
+//! a [`Shortener`], so each rule and limit exists once.
+//!
+//! ```
+//! use shorthop_service::{Caller, NewLink, Shortener, Store};
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("links.db").display().to_string();
+//! let store = Store::open(&path).await?;
+//! let shortener = Shortener::builder(store, "https://go.example.org".parse()?).build().await?;
+//!
+//! let wanted = NewLink::to("example.com/a/long/path").alias("Launch");
+//! let made = shortener.shorten(&Caller::operator(), wanted).await?.value;
+//! assert_eq!(made.link.short_url, "https://go.example.org/Launch");
+//! # Ok(()) }
+//! ```
+
+mod account;
+mod bulk;
+mod caller;
+mod error;
+mod expand;
+mod jobs;
+mod limits;
+mod lists;
+mod lookup;
+mod metrics;
+mod operator;
+mod report;
+mod shorten;
+mod shortener;
+mod stats;
+mod sweep;
+mod time;
+pub mod views;
+
+pub use account::LinkChange;
+pub use caller::Caller;
+pub use error::Error;
+pub use jobs::{JobOptions, Jobs, StartError};
+pub use limits::{Limits, Metered};
+pub use lookup::LinkSearch;
+pub use operator::Operator;
+pub use shorten::NewLink;
+pub use shortener::{Builder, Shortener};
+pub use shorthop_domain::{BaseUrl, ErrorCode, Refusal};
+pub use shorthop_ratelimit::Allowance;
+pub use shorthop_storage::Store;
+
+/// The most URLs in one bulk call.
+pub const MAX_BULK_URLS: usize = 100;
+
+/// The most characters in a report's reason.
+pub const MAX_REASON_CHARS: usize = 1000;

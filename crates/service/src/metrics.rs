@@ -1,0 +1,53 @@
+//! Refusals by code, and the blocklist's size and age.
+
+use prometheus_client::collector::Collector;
+use prometheus_client::encoding::DescriptorEncoder;
+use prometheus_client::metrics::MetricType;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::registry::Registry;
+use shorthop_domain::ErrorCode;
+
+use crate::Shortener;
+
+#[derive(Debug, Default)]
+pub(crate) struct Metrics {
+    refusals: Family<[(&'static str, &'static str); 1], Counter>,
+}
+
+impl Shortener {
+    /// Adds this shortener's metrics to `registry`.
+    pub fn register_metrics(&self, registry: &mut Registry) {
+        registry.register(
+            "refusals",
+            "Refused requests, by error code",
+            self.0.metrics.refusals.clone(),
+        );
+        registry.register_collector(Box::new(BlocklistGauges(self.clone())));
+    }
+
+    /// Counts a refusal. A surface calls this as it sends one, its own refusals included.
+    pub fn count_refusal(&self, code: ErrorCode) {
+        self.0.metrics.refusals.get_or_create(&[("code", code.as_str())]).inc();
+    }
+}
+
+#[derive(Debug)]
+struct BlocklistGauges(Shortener);
+
+impl Collector for BlocklistGauges {
+    fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> std::fmt::Result {
+        let lists = self.0.0.lists.current();
+        let oldest = lists.feeds.iter().filter_map(|feed| feed.updated_at).min();
+        let age = oldest.map_or(0, |at| self.0.store().now().duration_since(at).as_secs());
+        let unloaded = lists.feeds.iter().filter(|feed| feed.revision.is_none()).count();
+        let gauges = [
+            ("blocklist_domains", "Entries in the blocklist.", lists.blocklist.len() as i64),
+            ("blocklist_age_seconds", "Time since the stalest feed was last confirmed.", age),
+            ("blocklist_unloaded_feeds", "Feeds that have never loaded.", unloaded as i64),
+        ];
+        gauges.into_iter().try_for_each(|(name, help, value)| {
+            encoder.encode_descriptor(name, help, None, MetricType::Gauge)?.encode_gauge(&value)
+        })
+    }
+}

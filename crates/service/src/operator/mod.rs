@@ -1,0 +1,25 @@
+//! What the operator can do, from the command line or the console.
+
+mod accounts;
+mod links;
+mod reports;
+mod rules;
+
+use crate::caller::key_refusal;
+use crate::error::Result;
+use crate::{Caller, Shortener};
+
+/// The operator's use cases. Holding one is the proof that the caller may use them.
+#[derive(Clone, Copy, Debug)]
+pub struct Operator<'a> {
+    shortener: &'a Shortener,
+    caller: &'a Caller,
+}
+
+impl Shortener {
+    /// The operator's use cases, for the operator or an admin key.
+    pub fn operator<'a>(&'a self, caller: &'a Caller) -> Result<Operator<'a>> {
+        let operator = caller.is_admin().then_some(Operator { shortener: self, caller });
+        operator.ok_or_else(|| key_refusal("This needs an admin key."))
+    }
+}

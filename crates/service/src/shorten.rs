@@ -1,0 +1,159 @@
+//! Creating one link.
+
+use shorthop_domain::{Code, Destination, ErrorCode, Refusal, parse_web_url};
+use shorthop_storage::{Charge, Creation, Draft, Outcome};
+
+use crate::caller::key_refusal;
+use crate::error::{Error, Result};
+use crate::limits::{Activity, metered};
+use crate::views::Shortened;
+use crate::{Caller, Metered, Shortener, time};
+
+/// A link that someone wants, in their own words.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct NewLink {
+    url: String,
+    alias: String,
+    expires_at: String,
+}
+
+impl NewLink {
+    /// A link to `url`, which gets `https://` if it has no scheme.
+    pub fn to(url: impl Into<String>) -> Self {
+        Self { url: url.into(), alias: String::new(), expires_at: String::new() }
+    }
+
+    /// A custom ending. An empty one is none.
+    pub fn alias(self, alias: impl Into<String>) -> Self {
+        Self { alias: alias.into(), ..self }
+    }
+
+    /// When it stops redirecting, in ISO 8601. Empty is never. Anonymous callers' is ignored.
+    pub fn expires_at(self, time: impl Into<String>) -> Self {
+        Self { expires_at: time.into(), ..self }
+    }
+}
+
+impl Shortener {
+    /// Creates a link, or returns the one that the same request made before.
+    ///
+    /// Only a new link spends allowance, and a repeat succeeds even when none is left.
+    pub async fn shorten(&self, caller: &Caller, wanted: NewLink) -> Result<Metered<Shortened>> {
+        self.check_may_create(caller)?;
+        let draft = match self.draft(caller, &wanted) {
+            Ok(draft) => draft,
+            Err(refusal) => return Err(self.refuse_link(caller, refusal).await),
+        };
+        let quota = self.quota(caller);
+        let spent = match self.spend(caller, Activity::NewLink).await {
+            Ok(spent) => spent,
+            Err(denial) => return self.repeat_only(caller, draft, denial).await,
+        };
+        let result =
+            self.create(caller, draft, quota.map_or(Charge::Free, Charge::PerNewLink)).await;
+        let result = result.and_then(|made| made.ok_or_else(|| self.over_quota(quota)));
+        if result.as_ref().is_ok_and(|made| made.created) {
+            return spent.on(result);
+        }
+        let allowance = self.refund(spent).await;
+        self.spend(caller, Activity::Repeat).await?;
+        metered(result, allowance)
+    }
+
+    /// Counts a creation that could not even be read against the flood limit for refusals.
+    pub async fn refuse_link(&self, caller: &Caller, refusal: impl Into<Error>) -> Error {
+        match self.spend(caller, Activity::Repeat).await {
+            Ok(_) => refusal.into().with_allowance(self.link_allowance(caller).await),
+            Err(denial) => denial,
+        }
+    }
+
+    /// Applies every check on a destination that needs no database.
+    pub fn destination(&self, url: &str) -> Result<Destination, Refusal> {
+        let url = parse_web_url(url)?;
+        // First, so that it also holds when the short host is `localhost`.
+        if self.short_base().short_path(&url).is_some() {
+            let message = "That is already a short link of this service.";
+            return Err(Refusal::new(ErrorCode::AlreadyShort, message).on("url"));
+        }
+        Ok(Destination::from_url(url)?)
+    }
+
+    /// Which of these destinations the feeds or the operator's rules refuse.
+    pub async fn unsafe_among(&self, destinations: &[&Destination]) -> Result<Vec<bool>> {
+        let rules = self.store().rules_for(destinations.iter().copied()).await?;
+        Ok(destinations.iter().map(|it| rules.refuses(it, self.0.lists.lists(it))).collect())
+    }
+
+    pub(crate) fn check_may_create(&self, caller: &Caller) -> Result<()> {
+        if caller.is_anonymous() && !self.allows_anonymous() {
+            return Err(key_refusal("Creating links on this instance needs an API key."));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn draft(&self, caller: &Caller, wanted: &NewLink) -> Result<Draft> {
+        let destination = self.destination(&wanted.url)?;
+        let listed = self.0.lists.lists(&destination);
+        let mut draft = Draft::new(destination, listed);
+        draft.alias = Code::parse_alias(&wanted.alias).map_err(Refusal::from)?;
+        if !caller.is_anonymous() {
+            draft.expires_at = time::parse_expiry(&wanted.expires_at)?;
+        }
+        if draft.expires_at.is_some_and(|expiry| expiry <= self.store().now()) {
+            return Err(Error::invalid(
+                "expires_at",
+                "The expiry of a new link must be in the future.",
+            ));
+        }
+        Ok(draft)
+    }
+
+    /// `None` if the link would be new and there is no allowance for it.
+    pub(crate) fn shortened(&self, caller: &Caller, outcome: Outcome) -> Result<Option<Shortened>> {
+        let (record, created) = match outcome {
+            Outcome::Created(record) => (record, true),
+            Outcome::Existing(record) => (record, false),
+            Outcome::Withheld => return Ok(None),
+            Outcome::Unsafe => return Err(unsafe_destination()),
+            Outcome::AliasTaken => {
+                return Err(Refusal::new(ErrorCode::AliasTaken, "That ending is taken.")
+                    .on("alias")
+                    .into());
+            }
+        };
+        Ok(Some(Shortened { link: self.view(caller, record), created }))
+    }
+
+    async fn create(
+        &self,
+        caller: &Caller,
+        draft: Draft,
+        charge: Charge,
+    ) -> Result<Option<Shortened>> {
+        let creation = Creation::new(vec![draft], caller.account().cloned(), charge);
+        let outcome = self.store().create(creation).await?.pop();
+        outcome.map_or(Ok(None), |outcome| self.shortened(caller, outcome))
+    }
+
+    /// Before answering 429, looks whether the link exists: retries must be safe.
+    async fn repeat_only(
+        &self,
+        caller: &Caller,
+        draft: Draft,
+        denial: Error,
+    ) -> Result<Metered<Shortened>> {
+        if self.spend(caller, Activity::Repeat).await.is_err() {
+            return Err(denial);
+        }
+        let allowance = denial.allowance();
+        let found = self.create(caller, draft, Charge::Exhausted).await;
+        metered(found.and_then(|found| found.ok_or(denial)), allowance)
+    }
+}
+
+pub(crate) fn unsafe_destination() -> Error {
+    let message = "That destination is on the phishing and malware blocklist, or has been blocked.";
+    Refusal::new(ErrorCode::UnsafeDestination, message).on("url").into()
+}

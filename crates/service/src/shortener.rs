@@ -1,0 +1,110 @@
+//! Putting a [`Shortener`] together.
+
+use std::sync::Arc;
+
+use shorthop_domain::BaseUrl;
+use shorthop_expander::Expander;
+use shorthop_ratelimit::Limiter;
+use shorthop_storage::Store;
+use tokio::sync::Semaphore;
+
+use crate::Limits;
+use crate::error::Result;
+use crate::lists::SharedLists;
+use crate::metrics::Metrics;
+
+/// A search may read all of an account's links, so only a few run at once.
+const SEARCHES_AT_ONCE: usize = 2;
+
+/// The use cases of a URL shortener. It is cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Shortener(pub(crate) Arc<Parts>);
+
+/// The options of a [`Shortener`].
+#[derive(Debug)]
+#[must_use]
+pub struct Builder(Parts);
+
+#[derive(Debug)]
+pub(crate) struct Parts {
+    pub(crate) store: Store,
+    pub(crate) short_base: BaseUrl,
+    pub(crate) limits: Option<Limits>,
+    pub(crate) limiter: Limiter,
+    pub(crate) anonymous: bool,
+    pub(crate) expander: Expander,
+    pub(crate) lists: SharedLists,
+    pub(crate) searches: Semaphore,
+    pub(crate) metrics: Metrics,
+}
+
+impl Shortener {
+    /// A shortener whose links begin with `short_base`, with the default limits kept in memory.
+    pub fn builder(store: Store, short_base: BaseUrl) -> Builder {
+        Builder(Parts {
+            store,
+            short_base,
+            limits: Some(Limits::default()),
+            limiter: Limiter::memory(),
+            anonymous: true,
+            expander: Expander::new(),
+            lists: SharedLists::default(),
+            searches: Semaphore::new(SEARCHES_AT_ONCE),
+            metrics: Metrics::default(),
+        })
+    }
+
+    /// The database.
+    pub fn store(&self) -> &Store {
+        &self.0.store
+    }
+
+    /// What short links begin with.
+    pub fn short_base(&self) -> &BaseUrl {
+        &self.0.short_base
+    }
+
+    /// The limits in effect, if they are on.
+    pub fn limits(&self) -> Option<&Limits> {
+        self.0.limits.as_ref()
+    }
+
+    /// Whether links can be created without a key.
+    pub fn allows_anonymous(&self) -> bool {
+        self.0.anonymous
+    }
+
+    /// Succeeds if the database answers.
+    pub async fn check_ready(&self) -> Result<()> {
+        self.store().change_position().await?;
+        Ok(())
+    }
+}
+
+impl Builder {
+    /// Changes the limits, or with `None` switches them all off.
+    pub fn limits(self, limits: Option<Limits>) -> Self {
+        Self(Parts { limits, ..self.0 })
+    }
+
+    /// Where allowances are counted: in Redis, to share them between nodes.
+    pub fn limiter(self, limiter: Limiter) -> Self {
+        Self(Parts { limiter, ..self.0 })
+    }
+
+    /// With `false`, creating a link needs a key.
+    pub fn anonymous(self, anonymous: bool) -> Self {
+        Self(Parts { anonymous, ..self.0 })
+    }
+
+    /// What follows redirect chains.
+    pub fn expander(self, expander: Expander) -> Self {
+        Self(Parts { expander, ..self.0 })
+    }
+
+    /// Loads the blocklist from the database. [`Shortener::start_jobs`] keeps it current.
+    pub async fn build(self) -> Result<Shortener> {
+        self.0.lists.refresh(&self.0.store).await?;
+        Ok(Shortener(Arc::new(self.0)))
+    }
+}

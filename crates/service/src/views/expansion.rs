@@ -1,0 +1,72 @@
+//! Redirect chains.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use shorthop_expander::{Chain, HopError};
+
+/// Where a link leads.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Expansion {
+    /// The URL that was asked about, normalised.
+    #[schemars(example = &"https://go.example.org/k7m2p")]
+    pub url: String,
+    /// The last URL of the chain.
+    #[schemars(example = &"https://example.com/a/long/path")]
+    pub final_url: String,
+    /// Each step, beginning with the URL that was asked about.
+    #[schemars(length(min = 1, max = 11))]
+    pub hops: Vec<Hop>,
+    /// How many redirects were followed.
+    #[schemars(range(max = 10), example = 1)]
+    pub redirects: u32,
+    /// Whether the last URL answered with a status below 400.
+    pub reached: bool,
+    /// Whether the last domain is on the phishing and malware blocklist. False is no promise of
+    /// safety.
+    #[schemars(example = false)]
+    pub flagged: bool,
+    /// Present, and true, if the last hop redirects too and was not followed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub truncated: bool,
+}
+
+/// One step of a redirect chain.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Hop {
+    /// The URL of this step.
+    #[schemars(example = &"https://go.example.org/k7m2p")]
+    pub url: String,
+    /// The HTTP status that it answered with, or 0 if there is an error.
+    #[schemars(example = 302)]
+    pub status: u16,
+    /// Why it could not be followed: no answer in 5 seconds, a private address, or a port other
+    /// than 80 and 443.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String", extend("enum" = ["unreachable", "blocked_address", "unsupported_port"]))]
+    pub error: Option<&'static str>,
+}
+
+impl Expansion {
+    pub(crate) fn new(chain: &Chain, flagged: bool) -> Self {
+        let hops = chain.hops().iter().map(|hop| Hop {
+            url: hop.url().to_string(),
+            status: hop.status(),
+            error: hop.error().map(|error| match error {
+                HopError::BlockedAddress => "blocked_address",
+                HopError::UnsupportedPort => "unsupported_port",
+                _ => "unreachable",
+            }),
+        });
+        Self {
+            url: chain.hops().first().map_or(chain.final_url(), |hop| hop.url()).to_string(),
+            final_url: chain.final_url().to_string(),
+            hops: hops.collect(),
+            redirects: chain.redirects() as u32,
+            reached: chain.reached(),
+            flagged,
+            truncated: chain.truncated(),
+        }
+    }
+}

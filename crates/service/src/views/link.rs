@@ -1,0 +1,72 @@
+//! Links.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
+use shorthop_domain::LinkState;
+
+/// A short link.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Link {
+    /// `lnk_` followed by the code.
+    #[schemars(example = &"lnk_k7m2p")]
+    pub id: String,
+    /// The ending of the short URL. It matches in any letter case.
+    #[schemars(example = &"k7m2p", pattern("^[A-Za-z0-9_-]{1,64}$"))]
+    pub code: String,
+    /// The link to share.
+    #[schemars(url, example = &"https://go.example.org/k7m2p")]
+    pub short_url: String,
+    /// The destination, as a browser would request it.
+    #[schemars(example = &"https://example.com/a/long/path")]
+    pub url: String,
+    /// The short URL as a QR code, in SVG.
+    #[schemars(url, example = &"https://go.example.org/k7m2p/qr")]
+    pub qr_url: String,
+    /// A public page that shows the destination and the clicks.
+    #[schemars(url, example = &"https://go.example.org/k7m2p+")]
+    pub preview_url: String,
+    /// Clicks by people. Bots, link previews and scripts are not counted.
+    #[schemars(example = 42)]
+    pub clicks: u64,
+    /// When it was created.
+    #[schemars(with = "String", extend("format" = "date-time"), example = &"2027-01-31T18:00:00Z")]
+    pub created_at: Timestamp,
+    /// Only for its owner and the operator.
+    #[serde(flatten)]
+    pub standing: Option<Standing>,
+}
+
+/// What only a link's owner and the operator see of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Standing {
+    /// Whether it redirects. Only its owner is shown this.
+    #[schemars(with = "String", extend("enum" = ["active", "disabled", "expired"]))]
+    pub state: LinkState,
+    /// When it stops redirecting; null for never. Only its owner is shown this.
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub expires_at: Option<Timestamp>,
+}
+
+/// A link that was asked for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Shortened {
+    /// The link.
+    #[serde(flatten)]
+    pub link: Link,
+    /// True if it is new, false if it existed already.
+    pub created: bool,
+}
+
+/// Some links, newest first.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct LinkPage {
+    /// The links on this page.
+    pub links: Vec<Link>,
+    /// The `cursor` of the next page; null on the last.
+    pub next_cursor: Option<String>,
+}

@@ -1,0 +1,14 @@
+//! What the use cases return. These very types are serialised by REST and MCP, and described by
+//! their schemas, so a field's doc comment is what API users read.
+
+mod account;
+mod expansion;
+mod link;
+mod operator;
+
+pub use self::account::{Account, AccountLimit, Count, Stats};
+pub use self::expansion::{Expansion, Hop};
+pub use self::link::{Link, LinkPage, Shortened, Standing};
+pub use self::operator::{
+    AccountSummary, Event, FeedHealth, LinkDetail, Report, ReportedLink, Rule, RuleEffect, Safety,
+};

@@ -1,0 +1,125 @@
+//! What only the operator sees.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use shorthop_domain::{Action, Cause, Tier};
+
+use super::Link;
+
+/// All about one link.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct LinkDetail {
+    /// The link.
+    #[serde(flatten)]
+    pub link: Link,
+    /// The name of the account that owns it.
+    pub owner: Option<String>,
+    /// The causes that hold it disabled.
+    pub held_by: Vec<Cause>,
+    /// Its latest 1,000 events, oldest first.
+    pub history: Vec<Event>,
+}
+
+/// An entry in a link's history.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the domain's types explain the fields")]
+pub struct Event {
+    pub at: Timestamp,
+    pub action: Action,
+    pub cause: Cause,
+    /// The host concerned, or the values of an edit. It may be empty.
+    pub detail: String,
+}
+
+/// An entry in the report queue.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ReportedLink {
+    /// What to dismiss the entry by.
+    pub id: i64,
+    /// How many open reports the link has.
+    pub count: u64,
+    /// The link, as it is now.
+    pub link: Link,
+    /// The latest ten reports, newest first.
+    pub reports: Vec<Report>,
+}
+
+/// One abuse report.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// When it was made.
+    pub created_at: Timestamp,
+    /// The link's destination at the time.
+    pub url: String,
+    /// A stranger's text, which may hold any character.
+    pub reason: String,
+    /// What following the destination found, once that has been done.
+    pub finding: Option<String>,
+}
+
+/// A block or an allow.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Rule {
+    /// The domain or URL.
+    pub subject: String,
+    /// When it was added.
+    pub created_at: Timestamp,
+}
+
+/// What adding or removing a rule did, or would do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RuleEffect {
+    /// The domain or URL, normalised.
+    pub subject: String,
+    /// Whether it is a domain with its subdomains, rather than one URL.
+    pub is_domain: bool,
+    /// Links disabled.
+    pub disabled: u64,
+    /// Links restored.
+    pub restored: u64,
+}
+
+/// How a blocklist feed is doing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FeedHealth {
+    /// Its file, or the host of its URL.
+    pub source: String,
+    /// The size of its last good copy.
+    pub entries: u64,
+    /// The last success.
+    pub updated_at: Option<Timestamp>,
+    /// The last attempt.
+    pub checked_at: Option<Timestamp>,
+    /// Why the last attempt failed, if it did.
+    pub error: Option<String>,
+}
+
+/// The blocklist as a whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Safety {
+    /// How many entries it has.
+    pub domains: u64,
+    /// The last time that any feed was refreshed.
+    pub updated_at: Option<Timestamp>,
+    /// False while a feed has never loaded, or is over 48 hours old.
+    pub fresh: bool,
+}
+
+/// An account, without its key.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the names say it all")]
+pub struct AccountSummary {
+    pub name: String,
+    pub tier: Tier,
+    pub revoked: bool,
+    pub created_at: Timestamp,
+}
