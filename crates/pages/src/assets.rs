@@ -1,0 +1,52 @@
+//! The style sheet, the script and the icon, embedded and named by their content.
+
+use std::sync::LazyLock;
+
+use bytes::Bytes;
+use http::HeaderValue;
+use http::header::CACHE_CONTROL;
+use sha2::{Digest, Sha256};
+
+use crate::{Response, headers};
+
+macro_rules! joined {
+    ($($file:literal),+) => { concat!($(include_str!(concat!("../assets/", $file))),+) };
+}
+
+pub(crate) static STYLE: LazyLock<Asset> = LazyLock::new(|| {
+    let sheets = joined!("theme.css", "frame.css", "controls.css", "content.css");
+    Asset::new("css", "text/css; charset=utf-8", sheets)
+});
+pub(crate) static SCRIPT: LazyLock<Asset> =
+    LazyLock::new(|| Asset::new("js", "text/javascript; charset=utf-8", joined!("site.js")));
+pub(crate) static ICON: LazyLock<Asset> =
+    LazyLock::new(|| Asset::new("svg", headers::SVG, joined!("icon.svg")));
+
+/// The asset at `path`: one under `/-/assets/`, or `/favicon.ico`.
+pub fn asset(path: &str) -> Option<Response> {
+    if path == "/favicon.ico" {
+        return Some(ICON.response("public, max-age=86400"));
+    }
+    let found = [&STYLE, &SCRIPT, &ICON].into_iter().find(|asset| asset.path == path)?;
+    Some(found.response("public, max-age=31536000, immutable"))
+}
+
+pub(crate) struct Asset {
+    pub(crate) path: String,
+    content_type: &'static str,
+    content: &'static str,
+}
+
+impl Asset {
+    fn new(extension: &str, content_type: &'static str, content: &'static str) -> Self {
+        let hash = hex::encode(&Sha256::digest(content)[..8]);
+        Self { path: format!("/-/assets/{hash}.{extension}"), content_type, content }
+    }
+
+    fn response(&self, caching: &'static str) -> Response {
+        let content = Bytes::from_static(self.content.as_bytes());
+        let mut response = headers::file(self.content_type, content);
+        response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static(caching));
+        response
+    }
+}

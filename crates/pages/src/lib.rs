@@ -1,0 +1,28 @@
+//! What Shorthop's two hosts show to a browser alike: the page frame with its security headers, the
+//! embedded assets and QR pictures. The short-link host's own few pages are here too.
+//!
+//! ```
+//! use shorthop_pages::{Branding, Pages};
+//!
+//! let (site, short) = ("https://example.org".parse()?, "https://go.example.org".parse()?);
+//! let pages = Pages::new(Branding::default(), site, short);
+//! assert_eq!(pages.disabled().status(), 410);
+//! assert_eq!(pages.qr("k7m2p").headers()["content-type"], "image/svg+xml");
+//! # Ok::<(), shorthop_domain::BaseUrlError>(())
+//! ```
+
+mod assets;
+mod branding;
+mod frame;
+mod headers;
+mod pages;
+mod qr;
+pub mod text;
+
+pub use assets::asset;
+pub use branding::{Branding, BrandingError, Contact};
+pub use frame::Page;
+pub use pages::Pages;
+
+/// A complete response.
+pub type Response = http::Response<bytes::Bytes>;
