@@ -1,0 +1,73 @@
+//! The protocol's methods.
+
+use std::sync::{Arc, OnceLock};
+
+use http::request::Parts;
+use rmcp::model::{
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use shorthop_service::{Caller, Error, Shortener};
+
+use crate::catalogue::{INSTRUCTIONS, TOOLS};
+use crate::{refusal, tools};
+
+/// The tools change only with an upgrade.
+const TOOLS_CACHED_MS: u64 = 3_600_000;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Handler(pub(crate) Shortener);
+
+/// Travels with a request through rmcp, which has no way for a handler to choose the HTTP status.
+#[derive(Debug)]
+pub(crate) struct Visit {
+    pub(crate) caller: Caller,
+    /// Set when a tool call is over the limit, to be sent in place of rmcp's reply.
+    pub(crate) denial: OnceLock<Error>,
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        let name = Implementation::new("shorthop", env!("CARGO_PKG_VERSION"));
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(name.with_title("Shorthop"))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    fn get_tool(&self, name: &str) -> Option<Tool> {
+        TOOLS.iter().find(|tool| tool.name == name).cloned()
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = ListToolsResult::with_all_items(TOOLS.to_vec());
+        Ok(tools.with_ttl_ms(TOOLS_CACHED_MS).with_cache_scope(CacheScope::Public))
+    }
+
+    /// The allowance is spent here, at the only door to the tools, so that no header or shape of
+    /// message can run one without paying.
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let parts = context.extensions.get::<Parts>();
+        let Some(visit) = parts.and_then(|parts| parts.extensions.get::<Arc<Visit>>()) else {
+            return Err(ErrorData::internal_error("The caller is not known.", None));
+        };
+        let caller = self.0.admit_tool_call(visit.caller.clone()).await.map_err(|denial| {
+            ErrorData::invalid_request(visit.denial.get_or_init(|| denial).to_string(), None)
+        })?;
+        let arguments = request.arguments.unwrap_or_default();
+        match tools::call(&self.0, &caller, &request.name, &arguments).await {
+            Ok(Some(value)) => Ok(CallToolResult::structured(value).into()),
+            Ok(None) => Err(ErrorData::invalid_params("There is no such tool.", None)),
+            Err(error) => Ok(refusal::as_tool_result(&self.0, &error).into()),
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! The MCP server through its tower service, on a real database.
+#![allow(clippy::unwrap_used)]
+
+mod callers;
+mod rig;
+mod tools;
+mod transport;
