@@ -114,7 +114,7 @@ impl Usage {
     }
 }
 
-type Row = (i64, String, String, Option<Vec<u8>>, i64, i64, i64);
+pub(crate) type Row = (i64, String, String, Option<Vec<u8>>, i64, i64, i64);
 
 fn record((id, name, tier, digest, created_at, start, links): Row) -> Result<AccountRecord> {
     Ok(AccountRecord {

@@ -22,6 +22,7 @@ mod changes;
 mod clicks;
 mod create;
 mod database;
+pub mod dump;
 mod error;
 mod feeds;
 mod history;

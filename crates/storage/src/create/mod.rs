@@ -1,7 +1,7 @@
 //! Creating links. Concurrent requests queue up and share one commit.
 
 mod batch;
-mod placing;
+pub(crate) mod placing;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};

@@ -16,9 +16,9 @@ use crate::schema::{links, time};
 use crate::{AccountId, LinkId, LinkRecord};
 
 /// By then codes have eight characters, so a conflict is not chance.
-const MAX_ROUNDS: u32 = 120;
+pub(crate) const MAX_ROUNDS: u32 = 120;
 
-const INSERT: Insert<8> = Insert {
+pub(crate) const INSERT: Insert<8> = Insert {
     into: "links (code, code_key, url, host_key, reuse_digest, account_id, created_at, expires_at)",
     then: "ON CONFLICT DO NOTHING RETURNING id, code_key",
 };

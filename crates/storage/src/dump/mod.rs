@@ -1,0 +1,16 @@
+//! Everything in bulk: reading a whole database, restoring one, and adding other shorteners' links.
+
+mod attached;
+mod foreign;
+mod link_rows;
+mod loader;
+mod record;
+mod restore;
+mod settings;
+mod snapshot;
+
+pub use self::foreign::ForeignLink;
+pub use self::loader::Loader;
+pub use self::record::{Account, Clicks, Event, Hold, Link, Record, Report, Rule, Uptime};
+pub use self::restore::{Batch, Conflict, Refused, Restore, Restored};
+pub use self::snapshot::Extent;

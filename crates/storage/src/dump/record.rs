@@ -1,0 +1,150 @@
+//! What lasts in a database, free of row ids.
+//!
+//! The serde form of these types is the export format, so a name here never changes, and a new
+//! field needs a default.
+#![allow(missing_docs, reason = "the fields are the columns, which the migrations explain")]
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+use shorthop_domain::{Action, Agent, Cause, RuleKind, Tier};
+
+/// One thing that lasts. Holds, events, clicks and reports belong to the link before them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Record {
+    Account(Account),
+    Rule(Rule),
+    MonitoringSince(Timestamp),
+    Uptime(Uptime),
+    Link(Link),
+    Hold(Hold),
+    Event(Event),
+    Clicks(Clicks),
+    Report(Report),
+}
+
+/// An account, with what it has used of its allowance.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Account {
+    pub name: String,
+    pub tier: Tier,
+    /// In hex; `None` once revoked.
+    pub key_digest: Option<String>,
+    pub created_at: Timestamp,
+    pub period_start: Date,
+    pub period_links: u64,
+}
+
+/// A block or an allow.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Rule {
+    pub kind: RuleKind,
+    pub subject: String,
+    pub created_at: Timestamp,
+}
+
+/// One day of the status monitor.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Uptime {
+    pub day: Date,
+    pub up_minutes: u64,
+    pub last_minute: Timestamp,
+}
+
+/// A link and its totals.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Link {
+    pub code: String,
+    pub url: String,
+    pub created_at: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires_at: Option<Timestamp>,
+    /// The owner's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
+    /// Whether asking for the same link again gives this one.
+    pub reusable: bool,
+    pub clicks: u64,
+    pub bots: u64,
+}
+
+/// One reason why a link is disabled.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Hold {
+    pub cause: Cause,
+    pub subject: String,
+    pub refuses: Option<String>,
+    pub created_at: Timestamp,
+}
+
+/// An entry in a link's history.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Event {
+    pub action: Action,
+    pub cause: Cause,
+    pub detail: String,
+    pub created_at: Timestamp,
+}
+
+/// A link's visits of one kind on one day.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Clicks {
+    pub day: Date,
+    pub referrer: String,
+    pub agent: Agent,
+    pub country: String,
+    pub count: u64,
+}
+
+/// An abuse report.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    pub url: String,
+    pub reason: String,
+    pub created_at: Timestamp,
+    pub finding: Option<String>,
+    pub dismissed_at: Option<Timestamp>,
+}
+
+impl Record {
+    /// Whether it belongs to the link before it.
+    pub fn is_attached(&self) -> bool {
+        matches!(self, Self::Hold(_) | Self::Event(_) | Self::Clicks(_) | Self::Report(_))
+    }
+
+    /// What is wrong with it that no database could have held, if anything.
+    pub fn flaw(&self) -> Option<&'static str> {
+        fn optional(text: &Option<String>) -> &str {
+            text.as_deref().unwrap_or_default()
+        }
+        let (texts, largest): (&[&str], u64) = match self {
+            Self::Account(it) if it.digest().is_err() => return Some("the key digest is not hex"),
+            Self::Rule(it) if it.key().is_none() => return Some("the subject is no host or URL"),
+            Self::Account(it) => (&[&it.name], it.period_links),
+            Self::Rule(it) => (&[&it.subject], 0),
+            Self::MonitoringSince(_) => (&[], 0),
+            Self::Uptime(it) => (&[], it.up_minutes),
+            Self::Link(it) => (&[], it.clicks.max(it.bots)),
+            Self::Hold(it) => (&[&it.subject, optional(&it.refuses)], 0),
+            Self::Event(it) => (&[&it.detail], 0),
+            Self::Clicks(it) => (&[&it.referrer, &it.country], it.count),
+            Self::Report(it) => (&[&it.url, optional(&it.finding)], 0),
+        };
+        if texts.iter().any(|text| text.contains('\0')) {
+            Some("a text holds a NUL")
+        } else {
+            // Half the column's range, so that later sums still fit.
+            (largest > u64::MAX >> 2).then_some("a count is too large")
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! Writing records back. A link arrives with all that is attached to it, or not at all, and one
+//! that is there already is left as it is. So a restore can be interrupted and repeated.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use shorthop_domain::{Code, Destination};
+use tokio::sync::mpsc::Receiver;
+
+use super::link_rows::{self, LinkRow};
+use super::settings::{self, Standing};
+use super::{Link, Loader, Record, attached};
+use crate::Store;
+use crate::changes::advance;
+use crate::database::Connection;
+use crate::error::{Error, Result};
+
+/// Records without a [flaw](Record::flaw), each with its line, in the order of [`Store::dump`].
+#[derive(Debug, Default)]
+pub struct Batch {
+    /// The records.
+    pub records: Vec<(u64, Record)>,
+    /// Whether its last link goes on in the next batch, which must then share its transaction.
+    pub continued: bool,
+}
+
+/// A restore under way.
+#[derive(Debug)]
+pub struct Restore {
+    loader: Loader,
+    state: Option<State>,
+}
+
+/// What one transaction did.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Restored {
+    /// Links that are new.
+    pub added: u64,
+    /// Links that were there, with the same code and destination.
+    pub present: u64,
+    /// Links and accounts that were left out.
+    pub refused: Vec<Refused>,
+}
+
+/// A link or an account that was left out.
+#[derive(Debug)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the names say it all")]
+pub struct Refused {
+    pub line: u64,
+    pub record: Record,
+    pub conflict: Conflict,
+    /// Whether it is a disabled link.
+    pub held: bool,
+}
+
+/// Why a record was left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conflict {
+    /// A link to somewhere else has the code.
+    CodeTaken,
+    /// No link can have the code.
+    BadCode,
+    /// No link can have the destination.
+    BadUrl,
+    /// A different account has the name or the key of this account, or of this link's owner.
+    Account,
+}
+
+impl Restore {
+    /// Prepares to write `batches` to `store`, or on a `dry_run` to see what that would do.
+    pub fn new(store: &Store, batches: Receiver<Batch>, dry_run: bool) -> Self {
+        let owners = HashMap::new();
+        let state = State { batches, writes: !dry_run, owners, last_link: None, any_added: false };
+        Self { loader: Loader::new(store), state: Some(state) }
+    }
+
+    /// Runs the next transaction. `None` once there are no more batches.
+    pub async fn step(&mut self) -> Result<Option<Restored>> {
+        let Some(mut state) = self.state.take() else { return Ok(None) };
+        let Some(mut batch) = state.batches.recv().await else {
+            // The new links have not been held against this database's own blocks and feeds.
+            if state.writes && state.any_added {
+                self.loader.store.database.write(|db| Box::pin(advance(db, "safety", 1))).await?;
+            }
+            return Ok(None);
+        };
+        let transaction = self.loader.run(state.writes, move |db| {
+            Box::pin(async move {
+                let mut done = Restored::default();
+                loop {
+                    state.apply(db, batch.records, &mut done).await?;
+                    if !batch.continued {
+                        return Ok((state, done));
+                    }
+                    let next = state.batches.recv().await;
+                    batch = next.ok_or_else(|| Error::query("the records end inside a link"))?;
+                }
+            })
+        });
+        let (mut state, done) = transaction.await?;
+        state.any_added |= done.added > 0;
+        self.state = Some(state);
+        Ok(Some(done))
+    }
+}
+
+#[derive(Debug)]
+struct State {
+    batches: Receiver<Batch>,
+    writes: bool,
+    /// The accounts that arrived or were there. In a dry run, a new one has no id.
+    owners: HashMap<String, Option<i64>>,
+    last_link: Option<Fate>,
+    any_added: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Fate {
+    /// With its id, unless this is a dry run.
+    Added(Option<i64>),
+    Present,
+    Refused(Conflict),
+}
+
+impl State {
+    async fn apply(
+        &mut self,
+        db: &mut Connection,
+        records: Vec<(u64, Record)>,
+        done: &mut Restored,
+    ) -> Result<()> {
+        for (line, record) in &records {
+            let Record::Account(account) = record else { continue };
+            let id = match account.standing(db).await? {
+                Standing::Present(id) => Some(id),
+                Standing::Absent if self.writes => account.insert(db).await?,
+                Standing::Absent => None,
+                Standing::Displaced => {
+                    done.refuse(*line, record, Conflict::Account);
+                    continue;
+                }
+            };
+            self.owners.insert(account.name.clone(), id);
+        }
+        if self.writes {
+            settings::insert(db, &records).await?;
+        }
+        let mut fates = self.place_links(db, &records).await?.into_iter();
+        let mut of_new_links = Vec::new();
+        for (line, record) in &records {
+            if matches!(record, Record::Link(_)) {
+                self.last_link = fates.next();
+            }
+            match (record, self.last_link) {
+                (Record::Link(_), Some(Fate::Added(_))) => done.added += 1,
+                (Record::Link(_), Some(Fate::Present)) => done.present += 1,
+                (Record::Link(_), Some(Fate::Refused(why))) => done.refuse(*line, record, why),
+                (Record::Hold(_), Some(Fate::Refused(_))) => {
+                    done.refused.last_mut().into_iter().for_each(|link| link.held = true);
+                }
+                (_, Some(Fate::Added(Some(id)))) => of_new_links.push((id, record)),
+                _ => {}
+            }
+        }
+        attached::insert(db, &of_new_links).await
+    }
+
+    /// Inserts the links that fit, and gives each link's fate.
+    async fn place_links(
+        &self,
+        db: &mut Connection,
+        records: &[(u64, Record)],
+    ) -> Result<Vec<Fate>> {
+        let (mut fates, mut rows) = (Vec::new(), Vec::new());
+        for (_, record) in records {
+            let Record::Link(link) = record else { continue };
+            let fate = self.row(link).map(|row| rows.push(row));
+            fates.push(fate.map_or_else(Fate::Refused, |()| Fate::Added(None)));
+        }
+        let mut urls = link_rows::urls(db, rows.iter().map(|it| it.key.clone()).collect()).await?;
+        let digests = rows.iter().filter_map(|row| row.digest).collect();
+        let mut digests = link_rows::in_use(db, digests).await?;
+        let mut undecided = fates.iter_mut().filter(|fate| matches!(fate, Fate::Added(_)));
+        rows.retain_mut(|row| {
+            let Some(fate) = undecided.next() else { return false };
+            match urls.entry(row.key.clone()) {
+                Entry::Occupied(url) if url.get() == row.destination.as_str() => {
+                    *fate = Fate::Present
+                }
+                Entry::Occupied(_) => *fate = Fate::Refused(Conflict::CodeTaken),
+                Entry::Vacant(free) => drop(free.insert(row.destination.to_string())),
+            }
+            // Where this database hands out another link to the destination, it goes on doing so.
+            let is_new = matches!(fate, Fate::Added(_));
+            row.digest = row.digest.filter(|digest| is_new && digests.insert(*digest));
+            is_new
+        });
+        drop((urls, digests));
+        if self.writes {
+            let new = fates.iter_mut().filter(|fate| matches!(fate, Fate::Added(_)));
+            for (id, fate) in link_rows::insert(db, &rows).await?.into_iter().zip(new) {
+                // On PostgreSQL, a server can have taken the place since it was looked at.
+                *fate = id.map_or(Fate::Refused(Conflict::CodeTaken), |id| Fate::Added(Some(id)));
+            }
+        }
+        Ok(fates)
+    }
+
+    fn row(&self, link: &Link) -> Result<LinkRow, Conflict> {
+        let code = Code::parse(&link.code).filter(|code| !code.is_reserved());
+        let code = code.ok_or(Conflict::BadCode)?;
+        let destination = Destination::parse_stored(&link.url).map_err(|_| Conflict::BadUrl)?;
+        let owner = link.account.as_deref();
+        let account = owner.map(|name| self.owners.get(name).ok_or(Conflict::Account));
+        Ok(LinkRow {
+            key: code.key(),
+            code,
+            digest: link.reusable.then(|| link_rows::digest(&destination, owner, link.expires_at)),
+            destination,
+            account: account.transpose()?.copied().flatten(),
+            created_at: link.created_at,
+            expires_at: link.expires_at,
+            totals: [link.clicks, link.bots],
+        })
+    }
+}
+
+impl Restored {
+    fn refuse(&mut self, line: u64, record: &Record, conflict: Conflict) {
+        self.refused.push(Refused { line, record: record.clone(), conflict, held: false });
+    }
+}

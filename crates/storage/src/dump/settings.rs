@@ -1,0 +1,148 @@
+//! What belongs to no link: accounts, rules and uptime. There are few enough to hold at once.
+
+use std::collections::HashMap;
+
+use diesel::prelude::*;
+use shorthop_domain::{Day, Destination, Subject};
+
+use super::{Account, Record, Rule, Uptime};
+use crate::changes::advance;
+use crate::database::{Connection, Insert, Value};
+use crate::error::{Error, Result};
+use crate::schema::{accounts, count, counters, named, rules, time, uptime};
+use crate::uptime::SINCE;
+
+const ADD_RULES: Insert<4> =
+    Insert { into: "rules (key, kind, subject, created_at)", then: "ON CONFLICT DO NOTHING" };
+
+const ADD_ACCOUNT: Insert<6> = Insert {
+    into: "accounts (name, tier, key_digest, created_at, period_start, period_links)",
+    then: "RETURNING id, name",
+};
+
+/// A server that was started before the restore has a history of its own. The longer one stands.
+const MERGE_SINCE: Insert<2> = Insert {
+    into: "counters (name, value)",
+    then: "ON CONFLICT (name) DO UPDATE SET value = excluded.value \
+        WHERE excluded.value < counters.value",
+};
+
+const MERGE_UPTIME: Insert<3> = Insert {
+    into: "uptime (day, up_minutes, last_minute)",
+    then: "ON CONFLICT (day) DO UPDATE \
+        SET up_minutes = excluded.up_minutes, last_minute = excluded.last_minute \
+        WHERE excluded.up_minutes > uptime.up_minutes",
+};
+
+/// The records, and each account's name by its id.
+pub(super) async fn read(db: &mut Connection) -> Result<(Vec<Record>, HashMap<i64, String>)> {
+    let (mut records, mut owners) = (Vec::new(), HashMap::new());
+    let rows: Vec<crate::accounts::Row> = db.load(accounts::table.order(accounts::id)).await?;
+    for (id, name, tier, digest, created_at, start, links) in rows {
+        owners.insert(id, name.clone());
+        records.push(Record::Account(Account {
+            name,
+            tier: named(&tier)?,
+            key_digest: digest.map(hex::encode),
+            created_at: time(created_at),
+            period_start: Day(start).date(),
+            period_links: count(links),
+        }));
+    }
+    let query = rules::table.select((rules::created_at, rules::kind, rules::subject));
+    let mut rows: Vec<(i64, String, String)> = db.load(query).await?;
+    rows.sort_unstable();
+    for (at, kind, subject) in rows {
+        records.push(Record::Rule(Rule { kind: named(&kind)?, subject, created_at: time(at) }));
+    }
+    let since = db.first(counters::table.find(SINCE).select(counters::value)).await?;
+    records.extend(since.map(time).map(Record::MonitoringSince));
+    let days: Vec<(i64, i64, i64)> = db.load(uptime::table.order(uptime::day)).await?;
+    records.extend(days.into_iter().map(|(day, up, minute)| {
+        let last_minute = time(minute.saturating_mul(60_000));
+        Record::Uptime(Uptime { day: Day(day).date(), up_minutes: count(up), last_minute })
+    }));
+    Ok((records, owners))
+}
+
+/// Adds the rules and the uptime among `records`.
+pub(super) async fn insert(db: &mut Connection, records: &[(u64, Record)]) -> Result<()> {
+    let mut rules = Vec::new();
+    for (_, record) in records {
+        match record {
+            Record::Rule(rule) => rules.extend(rule.key().map(|key| (key, rule))),
+            Record::MonitoringSince(since) => {
+                MERGE_SINCE.run(db, &[*since], |since| [SINCE.into(), (*since).into()]).await?;
+            }
+            Record::Uptime(it) => {
+                let minute = it.last_minute.as_second().div_euclid(60);
+                let row = [Day::from_date(it.day).0, it.up_minutes as i64, minute];
+                MERGE_UPTIME.run(db, &[row], |row| row.map(Value::from)).await?;
+            }
+            _ => {}
+        }
+    }
+    if !rules.is_empty() {
+        // Whoever changes a rule locks the counter first.
+        advance(db, "safety", 0).await?;
+        let added = ADD_RULES.run(db, &rules, |(key, it)| {
+            let [key, kind, subject] = [key, it.kind.as_str(), &it.subject].map(Value::from);
+            [key, kind, subject, it.created_at.into()]
+        });
+        let any = added.await? > 0;
+        advance(db, "safety", any.into()).await?;
+    }
+    Ok(())
+}
+
+/// Where an account stands in a database.
+pub(super) enum Standing {
+    Absent,
+    Present(i64),
+    /// Another account has its name or its key.
+    Displaced,
+}
+
+impl Account {
+    pub(super) fn digest(&self) -> Result<Option<Vec<u8>>> {
+        self.key_digest.as_ref().map(hex::decode).transpose().map_err(Error::query)
+    }
+
+    /// A name alone does not make it the same account: its links would go to a stranger's key.
+    pub(super) async fn standing(&self, db: &mut Connection) -> Result<Standing> {
+        let same_key = accounts::key_digest.eq(self.digest()?);
+        let query = accounts::table
+            .filter(accounts::name.eq(self.name.clone()).or(same_key))
+            .select((accounts::id, accounts::name, accounts::created_at));
+        let rows: Vec<(i64, String, i64)> = db.load(query).await?;
+        let same = rows.iter().find(|row| row.1 == self.name && time(row.2) == self.created_at);
+        Ok(match same {
+            Some((id, ..)) => Standing::Present(*id),
+            None if rows.is_empty() => Standing::Absent,
+            None => Standing::Displaced,
+        })
+    }
+
+    pub(super) async fn insert(&self, db: &mut Connection) -> Result<Option<i64>> {
+        let row = [(self, self.digest()?)];
+        let inserted = ADD_ACCOUNT.returning(db, &row, |(it, digest)| {
+            [
+                it.name.as_str().into(),
+                it.tier.as_str().into(),
+                Value::Bytes(digest.as_deref()),
+                it.created_at.into(),
+                Day::from_date(it.period_start).0.into(),
+                (it.period_links as i64).into(),
+            ]
+        });
+        Ok(inserted.await?.pop().map(|(id, _)| id))
+    }
+}
+
+impl Rule {
+    pub(super) fn key(&self) -> Option<String> {
+        // The stored form of a page may be longer than a typed one may be.
+        let page = Destination::parse_stored(&self.subject).map(Subject::Page);
+        page.or_else(|_| self.subject.parse()).ok().map(|subject| subject.key())
+    }
+}

@@ -1,0 +1,73 @@
+//! What stops an import or an export as a whole. A single bad row does not.
+
+use std::io;
+use std::path::PathBuf;
+
+use tokio::task::JoinHandle;
+
+/// Why an import or an export did not finish.
+///
+/// Whatever is wrong with the file itself is found before anything is written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message is its documentation")]
+pub enum Error {
+    #[error("the file is empty")]
+    Empty,
+    #[error("the file is {0}")]
+    NotText(&'static str),
+    #[error(
+        "no column of destinations was found: name the columns in a first line such as \
+         `code,url`, or just `url` above a list of URLs"
+    )]
+    NoUrls,
+    #[error("line {line}: {cause}")]
+    Malformed { line: u64, cause: String },
+    #[error(
+        "line {line}: the date {value:?} could be read two ways; settle it with \
+         --date-order day-first or --date-order month-first"
+    )]
+    AmbiguousDate { line: u64, value: String },
+    #[error("the export is incomplete: {0}")]
+    Truncated(String),
+    #[error("the export has format version {0}, which needs a newer Shorthop than this one")]
+    NewerFormat(u64),
+    #[error("the rejected rows cannot go to {}: {cause}", path.display())]
+    Rejects { path: PathBuf, cause: String },
+    #[error("cannot read the file: {0}")]
+    Read(io::Error),
+    #[error("cannot write the export: {0}")]
+    Write(io::Error),
+    #[error("cannot use a temporary file (TMPDIR says where they go): {0}")]
+    Temporary(io::Error),
+    #[error(transparent)]
+    Storage(#[from] shorthop_storage::Error),
+    #[error("cannot check the destinations: {}", .0.cause().unwrap_or_else(|| .0.to_string()))]
+    Service(shorthop_service::Error),
+    #[error("the work was stopped before its end")]
+    Stopped,
+}
+
+impl Error {
+    pub(crate) fn malformed(line: u64, cause: impl Into<String>) -> Self {
+        Self::Malformed { line, cause: cause.into() }
+    }
+
+    /// The JSON parser's words, without a line number that may count from elsewhere.
+    pub(crate) fn json(line: u64, error: &serde_json::Error) -> Self {
+        let message = error.to_string();
+        let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+        let cause: String = cause.chars().filter(|c| !c.is_control()).take(200).collect();
+        Self::malformed(line, format!("the JSON cannot be read: {cause}"))
+    }
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The result of a task, whose panic becomes the caller's.
+pub(crate) async fn joined<T>(task: JoinHandle<Result<T>>) -> Result<T> {
+    task.await.unwrap_or_else(|error| match error.try_into_panic() {
+        Ok(panic) => std::panic::resume_unwind(panic),
+        Err(_) => Err(Error::Stopped),
+    })
+}

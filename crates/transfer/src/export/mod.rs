@@ -1,0 +1,54 @@
+//! Writing a database out.
+
+mod spreadsheet;
+
+use std::io::{self, BufWriter, Write};
+
+use shorthop_service::Shortener;
+use shorthop_storage::dump::{Extent, Record};
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::spawn_blocking;
+
+use self::spreadsheet::Spreadsheet;
+use crate::archive;
+use crate::error::{Error, Result, joined};
+
+/// The form of an [`export`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Everything that lasts, which an [`Import`](crate::Import) restores.
+    JsonLines,
+    /// One row a link, for spreadsheets: `code,short_url,url,created_at,clicks,state`.
+    Csv,
+}
+
+/// Writes the database, as of one moment, to `out`.
+pub async fn export(
+    shortener: &Shortener,
+    format: Format,
+    out: impl Write + Send + 'static,
+) -> Result<()> {
+    let (sender, mut pages) = mpsc::channel(2);
+    let (confirm, confirmed) = oneshot::channel::<()>();
+    let (short_base, now) = (shortener.short_base().clone(), shortener.store().now());
+    let write = move || -> io::Result<()> {
+        let mut records = std::iter::from_fn(|| pages.blocking_recv()).flatten();
+        let out = BufWriter::with_capacity(64 << 10, out);
+        match format {
+            Format::JsonLines => {
+                let mut writer = archive::Writer::start(out)?;
+                records.try_for_each(|record: Record| writer.write(&record))?;
+                // An export that broke off must not get the trailer that vouches for it.
+                confirmed.blocking_recv().map_or(Ok(()), |()| writer.finish())
+            }
+            Format::Csv => Spreadsheet { short_base, now }.write(out, records),
+        }
+    };
+    let writer = spawn_blocking(|| write().map_err(Error::Write));
+    let extent = if format == Format::Csv { Extent::LinkStates } else { Extent::Everything };
+    let read = shortener.store().dump(extent, sender).await.map(move |()| confirm.send(()).ok());
+    // A writer that fails makes the reader fail too, so its error is the cause.
+    joined(writer).await?;
+    Ok(read.map(drop)?)
+}

@@ -1,0 +1,146 @@
+//! Writing another shortener's links.
+//!
+//! They come sorted by code. That finds collisions in bounded memory, and lets each transaction
+//! touch one stretch of the index of codes, so that the cost of a link does not grow with the file.
+
+use jiff::Timestamp;
+use shorthop_domain::{Code, Destination};
+use shorthop_storage::dump::{ForeignLink, Loader};
+use tokio::sync::mpsc;
+use tokio::task::spawn_blocking;
+
+use super::entry::Entry;
+use super::{BATCH_BYTES, BATCH_ROWS, Import, collisions};
+use crate::Problem;
+use crate::error::{Error, Result, joined};
+use crate::rejects::{Rejection, Tally};
+use crate::sorter::Sorter;
+
+struct Candidate {
+    entry: Entry,
+    link: ForeignLink,
+    collides: bool,
+}
+
+impl Import {
+    pub(super) async fn add(
+        &self,
+        entries: Sorter<Entry>,
+        total: u64,
+        tally: &mut Tally,
+    ) -> Result<()> {
+        let (sender, mut batches) = mpsc::channel(1);
+        let (keep_first, now) = (self.keep_first, self.shortener.store().now());
+        let reader = spawn_blocking(move || send_batches(entries, keep_first, now, &sender));
+        let mut loader = Loader::new(self.shortener.store());
+        let (mut done, mut last_new) = (0, None);
+        while let Some(batch) = batches.recv().await {
+            done += batch.len() as u64;
+            let mut new = self.sift(batch, &mut loader, &mut last_new, tally).await?;
+            if !self.dry_run {
+                // Lists go by id, so this makes them show the newest first.
+                new.sort_unstable_by_key(|it| (it.link.created_at, it.entry.line));
+                new = write(new, &mut loader, tally).await?;
+            }
+            tally.report.imported += new.len() as u64;
+            tally.report.with_random_code +=
+                new.iter().filter(|it| it.link.code.is_none()).count() as u64;
+            self.written(done, total);
+        }
+        joined(reader).await
+    }
+
+    /// Counts the candidates that are there already or cannot be kept, and gives the others.
+    ///
+    /// `last_new` is the key and URL of the latest of those, which may not be in the database yet.
+    async fn sift(
+        &self,
+        batch: Vec<Candidate>,
+        loader: &mut Loader,
+        last_new: &mut Option<(String, String)>,
+        tally: &mut Tally,
+    ) -> Result<Vec<Candidate>> {
+        let links: Vec<&ForeignLink> = batch.iter().map(|it| &it.link).collect();
+        let destinations: Vec<&Destination> = links.iter().map(|it| &it.destination).collect();
+        let (occupants, refused) =
+            tokio::join!(loader.occupants(&links), self.shortener.unsafe_among(&destinations));
+        let (occupants, refused) = (occupants?, refused.map_err(Error::Service)?);
+        let mut new = Vec::with_capacity(batch.len());
+        for ((candidate, stored), is_unsafe) in batch.into_iter().zip(occupants).zip(refused) {
+            let key = candidate.entry.key();
+            let earlier = last_new.as_ref().filter(|(last, _)| *last == key).map(|(_, url)| url);
+            let rejection = match stored.as_ref().or(earlier) {
+                Some(url) if *url == candidate.entry.url => {
+                    tally.report.already_there += 1;
+                    continue;
+                }
+                _ if candidate.collides => Rejection::new(
+                    Problem::CaseCollision,
+                    "Another row has this code in another letter case, and leads elsewhere. \
+                     --keep-first keeps the first of them.",
+                ),
+                Some(_) => Rejection::code_taken(),
+                None if is_unsafe => {
+                    Rejection::new(Problem::UnsafeUrl, "The destination is listed or blocked.")
+                }
+                None => {
+                    *last_new = Some((key, candidate.entry.url.clone()));
+                    new.push(candidate);
+                    continue;
+                }
+            };
+            tally.reject(candidate.entry.into_row(), rejection)?;
+        }
+        Ok(new)
+    }
+}
+
+/// Gives back the candidates that arrived. A server may have taken a place since it was looked at.
+async fn write(
+    mut new: Vec<Candidate>,
+    loader: &mut Loader,
+    tally: &mut Tally,
+) -> Result<Vec<Candidate>> {
+    let mut displaced = loader.add(new.iter().map(|it| it.link.clone()).collect()).await?;
+    displaced.sort_unstable_by(|a, b| b.cmp(a));
+    let displaced: Vec<Candidate> = displaced.into_iter().map(|at| new.swap_remove(at)).collect();
+    let links: Vec<&ForeignLink> = displaced.iter().map(|it| &it.link).collect();
+    let occupants = loader.occupants(&links).await?;
+    for (Candidate { entry, .. }, occupant) in displaced.into_iter().zip(occupants) {
+        if occupant.as_ref() == Some(&entry.url) {
+            tally.report.already_there += 1;
+        } else {
+            tally.reject(entry.into_row(), Rejection::code_taken())?;
+        }
+    }
+    Ok(new)
+}
+
+fn send_batches(
+    entries: Sorter<Entry>,
+    keep_first: bool,
+    now: Timestamp,
+    sender: &mpsc::Sender<Vec<Candidate>>,
+) -> Result<()> {
+    let send = |batch| sender.blocking_send(batch).map_err(|_| Error::Stopped);
+    let (mut batch, mut bytes) = (Vec::new(), 0);
+    collisions::judge(entries.finish()?, keep_first, |entry, collides| {
+        let link = ForeignLink {
+            code: entry.code.as_deref().and_then(Code::parse),
+            destination: Destination::parse_stored(&entry.url)
+                .map_err(|error| Error::malformed(entry.line, error.to_string()))?,
+            created_at: entry.created_at.unwrap_or(now),
+            expires_at: entry.expires_at,
+            clicks: entry.clicks,
+        };
+        // A URL is held about three times over by the time that it is written.
+        bytes += 3 * entry.url.len();
+        batch.push(Candidate { entry, link, collides });
+        if batch.len() == BATCH_ROWS || bytes >= BATCH_BYTES {
+            bytes = 0;
+            send(std::mem::take(&mut batch))?;
+        }
+        Ok(())
+    })?;
+    send(batch)
+}

@@ -1,0 +1,82 @@
+//! Restoring Shorthop's own export.
+
+use std::fs::File;
+
+use shorthop_domain::LinkState;
+use shorthop_storage::dump::{Batch, Conflict, Record, Refused, Restore};
+use tokio::sync::mpsc;
+use tokio::task::spawn_blocking;
+
+use super::entry::{Entry, unusable_code};
+use super::{BATCH_BYTES, BATCH_ROWS, Import};
+use crate::error::{Error, Result, joined};
+use crate::read::{self, Row};
+use crate::rejects::{Rejection, Tally};
+use crate::{Problem, archive};
+
+impl Import {
+    pub(super) async fn restore(&self, file: File, total: u64, tally: &mut Tally) -> Result<()> {
+        let (sender, batches) = mpsc::channel(1);
+        let reader = spawn_blocking(move || send_batches(file, &sender));
+        let mut restore = Restore::new(self.shortener.store(), batches, self.dry_run);
+        while let Some(step) = restore.step().await? {
+            tally.report.imported += step.added;
+            tally.report.already_there += step.present;
+            for (row, rejection) in step.refused.into_iter().map(explain) {
+                tally.reject(row, rejection)?;
+            }
+            let report = &tally.report;
+            self.written(
+                total.min(report.imported + report.already_there + report.rejected()),
+                total,
+            );
+        }
+        joined(reader).await
+    }
+}
+
+/// A full batch ends where its last link does, unless that link makes it a quarter larger.
+fn send_batches(file: File, sender: &mpsc::Sender<Batch>) -> Result<()> {
+    let send = |records, continued| {
+        sender.blocking_send(Batch { records, continued }).map_err(|_| Error::Stopped)
+    };
+    let (mut records, mut bytes) = (Vec::new(), 0);
+    archive::read(read::decode(file)?, |line, record, length| {
+        let quarters = if record.is_attached() { 5 } else { 4 };
+        if records.len() >= BATCH_ROWS / 4 * quarters || bytes >= BATCH_BYTES / 4 * quarters {
+            bytes = 0;
+            send(std::mem::take(&mut records), record.is_attached())?;
+        }
+        bytes += length;
+        records.push((line, record));
+        Ok(())
+    })?;
+    send(records, false)
+}
+
+fn explain(Refused { line, record, conflict, held, .. }: Refused) -> (Row, Rejection) {
+    let (mut row, account) = match record {
+        Record::Link(link) => {
+            let (code, url, clicks) = (Some(link.code), link.url, link.clicks);
+            let (created_at, expires_at) = (Some(link.created_at), link.expires_at);
+            let entry = Entry { line, code, url, created_at, expires_at, clicks, rejected: true };
+            (entry.into_row(), link.account)
+        }
+        Record::Account(account) => (Row { line, ..Row::default() }, Some(account.name)),
+        _ => (Row { line, ..Row::default() }, None),
+    };
+    if held {
+        row.status = LinkState::Disabled.to_string();
+    }
+    let rejection = match conflict {
+        Conflict::CodeTaken => Rejection::code_taken(),
+        Conflict::BadCode => unusable_code(&row.code),
+        Conflict::BadUrl => Rejection::new(Problem::BadUrl, "The URL is malformed or private."),
+        Conflict::Account => {
+            let name = account.unwrap_or_default();
+            let reason = format!("A different account has the name or the key of {name:?}.");
+            Rejection::new(Problem::AccountConflict, reason)
+        }
+    };
+    (row, rejection)
+}

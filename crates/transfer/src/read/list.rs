@@ -1,0 +1,58 @@
+//! One URL a line.
+
+use std::io::BufRead;
+
+use shorthop_domain::{Destination, trim_pasted};
+
+use super::table::SEPARATORS;
+use super::{EachRow, Lines, Row, cells};
+use crate::error::Result;
+
+pub(crate) struct List {
+    /// The last line of the title or header.
+    after: u64,
+    /// The separator with which a spreadsheet has ended every line, for its empty columns.
+    padding: Option<char>,
+}
+
+impl List {
+    /// `None` if no line is a URL, or if the lines look like a table whose header is unknown.
+    pub(super) fn find(head: &[(u64, String)]) -> Option<Self> {
+        let (first, _) = head.iter().find(|(_, line)| line.contains(['.', '/']))?;
+        let list = Self::after(first - 1, head);
+        let is_url =
+            |line: &&str| line.starts_with("http") || Destination::parse(&list.url(line)).is_ok();
+        let urls: Vec<&str> = head.iter().map(|(_, line)| list.trim(line)).filter(is_url).collect();
+        let splits_all =
+            |separator| urls.iter().all(|url| cells::of_line(url, separator).len() > 1);
+        (!SEPARATORS.into_iter().any(splits_all)).then_some(list)
+    }
+
+    pub(super) fn after(after: u64, head: &[(u64, String)]) -> Self {
+        let ends_all = |separator: &char| head.iter().all(|(_, line)| line.ends_with(*separator));
+        Self { after, padding: SEPARATORS.into_iter().find(ends_all) }
+    }
+
+    pub(super) fn read(&self, mut lines: Lines<impl BufRead>, each: EachRow<'_>) -> Result<String> {
+        while let Some((line, text)) = lines.next_filled()? {
+            let url = self.url(self.trim(text));
+            if line > self.after
+                && !url.starts_with('#')
+                && !url.trim_matches(SEPARATORS).is_empty()
+            {
+                each(Row { line, url, ..Row::default() })?;
+            }
+        }
+        Ok("a list of URLs".to_owned())
+    }
+
+    fn trim<'a>(&self, line: &'a str) -> &'a str {
+        trim_pasted(line.trim_end_matches(|c| Some(c) == self.padding))
+    }
+
+    /// A spreadsheet puts quotes around a URL that has a comma.
+    fn url(&self, line: &str) -> String {
+        let quoted = line.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        quoted.map_or_else(|| line.to_owned(), |url| url.replace("\"\"", "\""))
+    }
+}

@@ -1,0 +1,11 @@
+//! Files go into real databases, and come out again.
+#![allow(clippy::unwrap_used)]
+
+mod damaged;
+mod exporting;
+mod instance;
+mod large;
+mod rejecting;
+mod restoring;
+mod saved_as;
+mod sources;
