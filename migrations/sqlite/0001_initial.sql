@@ -95,8 +95,9 @@ CREATE TABLE click_writers (
 
 -- Counts that are stored but not yet folded into the two tables below.
 CREATE TABLE click_records (
-    id     INTEGER PRIMARY KEY,
+    id     INTEGER PRIMARY KEY AUTOINCREMENT, -- never reused: a fold claims records by id
     format INTEGER NOT NULL,
+    merged INTEGER NOT NULL DEFAULT 0, -- 1 for a sorted piece of several earlier records
     counts BLOB NOT NULL
 ) STRICT;
 

@@ -45,7 +45,7 @@ impl BaseUrl {
             return None;
         }
         let path = url.path().strip_prefix(self.0.path().trim_end_matches('/'))?;
-        ShortPath::parse(path).filter(|path| !path.code().is_reserved())
+        ShortPath::parse(path).filter(|path| !path.is_reserved())
     }
 }
 

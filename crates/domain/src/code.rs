@@ -6,9 +6,13 @@ use crate::trim_pasted;
 
 /// First path segments that the service keeps for itself. The list never grows, since an addition
 /// would shadow someone's link; later pages go under `/-/`.
-const RESERVED: &str = "about abuse account admin api app assets bulk contact dashboard docs \
-    expand health help links login logout mcp metrics pricing privacy qr report reports settings \
-    signup static stats status terms v1 v2 www";
+#[rustfmt::skip]
+const RESERVED: [&str; 33] = [
+    "about", "abuse", "account", "admin", "api", "app", "assets", "bulk", "contact",
+    "dashboard", "docs", "expand", "health", "help", "links", "login", "logout", "mcp",
+    "metrics", "pricing", "privacy", "qr", "report", "reports", "settings", "signup", "static",
+    "stats", "status", "terms", "v1", "v2", "www",
+];
 
 /// A link's code: 1 to 64 letters, digits, `-` or `_`. It keeps its case and matches in any.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,7 +78,7 @@ pub(crate) fn has_code_shape(text: &str) -> bool {
 }
 
 pub(crate) fn is_reserved(text: &str) -> bool {
-    RESERVED.split(' ').any(|word| word.eq_ignore_ascii_case(text))
+    RESERVED.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
 fn is_code_byte(byte: u8) -> bool {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use percent_encoding::percent_decode_str;
 
 use crate::Code;
-use crate::code::has_code_shape;
+use crate::code::{has_code_shape, is_reserved};
 
 /// What a path asks of a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +52,11 @@ impl<'a> ShortPath<'a> {
     /// The code, to look the link up by.
     pub fn code(&self) -> Code {
         Code(self.key.to_string())
+    }
+
+    /// Whether the code is one that the service keeps for itself.
+    pub fn is_reserved(&self) -> bool {
+        is_reserved(&self.key)
     }
 
     /// What is asked of the link.

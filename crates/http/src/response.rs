@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use http::header::{CACHE_CONTROL, CONTENT_TYPE};
-use http::{HeaderValue, StatusCode};
+use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 
 /// A response body. It is always complete before its first byte is sent.
 pub type Body = http_body_util::Full<Bytes>;
@@ -26,5 +26,23 @@ pub fn json_error(status: StatusCode, code: &str, message: &str) -> Response {
     let headers = response.headers_mut();
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json; charset=utf-8"));
     headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
+}
+
+/// Adds the `X-RateLimit-*` headers, which describe one window of a limit.
+pub fn rate_limit_headers(headers: &mut HeaderMap, limit: u32, remaining: u32, resets_at: i64) {
+    headers.insert(HeaderName::from_static("x-ratelimit-limit"), limit.into());
+    headers.insert(HeaderName::from_static("x-ratelimit-remaining"), remaining.into());
+    headers.insert(HeaderName::from_static("x-ratelimit-reset"), resets_at.into());
+}
+
+/// A fixed line or two of plain text.
+pub fn plain_text(status: StatusCode, text: &'static str) -> Response {
+    let mut response = Response::new(text.into());
+    *response.status_mut() = status;
+    response
+        .headers_mut()
+        .insert(CONTENT_TYPE, HeaderValue::from_static("text/plain; charset=utf-8"));
+    response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
     response
 }

@@ -25,6 +25,13 @@ pub struct Grant {
     pub(crate) in_redis: bool,
 }
 
+impl Allowance {
+    /// The Unix second by which the window has ended.
+    pub fn resets_at_second(&self) -> i64 {
+        self.resets_at.as_second() + i64::from(self.resets_at.subsec_nanosecond() > 0)
+    }
+}
+
 impl Grant {
     /// What the spend left of its first window.
     pub fn allowance(&self) -> Allowance {

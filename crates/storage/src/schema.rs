@@ -55,7 +55,7 @@ table! {
     click_writers { id -> BigInt, last_seq -> BigInt, seen_at -> BigInt }
 }
 table! {
-    click_records { id -> BigInt, format -> BigInt, counts -> Binary }
+    click_records { id -> BigInt, format -> BigInt, merged -> BigInt, counts -> Binary }
 }
 table! {
     click_totals (link_id) { link_id -> BigInt, clicks -> BigInt, bots -> BigInt }

@@ -35,6 +35,7 @@ pub(super) const NEVER_USES: &[(&str, &[Names])] = &[
     ("mcp", &[STORAGE, SQL, SURFACES]),
     ("site", &[STORAGE, SQL, SURFACES]),
     ("redirect", &[SQL, CHECKS, SERVICE, SURFACES]),
+    ("node", &[SQL, CHECKS, SERVICE, OPERATIONS, SURFACES]),
     ("api-server", &[SQL]),
     ("redirect-server", &[SQL]),
     ("shorthop", &[SQL]),

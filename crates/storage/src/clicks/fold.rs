@@ -1,67 +1,92 @@
-//! Folding appended records into totals and daily detail.
+//! Folding appended records away.
+//!
+//! Records are first merged, with no lock held. A large result is stored back as sorted pieces, and
+//! each piece is added in a transaction of its own, so that no other write waits long for a fold.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use diesel::prelude::*;
-use shorthop_domain::{Agent, Country, Referrer};
 
-use super::{ClickDetail, ClickKey, FORMAT};
-use crate::database::{Connection, Insert, LIST_LENGTH, Value};
+use super::{ClickKey, Counts, FORMAT, apply, encode};
+use crate::database::Connection;
 use crate::error::{Error, Result};
-use crate::schema::{click_details, click_records};
+use crate::schema::click_records as records;
 use crate::{Store, changes};
 
 /// Sixteen seconds of one busy server.
-const RECORDS_PER_FOLD: i64 = 64;
+const RECORDS_PER_MERGE: i64 = 64;
 
-/// Strangers choose the referrer. Hosts beyond this many per link and day count as `other`.
-const REFERRERS_PER_DAY: usize = 50;
-
-const ADD_TOTALS: Insert<3> = Insert {
-    into: "click_totals (link_id, clicks, bots)",
-    then: "ON CONFLICT (link_id) DO UPDATE SET \
-        clicks = click_totals.clicks + excluded.clicks, bots = click_totals.bots + excluded.bots",
-};
-
-const ADD_DETAILS: Insert<6> = Insert {
-    into: "click_details (link_id, day, referrer, agent, country, clicks)",
-    then: "ON CONFLICT (link_id, day, referrer, agent, country) DO UPDATE SET \
-        clicks = click_details.clicks + excluded.clicks",
-};
-
-type Counts = Vec<(ClickKey, u64)>;
+/// Some tens of milliseconds of writing.
+const KEYS_PER_PIECE: usize = 8000;
 
 impl Store {
     /// Folds the records that are waiting, whoever appended them.
     pub async fn fold_clicks(&self) -> Result<()> {
-        let waiting = click_records::table.filter(click_records::format.eq(FORMAT));
-        let any = waiting.select(click_records::id).limit(1);
-        if self.database.read(move |db| db.first::<_, i64>(any)).await?.is_some() {
-            while self.database.write(|db| Box::pin(fold_some(db))).await? == RECORDS_PER_FOLD {}
+        loop {
+            let (ids, appended) = self.oldest_records(false, RECORDS_PER_MERGE).await?;
+            let more_wait = ids.len() as i64 == RECORDS_PER_MERGE;
+            self.replace_records(ids, appended).await?;
+            while let (ids, piece) = self.oldest_records(true, 1).await?
+                && !ids.is_empty()
+            {
+                self.replace_records(ids, piece).await?;
+            }
+            if !more_wait {
+                return Ok(());
+            }
         }
-        Ok(())
+    }
+
+    async fn oldest_records(&self, merged: bool, limit: i64) -> Result<(Vec<i64>, Vec<Vec<u8>>)> {
+        let query = records::table
+            .filter(records::format.eq(FORMAT).and(records::merged.eq(i64::from(merged))))
+            .order(records::id)
+            .limit(limit)
+            .select((records::id, records::counts));
+        let rows: Vec<(i64, Vec<u8>)> = self.database.read(move |db| db.load(query)).await?;
+        Ok(rows.into_iter().unzip())
+    }
+
+    /// Turns records into rows, or into pieces, unless another server has taken one of them.
+    async fn replace_records(&self, ids: Vec<i64>, contents: Vec<Vec<u8>>) -> Result<()> {
+        if ids.is_empty() {
+            return Ok(());
+        }
+        let counts = tokio::task::spawn_blocking(|| merge(contents)).await.map_err(Error::query)?;
+        self.database
+            .write(move |db| {
+                Box::pin(async move {
+                    match claim(db, ids).await? {
+                        false => Ok(()),
+                        true if counts.len() <= KEYS_PER_PIECE => apply::add(db, counts).await,
+                        true => store_pieces(db, &counts).await,
+                    }
+                })
+            })
+            .await
     }
 }
 
-async fn fold_some(db: &mut Connection) -> Result<i64> {
-    // One fold at a time, so that no record is read twice and the referrer cap is exact.
+/// Deletes the records if all are still there.
+async fn claim(db: &mut Connection, ids: Vec<i64>) -> Result<bool> {
+    // One fold at a time, which also makes the cap on referrers exact.
     changes::advance(db, "folds", 1).await?;
-    let waiting = click_records::table.filter(click_records::format.eq(FORMAT));
-    let oldest = waiting.order(click_records::id).limit(RECORDS_PER_FOLD);
-    let rows =
-        db.load::<_, (i64, Vec<u8>)>(oldest.select((click_records::id, click_records::counts)));
-    let (ids, records): (Vec<i64>, Vec<Vec<u8>>) = rows.await?.into_iter().unzip();
-    let taken = db.execute(diesel::delete(waiting.filter(click_records::id.eq_any(ids)))).await?;
+    let wanted = ids.len() as i64;
+    let ours = records::table.filter(records::id.eq_any(ids));
+    let all_there = db.first(ours.clone().count()).await? == Some(wanted);
+    if all_there {
+        db.execute(diesel::delete(ours)).await?;
+    }
+    Ok(all_there)
+}
 
-    let mut counts = tokio::task::spawn_blocking(|| merge(records)).await.map_err(Error::query)?;
-    cap_referrers(db, &mut counts).await?;
-    add_totals(db, &counts).await?;
-    let details: Vec<_> = counts
-        .iter()
-        .filter_map(|(key, clicks)| Some((key, key.detail.as_ref()?, *clicks)))
-        .collect();
-    ADD_DETAILS.run(db, &details, |(key, detail, clicks)| detail_row(key, detail, *clicks)).await?;
-    Ok(taken as i64)
+async fn store_pieces(db: &mut Connection, counts: &Counts) -> Result<()> {
+    for piece in counts.chunks(KEYS_PER_PIECE) {
+        let piece = encode(piece);
+        let row = (records::format.eq(FORMAT), records::merged.eq(1), records::counts.eq(piece));
+        db.execute(diesel::insert_into(records::table).values(row)).await?;
+    }
+    Ok(())
 }
 
 /// One count per key, in key order, which visits each page of the tables once.
@@ -79,73 +104,4 @@ fn merge(records: Vec<Vec<u8>>) -> Counts {
     let mut counts: Counts = merged.into_iter().collect();
     counts.sort_unstable();
     counts
-}
-
-async fn cap_referrers(db: &mut Connection, counts: &mut Counts) -> Result<()> {
-    let mut named: Vec<(i64, &mut ClickDetail, u64)> = counts
-        .iter_mut()
-        .filter_map(|(key, clicks)| Some((key.link.0, key.detail.as_mut()?, *clicks)))
-        .filter(|(_, detail, _)| matches!(detail.referrer, Referrer::Host(_)))
-        .collect();
-    let Some(first_day) = named.iter().map(|(_, detail, _)| detail.day.0).min() else {
-        return Ok(());
-    };
-    let mut links: Vec<i64> = named.iter().map(|(link, ..)| *link).collect();
-    links.dedup();
-
-    let mut known = HashMap::<(i64, i64), HashSet<String>>::new();
-    for chunk in links.chunks(LIST_LENGTH) {
-        let query = click_details::table
-            .filter(click_details::link_id.eq_any(chunk.to_vec()))
-            .filter(click_details::day.ge(first_day))
-            .filter(click_details::referrer.like("%.%"))
-            .select((click_details::link_id, click_details::day, click_details::referrer))
-            .distinct();
-        for (link, day, host) in db.load(query).await? {
-            known.entry((link, day)).or_default().insert(host);
-        }
-    }
-    // The busiest hosts get the places that are left.
-    named.sort_by_key(|(.., clicks)| std::cmp::Reverse(*clicks));
-    for (link, detail, _) in named {
-        let hosts = known.entry((link, detail.day.0)).or_default();
-        if hosts.len() < REFERRERS_PER_DAY {
-            hosts.insert(detail.referrer.as_str().to_owned());
-        } else if !hosts.contains(detail.referrer.as_str()) {
-            detail.referrer = Referrer::Other;
-        }
-    }
-    // One statement may not update a row twice.
-    counts.sort_unstable();
-    counts.dedup_by(|(key, clicks), (kept, total)| {
-        *total += if key == kept { *clicks } else { 0 };
-        key == kept
-    });
-    Ok(())
-}
-
-async fn add_totals(db: &mut Connection, counts: &Counts) -> Result<usize> {
-    let mut totals = Vec::new();
-    for of_link in counts.chunk_by(|(a, _), (b, _)| a.link == b.link) {
-        let sum = |bots: bool| -> u64 {
-            of_link
-                .iter()
-                .filter(|(key, _)| (key.agent == Agent::Bot) == bots)
-                .map(|(_, n)| n)
-                .sum()
-        };
-        totals.push([of_link[0].0.link.0, sum(false) as i64, sum(true) as i64]);
-    }
-    ADD_TOTALS.run(db, &totals, |total| total.map(Value::from)).await
-}
-
-fn detail_row<'a>(key: &ClickKey, detail: &'a ClickDetail, clicks: u64) -> [Value<'a>; 6] {
-    [
-        key.link.0.into(),
-        detail.day.0.into(),
-        detail.referrer.as_str().into(),
-        key.agent.as_str().into(),
-        detail.country.as_ref().map_or("", Country::as_str).into(),
-        (clicks as i64).into(),
-    ]
 }

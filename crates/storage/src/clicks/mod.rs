@@ -1,6 +1,7 @@
 //! Clicks. A row update per click would cost more than the redirect, so a server appends a quarter
 //! second of counts as one record, and records are folded into the totals later, many at a time.
 
+mod apply;
 mod breakdown;
 mod fold;
 mod retention;
@@ -13,12 +14,14 @@ use serde::{Deserialize, Serialize};
 use shorthop_domain::{Agent, Country, Day, Referrer};
 
 pub use self::breakdown::ClickBreakdown;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::schema::{click_records, click_writers};
 use crate::{LinkId, Store};
 
 /// A record is a postcard list of [`ClickKey`] and count. A change to either needs a new number.
 const FORMAT: i64 = 1;
+
+type Counts = Vec<(ClickKey, u64)>;
 
 /// What clicks are counted by.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -50,10 +53,13 @@ pub struct ClickRecord {
 
 impl ClickRecord {
     /// The `seq`th record, from 1, of the process that drew the random number `writer`.
-    pub fn new(writer: i64, seq: i64, counts: &[(ClickKey, u64)]) -> Result<Self> {
-        let counts = postcard::to_stdvec(counts).map_err(Error::query)?;
-        Ok(Self { writer, seq, counts: Arc::new(counts) })
+    pub fn new(writer: i64, seq: i64, counts: &[(ClickKey, u64)]) -> Self {
+        Self { writer, seq, counts: Arc::new(encode(counts)) }
     }
+}
+
+fn encode(counts: &[(ClickKey, u64)]) -> Vec<u8> {
+    postcard::to_stdvec(counts).expect("numbers and strings of known length always encode")
 }
 
 impl Store {
@@ -99,7 +105,7 @@ mod tests {
             (ClickKey { link: LinkId(1), agent: Agent::Tablet, detail: Some(detail) }, 5),
             (ClickKey { link: LinkId(2), agent: Agent::Bot, detail: None }, 300),
         ];
-        let record = ClickRecord::new(1, 1, &counts).unwrap();
+        let record = ClickRecord::new(1, 1, &counts);
         assert_eq!(
             *record.counts,
             b"\x02\x02\x02\x01\x06\x02\x03a.b\x01NZ\x05\x04\x03\x00\xac\x02"

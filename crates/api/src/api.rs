@@ -1,0 +1,150 @@
+//! The path of a request: find the endpoint, identify the caller, run the handler, add CORS.
+
+use std::convert::Infallible;
+use std::sync::{Arc, LazyLock};
+use std::task::{Context, Poll};
+
+use bytes::Bytes;
+use futures_util::future::BoxFuture;
+use http::header::{ALLOW, AUTHORIZATION};
+use http::request::Parts;
+use http::{HeaderValue, Method, Request};
+use http_body::Body;
+use shorthop_http::{BodyError, Client, Response, Route, read_body};
+use shorthop_service::{BaseUrl, Caller, Error, ErrorCode, Refusal, Shortener};
+use shorthop_status::Monitor;
+
+use crate::call::Call;
+use crate::endpoint::{Endpoint, Key};
+use crate::handlers::ENDPOINTS;
+use crate::{cors, refusals};
+
+/// The API under `/v1` and `/api/v1`, and `/openapi.json`. It is cheap to clone.
+///
+/// Limits are counted by the request's [`Client`] extension.
+#[derive(Clone, Debug)]
+pub struct Api(Arc<State>);
+
+#[derive(Debug)]
+pub(crate) struct State {
+    pub(crate) shortener: Shortener,
+    pub(crate) monitor: Monitor,
+    pub(crate) description: Bytes,
+}
+
+static ROUTER: LazyLock<matchit::Router<Vec<&'static Endpoint>>> = LazyLock::new(|| {
+    let mut router = matchit::Router::new();
+    for same_path in ENDPOINTS.chunk_by(|a, b| a.path == b.path) {
+        let inserted = router.insert(same_path[0].path, same_path.to_vec());
+        inserted.expect("the endpoints of one path stand together");
+    }
+    router
+});
+
+impl Api {
+    /// `base_url` is the public address of `/v1`, which the description names.
+    pub fn new(shortener: Shortener, monitor: Monitor, base_url: &BaseUrl) -> Self {
+        let description = crate::openapi(base_url).to_string().into();
+        Self(Arc::new(State { shortener, monitor, description }))
+    }
+
+    /// Whether a request for `path` is the API's to answer.
+    pub fn handles(path: &str) -> bool {
+        endpoint_path(path).is_some()
+    }
+
+    async fn route(&self, head: &Parts, body: Result<Bytes, BodyError>) -> Response {
+        if cors::is_preflight(head) {
+            return with_route(cors::preflight(), "preflight");
+        }
+        let Some(found) = endpoint_path(head.uri.path()).and_then(|path| ROUTER.at(path).ok())
+        else {
+            let refusal = Refusal::new(ErrorCode::NotFound, "There is no such endpoint.");
+            return with_route(self.refuse(&refusal.into()), "unknown_endpoint");
+        };
+        let method = if head.method == Method::HEAD { &Method::GET } else { &head.method };
+        let response = match found.value.iter().find(|endpoint| endpoint.method == method) {
+            Some(endpoint) => {
+                let result = self.run(endpoint, head, found.params.get("code"), body).await;
+                result.unwrap_or_else(|error| {
+                    let is_described = endpoint.error_codes().contains(&error.code());
+                    debug_assert!(is_described, "{} does not list {}", endpoint.id, error.code());
+                    self.refuse(&error)
+                })
+            }
+            None => self.refuse_method(found.value),
+        };
+        with_route(response, found.value[0].path)
+    }
+
+    async fn run(
+        &self,
+        endpoint: &Endpoint,
+        head: &Parts,
+        code: Option<&str>,
+        body: Result<Bytes, BodyError>,
+    ) -> Result<Response, Error> {
+        let address = Client::of(&head.extensions).address();
+        let header = head.headers.get(AUTHORIZATION).map(HeaderValue::as_bytes);
+        let caller = match endpoint.key {
+            Key::Ignored => Caller::anonymous(address),
+            Key::Optional | Key::Required => {
+                self.0.shortener.authenticate_bearer(address, header).await?
+            }
+        };
+        if endpoint.key == Key::Required && caller.is_anonymous() {
+            let message = "This needs an API key, sent as Authorization: Bearer <key>.";
+            return Err(Refusal::new(ErrorCode::InvalidKey, message).into());
+        }
+        (endpoint.handler)(&Call::new(&self.0, caller, head, code, body)).await
+    }
+
+    fn refuse(&self, error: &Error) -> Response {
+        self.0.shortener.count_refusal(error.code());
+        refusals::response(error)
+    }
+
+    fn refuse_method(&self, endpoints: &[&Endpoint]) -> Response {
+        let methods = endpoints
+            .iter()
+            .map(|it| if it.method == Method::GET { "GET, HEAD" } else { it.method.as_str() });
+        let allowed = methods.collect::<Vec<_>>().join(", ");
+        let refusal =
+            Refusal::new(ErrorCode::MethodNotAllowed, format!("This endpoint takes {allowed}."));
+        let mut response = self.refuse(&refusal.into());
+        response.headers_mut().extend(HeaderValue::try_from(allowed).map(|value| (ALLOW, value)));
+        response
+    }
+}
+
+impl<B: Body<Data: Send> + Send + 'static> tower::Service<Request<B>> for Api {
+    type Response = Response;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Response, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<B>) -> Self::Future {
+        let (api, (head, body)) = (self.clone(), request.into_parts());
+        Box::pin(async move {
+            let mut response = api.route(&head, read_body(body).await).await;
+            cors::add_cors_headers(head.uri.path(), response.headers_mut());
+            Ok(response)
+        })
+    }
+}
+
+/// The part of `path` that names an endpoint, if it is under one of our prefixes.
+fn endpoint_path(path: &str) -> Option<&str> {
+    match path.strip_prefix("/v1").or_else(|| path.strip_prefix("/api/v1")) {
+        Some(rest) => (rest.is_empty() || rest.starts_with('/')).then_some(rest),
+        None => (path == "/openapi.json").then_some(path),
+    }
+}
+
+fn with_route(mut response: Response, route: &'static str) -> Response {
+    response.extensions_mut().insert(Route(route));
+    response
+}

@@ -1,0 +1,105 @@
+//! Reading bodies and queries as clients really send them.
+//!
+//! Request types take any JSON value in each field, so that a value of the wrong type is refused
+//! with that field's own error code.
+
+use percent_encoding::percent_decode_str;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+use shorthop_service::{ErrorCode, Refusal};
+
+use crate::endpoint::Encoding;
+
+pub(crate) fn body<T: DeserializeOwned>(
+    bytes: &[u8],
+    media_type: &str,
+    encoding: Encoding,
+) -> Result<T, Refusal> {
+    let text = std::str::from_utf8(bytes).map_err(|_| unreadable("The body is not UTF-8."))?;
+    let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let fields = if text.is_empty() {
+        Map::new()
+    } else if encoding == Encoding::JsonOrForm && is_form(text, &media_type.to_ascii_lowercase()) {
+        if percent_decode_str(text).decode_utf8().is_err() {
+            return Err(unreadable("The form is not UTF-8. A % in a value is written %25."));
+        }
+        pairs(text)
+    } else {
+        match serde_json::from_str(text) {
+            Ok(Value::Object(fields)) => fields,
+            Ok(_) => return Err(unreadable("The body must be a JSON object.")),
+            Err(error) => return Err(unreadable(format!("The body is not valid JSON: {error}."))),
+        }
+    };
+    T::deserialize(fields).map_err(|error| unreadable(error.to_string()))
+}
+
+pub(crate) fn query<T: DeserializeOwned>(query: &str) -> Result<T, Refusal> {
+    T::deserialize(pairs(query))
+        .map_err(|error| Refusal::new(ErrorCode::InvalidParameter, error.to_string()))
+}
+
+/// The text of a field, in which null is empty and any other type is refused with `code`.
+pub(crate) fn text(
+    value: Option<Value>,
+    field: &'static str,
+    code: ErrorCode,
+) -> Result<String, Refusal> {
+    match value {
+        None | Some(Value::Null) => Ok(String::new()),
+        Some(Value::String(text)) => Ok(text),
+        Some(_) => Err(Refusal::new(code, format!("The {field} must be a string.")).on(field)),
+    }
+}
+
+/// `curl -d` labels JSON as a form, and a bare `fetch` labels both as text.
+fn is_form(text: &str, media_type: &str) -> bool {
+    let unlabelled = media_type.is_empty() || media_type.starts_with("text/plain");
+    !text.starts_with(['{', '[', '"'])
+        && (media_type.starts_with("application/x-www-form-urlencoded")
+            || (unlabelled && text.contains('=')))
+}
+
+fn pairs(text: &str) -> Map<String, Value> {
+    form_urlencoded::parse(text.as_bytes())
+        .map(|(name, value)| (name.into(), value.into()))
+        .collect()
+}
+
+fn unreadable(message: impl Into<String>) -> Refusal {
+    Refusal::new(ErrorCode::InvalidJson, message.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    const FORM: &str = "application/x-www-form-urlencoded";
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_value_survives_each_encoding_and_label(url: String, lead in "\u{feff}?[ \r\n]{0,2}") {
+            let json = format!("{lead}{}", json!({ "url": url }));
+            let form = form_urlencoded::Serializer::new(String::new()).append_pair("url", &url).finish();
+            let sent = [(&json, "application/json"), (&json, FORM), (&json, ""), (&form, FORM), (&form, "text/plain")];
+            for (text, media_type) in sent {
+                let read: Value = body(text.as_bytes(), media_type, Encoding::JsonOrForm).unwrap();
+                prop_assert_eq!(&read["url"], &url);
+            }
+        }
+
+        #[test]
+        fn any_bytes_are_an_object_or_invalid_json(bytes in prop::collection::vec(prop::sample::select(b"{}[]\":,=&%f1 \xff"), 0..12)) {
+            match body::<Value>(&bytes, FORM, Encoding::JsonOrForm) {
+                Ok(read) => prop_assert!(read.is_object()),
+                Err(refusal) => prop_assert_eq!(refusal.code(), ErrorCode::InvalidJson),
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! The OpenAPI description, made from the endpoint table and the types that the handlers use.
+
+mod requests;
+mod responses;
+
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{Schema, SchemaGenerator};
+use serde_json::{Map, Value, json};
+use shorthop_service::BaseUrl;
+
+use crate::endpoint::{Endpoint, Key};
+use crate::handlers::ENDPOINTS;
+
+/// The version of the API, which is not that of the programs.
+pub(crate) const VERSION: &str = "1.0.0";
+
+const INTRODUCTION: &str = "Shortens URLs, expands short links and takes abuse reports. No key is \
+    needed: limits are counted by IP address, or by key where one is sent. Bodies are UTF-8 and at \
+    most 65,536 bytes, and times are ISO 8601 in UTC. Fields and error codes may be added, so ignore \
+    those that you do not know.";
+
+/// The OpenAPI 3.1 description of the API at `base_url`.
+pub fn openapi(base_url: &BaseUrl) -> Value {
+    let mut settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(tidy));
+    settings.definitions_path = "/components/schemas".into();
+    let mut read = settings.clone().for_deserialize().into_generator();
+    let mut written = settings.for_serialize().into_generator();
+
+    let mut paths = json!({});
+    for endpoint in ENDPOINTS {
+        let method = endpoint.method.as_str().to_ascii_lowercase();
+        paths[endpoint.path][method] = operation(endpoint, &mut read, &mut written);
+    }
+    let mut schemas: Map<String, Value> = written.take_definitions(true);
+    schemas.extend(read.take_definitions(true));
+    schemas.sort_keys();
+
+    json!({
+        "openapi": "3.1.0",
+        "info": { "title": "Shorthop API", "version": VERSION, "description": INTRODUCTION },
+        "servers": [{ "url": base_url.as_str() }],
+        "paths": paths,
+        "components": {
+            "schemas": schemas,
+            "headers": responses::header_definitions(),
+            "securitySchemes": {
+                "key": { "type": "http", "scheme": "bearer", "description": "An API key from the operator." },
+            },
+        },
+    })
+}
+
+fn operation(
+    endpoint: &Endpoint,
+    read: &mut SchemaGenerator,
+    written: &mut SchemaGenerator,
+) -> Value {
+    let mut operation = json!({
+        "operationId": endpoint.id,
+        "summary": endpoint.summary,
+        "description": endpoint.description,
+        "security": match endpoint.key {
+            Key::Ignored => json!([]),
+            Key::Optional => json!([{}, { "key": [] }]),
+            Key::Required => json!([{ "key": [] }]),
+        },
+        "parameters": requests::parameters(endpoint, read),
+    });
+    if let Some(body) = requests::body(endpoint, read) {
+        operation["requestBody"] = body;
+    }
+    operation["responses"] = responses::all(endpoint, written);
+    operation
+}
+
+/// Removes what only says how the Rust is written: line breaks, integer widths and blank defaults.
+fn tidy(schema: &mut Schema) {
+    if let Some(Value::String(description)) = schema.get_mut("description") {
+        *description = description.replace('\n', " ");
+    }
+    if schema.get("format").and_then(Value::as_str).is_some_and(|format| format.starts_with("uint"))
+    {
+        schema.remove("format");
+    }
+    if schema.get("default").is_some_and(|default| default == "") {
+        schema.remove("default");
+    }
+}

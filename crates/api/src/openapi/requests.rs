@@ -1,0 +1,47 @@
+//! Describing what an endpoint takes.
+
+use schemars::SchemaGenerator;
+use schemars::transform::transform_subschemas;
+use serde_json::{Value, json};
+
+use crate::endpoint::{Encoding, Endpoint};
+
+pub(super) fn parameters(endpoint: &Endpoint, generator: &mut SchemaGenerator) -> Vec<Value> {
+    let mut parameters = Vec::new();
+    if endpoint.path.contains("{code}") {
+        parameters.push(json!({
+            "name": "code",
+            "in": "path",
+            "required": true,
+            "description": "The link's code, in any letter case.",
+            "schema": { "type": "string", "pattern": "^[A-Za-z0-9_-]{1,64}$", "examples": ["k7m2p"] },
+        }));
+    }
+    let Some(describe) = endpoint.query else { return parameters };
+    let mut query = describe(generator);
+    transform_subschemas(&mut super::tidy, &mut query);
+    let query = query.to_value();
+    for (name, schema) in query["properties"].as_object().into_iter().flatten() {
+        let mut schema = schema.as_object().cloned().unwrap_or_default();
+        parameters.push(json!({
+            "name": name,
+            "in": "query",
+            "required": query["required"].as_array().is_some_and(|names| names.iter().any(|it| it == name)),
+            "description": schema.shift_remove("description"),
+            "schema": schema,
+        }));
+    }
+    parameters
+}
+
+pub(super) fn body(endpoint: &Endpoint, generator: &mut SchemaGenerator) -> Option<Value> {
+    let (describe, encoding) = endpoint.body?;
+    let schema = describe(generator).to_value();
+    let definition = generator.definitions().get(schema["$ref"].as_str()?.rsplit('/').next()?)?;
+    let media = json!({ "schema": schema, "example": definition["examples"][0] });
+    let mut content = json!({ "application/json": media });
+    if encoding == Encoding::JsonOrForm {
+        content["application/x-www-form-urlencoded"] = media;
+    }
+    Some(json!({ "required": true, "content": content }))
+}

@@ -1,0 +1,75 @@
+//! Describing what an endpoint answers.
+
+use http::StatusCode;
+use schemars::SchemaGenerator;
+use serde_json::{Map, Value, json};
+
+use crate::endpoint::{Endpoint, Key, Success};
+use crate::refusals::{ErrorReply, explain};
+
+const RATE_LIMIT_HEADERS: [&str; 3] =
+    ["X-RateLimit-Limit", "X-RateLimit-Remaining", "X-RateLimit-Reset"];
+
+pub(super) fn all(endpoint: &Endpoint, generator: &mut SchemaGenerator) -> Value {
+    let mut responses = Map::new();
+    for success in endpoint.successes {
+        responses
+            .insert(success.status.as_str().to_owned(), succeeded(endpoint, success, generator));
+    }
+    let mut codes = endpoint.error_codes();
+    codes.sort_by_key(|&code| explain(code).0);
+    for codes in codes.chunk_by(|&a, &b| explain(a).0 == explain(b).0) {
+        let status = explain(codes[0]).0;
+        let lines: Vec<String> =
+            codes.iter().map(|&code| format!("`{code}`: {}", explain(code).1)).collect();
+        let mut response = json!({
+            "description": lines.join("\n\n"),
+            "x-error-codes": codes,
+            "content": { "application/json": { "schema": generator.subschema_for::<ErrorReply>() } },
+        });
+        if status == StatusCode::TOO_MANY_REQUESTS {
+            add_headers(&mut response, &RATE_LIMIT_HEADERS);
+        }
+        if matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE) {
+            add_headers(&mut response, &["Retry-After"]);
+        }
+        responses.insert(status.as_str().to_owned(), response);
+    }
+    responses.into()
+}
+
+pub(super) fn header_definitions() -> Value {
+    let number = |meaning: &str| json!({ "description": meaning, "schema": { "type": "integer", "minimum": 0 } });
+    let [limit, remaining, reset] = RATE_LIMIT_HEADERS;
+    json!({
+        limit: number("How many the window allows. Absent where no limit applies."),
+        remaining: number("How many are left in the window."),
+        reset: number("When the window ends, in Unix seconds."),
+        "Retry-After": number("How many seconds to wait."),
+        "Location": { "description": "The short URL.", "schema": { "type": "string", "format": "uri" } },
+    })
+}
+
+fn succeeded(endpoint: &Endpoint, success: &Success, generator: &mut SchemaGenerator) -> Value {
+    let mut response = json!({ "description": success.description });
+    if let Some(describe) = success.body {
+        response["content"]["application/json"] = json!({ "schema": describe(generator) });
+    }
+    if success.or_text {
+        response["content"]["text/plain"] =
+            json!({ "schema": { "type": "string", "format": "uri" } });
+    }
+    if success.status == StatusCode::CREATED {
+        add_headers(&mut response, &["Location"]);
+    }
+    if endpoint.key != Key::Ignored {
+        add_headers(&mut response, &RATE_LIMIT_HEADERS);
+    }
+    response
+}
+
+fn add_headers(response: &mut Value, names: &[&str]) {
+    for name in names {
+        response["headers"][name] = json!({ "$ref": format!("#/components/headers/{name}") });
+    }
+}

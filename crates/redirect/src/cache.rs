@@ -1,0 +1,98 @@
+//! The link cache: bounded in bytes, resistant to scans, and never filled with a stale link.
+
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use quick_cache::Weighter;
+use shorthop_domain::LinkState;
+use shorthop_storage::{Changes, LinkId, Target};
+
+/// What an entry costs besides its key and URL: its slot, its share of the tables' spare room and
+/// of the record of recent evictions, and the allocator's rounding.
+const ENTRY_BYTES: u64 = 200;
+
+#[derive(Clone, Debug)]
+pub(crate) struct CachedLink {
+    pub(crate) id: LinkId,
+    pub(crate) url: Arc<str>,
+    expires_at: Option<Timestamp>,
+    held: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Cache {
+    links: quick_cache::sync::Cache<CompactString, CachedLink, ByBytes>,
+    /// Counts the changes seen. Fills and changes take this lock; hits do not.
+    epoch: Mutex<Epoch>,
+}
+
+/// Taken before a query, to tell afterwards whether a change was seen meanwhile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Epoch(u64);
+
+impl CachedLink {
+    pub(crate) fn state(&self, now: Timestamp) -> LinkState {
+        LinkState::at(now, self.held, self.expires_at)
+    }
+}
+
+impl Cache {
+    pub(crate) fn new(bytes: u64) -> Self {
+        // The estimate sizes the shards and the record of evictions. The tables grow on demand.
+        let estimated_links = (bytes / (ENTRY_BYTES + 100)) as usize;
+        let links = quick_cache::sync::Cache::with_weighter(estimated_links, bytes, ByBytes);
+        Self { links, epoch: Mutex::new(Epoch(0)) }
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Option<CachedLink> {
+        self.links.get(key)
+    }
+
+    pub(crate) fn epoch(&self) -> Epoch {
+        *self.epoch.lock()
+    }
+
+    /// Caches what a query that began in `epoch` found, unless it may have changed since.
+    pub(crate) fn fill(
+        &self,
+        epoch: Epoch,
+        targets: Vec<Target>,
+    ) -> Vec<(CompactString, CachedLink)> {
+        let found = targets.into_iter().map(|Target { key, id, url, expires_at, held, .. }| {
+            (CompactString::new(key), CachedLink { id, url: url.into(), expires_at, held })
+        });
+        let found: Vec<_> = found.collect();
+        let current = self.epoch.lock();
+        if *current == epoch {
+            found.iter().for_each(|(key, link)| self.links.insert(key.clone(), link.clone()));
+        }
+        found
+    }
+
+    pub(crate) fn forget(&self, changes: &Changes) {
+        let mut epoch = self.epoch.lock();
+        epoch.0 += 1;
+        match changes {
+            Changes::Keys(keys) => {
+                keys.iter().for_each(|key| drop(self.links.remove(key.as_str())))
+            }
+            Changes::Unknown => self.links.clear(),
+        }
+    }
+
+    /// How many links, and how many bytes.
+    pub(crate) fn size(&self) -> (u64, u64) {
+        (self.links.len() as u64, self.links.weight())
+    }
+}
+
+#[derive(Clone, Debug)]
+struct ByBytes;
+
+impl Weighter<CompactString, CachedLink> for ByBytes {
+    fn weight(&self, key: &CompactString, link: &CachedLink) -> u64 {
+        ENTRY_BYTES + (key.len() + link.url.len()) as u64
+    }
+}

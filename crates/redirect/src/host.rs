@@ -1,0 +1,199 @@
+//! The path of a request on the short-link host.
+
+use std::convert::Infallible;
+use std::future::{Ready, ready};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use futures_util::future::{BoxFuture, Either};
+use http::{HeaderName, Method, Request, StatusCode};
+use shorthop_domain::{Code, LinkState, ShortPath, View};
+use shorthop_http::{Cause, Response, plain_text};
+use shorthop_pages::Pages;
+use shorthop_storage::{Error, Store};
+use tokio::sync::Semaphore;
+
+use crate::cache::{Cache, CachedLink};
+use crate::counter::Counter;
+use crate::loader::Loader;
+use crate::metrics::Metrics;
+use crate::replies::{self, labelled, page};
+use crate::visit::Visit;
+use crate::{Options, Tasks};
+
+/// A preview shows current clicks, so each is a query. These keep them to a share of the pool.
+const PREVIEWS_AT_ONCE: usize = 2;
+const PREVIEWS_WAITING: usize = 256;
+const PREVIEW_WAIT: Duration = Duration::from_secs(5);
+
+/// The short-link host. It is cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Redirects(pub(crate) Arc<Host>);
+
+#[derive(Debug)]
+pub(crate) struct Host {
+    pub(crate) store: Store,
+    pub(crate) cache: Arc<Cache>,
+    pub(crate) counter: Counter,
+    pub(crate) metrics: Metrics,
+    /// Whether the last look at the change feed succeeded.
+    pub(crate) in_touch: AtomicBool,
+    loader: Loader,
+    pages: Pages,
+    country_header: Option<HeaderName>,
+    previews: [Semaphore; 2],
+}
+
+impl Redirects {
+    /// Starts the host and the tasks behind it.
+    pub async fn start(
+        store: Store,
+        pages: Pages,
+        options: Options,
+    ) -> Result<(Self, Tasks), Error> {
+        let position = store.change_position().await?;
+        let cache = Arc::new(Cache::new(u64::from(options.cache_mb) << 20));
+        let host = Arc::new(Host {
+            loader: Loader::start(store.clone(), Arc::clone(&cache)),
+            store,
+            cache,
+            counter: Counter::new(),
+            metrics: Metrics::default(),
+            in_touch: AtomicBool::new(true),
+            pages,
+            country_header: options.country_header,
+            previews: [PREVIEWS_WAITING, PREVIEWS_AT_ONCE].map(Semaphore::new),
+        });
+        Ok((Self(Arc::clone(&host)), Tasks::start(host, position)))
+    }
+}
+
+impl<B> tower::Service<Request<B>> for Redirects {
+    type Response = Response;
+    type Error = Infallible;
+    type Future = Either<
+        Ready<Result<Response, Infallible>>,
+        BoxFuture<'static, Result<Response, Infallible>>,
+    >;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<B>) -> Self::Future {
+        let now = |response, route| Either::Left(ready(Ok(labelled(response, route))));
+        let host = &self.0;
+        if !matches!(*request.method(), Method::GET | Method::HEAD) {
+            return now(replies::wrong_method(), "wrong_method");
+        }
+        let Some(path) = ShortPath::parse(request.uri().path()) else {
+            let (response, route) = host.fixed_path(request.uri().path());
+            return now(response, route);
+        };
+        let (view, route) = (path.view(), route_of(path.view()));
+        let visit = Visit::of(&request, host.country_header.as_ref());
+        let cached = host.cache.get(path.key());
+        host.metrics.count_lookup(cached.is_some());
+        if let (Some(link), View::Redirect) = (&cached, view) {
+            return now(host.redirect(link, visit), route);
+        }
+
+        let (host, code) = (Arc::clone(host), path.code());
+        Either::Right(Box::pin(async move {
+            let response = host.answer(&code, cached, view, visit).await.unwrap_or_else(|error| {
+                let mut response = page(host.pages.unavailable());
+                response.extensions_mut().insert(Cause(error.to_string()));
+                response
+            });
+            Ok(labelled(response, route))
+        }))
+    }
+}
+
+impl Host {
+    fn redirect(&self, link: &CachedLink, visit: Option<Visit>) -> Response {
+        let now = self.store.now();
+        self.gone(link.state(now)).unwrap_or_else(|| {
+            if let Some(visit) = visit {
+                self.counter.count(visit.on(link.id, now));
+            }
+            replies::redirect(&link.url)
+        })
+    }
+
+    async fn answer(
+        &self,
+        code: &Code,
+        cached: Option<CachedLink>,
+        view: View,
+        visit: Option<Visit>,
+    ) -> Result<Response, Error> {
+        let link = match cached {
+            None => self.loader.load(code.as_str().into()).await?,
+            some => some,
+        };
+        let Some(link) = link else { return Ok(page(self.pages.not_found())) };
+        match (view, self.gone(link.state(self.store.now()))) {
+            (_, Some(gone)) => Ok(gone),
+            (View::Redirect, _) => Ok(self.redirect(&link, visit)),
+            (View::Qr | View::Preview, _) => self.describe(code, view).await,
+        }
+    }
+
+    /// Reads the link anew, for its clicks and for its code as it was typed.
+    async fn describe(&self, code: &Code, view: View) -> Result<Response, Error> {
+        let busy = || Error::Unavailable("too many previews are waiting".to_owned());
+        let [waiting, running] = &self.previews;
+        let _place = waiting.try_acquire().map_err(|_| busy())?;
+        let read = async {
+            let _turn = running.acquire().await;
+            self.store.link(code).await
+        };
+        let link = tokio::time::timeout(PREVIEW_WAIT, read).await.map_err(|_| busy())??;
+        let Some(link) = link else { return Ok(page(self.pages.not_found())) };
+        Ok(self.gone(link.state(self.store.now())).unwrap_or_else(|| match view {
+            View::Qr => page(self.pages.qr(&link.code)),
+            _ => page(self.pages.preview(&link.code, &link.url, link.created_at, link.clicks)),
+        }))
+    }
+
+    fn gone(&self, state: LinkState) -> Option<Response> {
+        match state {
+            LinkState::Active => None,
+            LinkState::Expired => Some(page(self.pages.expired())),
+            _ => Some(page(self.pages.disabled())),
+        }
+    }
+
+    fn fixed_path(&self, path: &str) -> (Response, &'static str) {
+        match path {
+            "/" => (replies::redirect(self.pages.site_base().as_str()), "/"),
+            // A crawler has to fetch a link to see its `noindex`, and so do chat previews.
+            "/robots.txt" => {
+                (plain_text(StatusCode::OK, "User-agent: *\nAllow: /\n"), "/robots.txt")
+            }
+            "/-/live" => (plain_text(StatusCode::OK, "live\n"), "/-/live"),
+            "/-/ready" if self.in_touch.load(Relaxed) => {
+                (plain_text(StatusCode::OK, "ready\n"), "/-/ready")
+            }
+            "/-/ready" => {
+                (plain_text(StatusCode::SERVICE_UNAVAILABLE, "the database is away\n"), "/-/ready")
+            }
+            _ => match shorthop_pages::asset(path) {
+                Some(asset) => (page(asset), "asset"),
+                None => (page(self.pages.not_found()), "unknown_path"),
+            },
+        }
+    }
+}
+
+fn route_of(view: View) -> &'static str {
+    match view {
+        View::Redirect => "/{code}",
+        View::Preview => "/{code}+",
+        View::Qr => "/{code}/qr",
+    }
+}

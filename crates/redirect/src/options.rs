@@ -1,0 +1,26 @@
+//! The settings of the short-link host.
+
+use http::HeaderName;
+
+const CACHE_MB: u32 = 128;
+
+/// The settings of the short-link host. They are flags too.
+#[derive(Clone, Debug, clap::Args)]
+#[command(about = None, long_about = None)]
+#[group(id = "redirect_options")]
+#[non_exhaustive]
+pub struct Options {
+    /// The most memory for cached links, in MiB; 0 switches the cache off
+    #[arg(long, env = "SHORTHOP_CACHE_MB", value_name = "MIB", default_value_t = CACHE_MB)]
+    pub cache_mb: u32,
+
+    /// The header in which a trusted proxy gives the visitor's country, such as CF-IPCountry
+    #[arg(long, env = "SHORTHOP_COUNTRY_HEADER", value_name = "NAME")]
+    pub country_header: Option<HeaderName>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { cache_mb: CACHE_MB, country_header: None }
+    }
+}

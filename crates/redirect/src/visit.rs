@@ -1,0 +1,56 @@
+//! What a request says about its visitor, and whether it is a click.
+
+use http::header::{REFERER, USER_AGENT};
+use http::{HeaderName, Method, Request};
+use jiff::Timestamp;
+use shorthop_domain::{Agent, Country, Day, Referrer};
+use shorthop_http::Client;
+use shorthop_storage::{ClickDetail, ClickKey, LinkId};
+
+/// The headers in which browsers admit that nobody has clicked yet.
+const PURPOSE_HEADERS: [&str; 4] = ["sec-purpose", "purpose", "x-purpose", "x-moz"];
+
+pub(crate) struct Visit {
+    agent: Agent,
+    referrer: Referrer,
+    country: Option<Country>,
+}
+
+impl Visit {
+    /// `None` for HEAD and prefetches, which count nowhere. Of a bot, only the day is kept.
+    pub(crate) fn of<B>(request: &Request<B>, country_header: Option<&HeaderName>) -> Option<Self> {
+        // One pass costs less than a lookup for each header that is usually absent.
+        let (mut agent, mut referrer, mut country): (&[u8], &[u8], &[u8]) = Default::default();
+        for (name, value) in request.headers() {
+            if name == USER_AGENT {
+                agent = value.as_bytes();
+            } else if name == REFERER {
+                referrer = value.as_bytes();
+            } else if Some(name) == country_header
+                && Client::of(request.extensions()).via_trusted_proxy()
+            {
+                country = value.as_bytes();
+            } else if PURPOSE_HEADERS.contains(&name.as_str()) && is_speculative(value.as_bytes()) {
+                return None;
+            }
+        }
+        let agent = Agent::classify(agent);
+        if agent == Agent::Bot {
+            (referrer, country) = Default::default();
+        }
+        let visit =
+            Self { agent, referrer: Referrer::parse(referrer), country: Country::parse(country) };
+        (request.method() == Method::GET).then_some(visit)
+    }
+
+    pub(crate) fn on(self, link: LinkId, now: Timestamp) -> ClickKey {
+        let detail =
+            ClickDetail { day: Day::of(now), referrer: self.referrer, country: self.country };
+        ClickKey { link, agent: self.agent, detail: Some(detail) }
+    }
+}
+
+fn is_speculative(purpose: &[u8]) -> bool {
+    let has = |word: &[u8]| purpose.windows(word.len()).any(|part| part.eq_ignore_ascii_case(word));
+    has(b"prefetch") || has(b"preview")
+}
