@@ -14,7 +14,7 @@ macro_rules! joined {
 }
 
 pub(crate) static STYLE: LazyLock<Asset> = LazyLock::new(|| {
-    let sheets = joined!("theme.css", "frame.css", "controls.css", "content.css");
+    let sheets = joined!("theme.css", "frame.css", "controls.css", "content.css", "figures.css");
     Asset::new("css", "text/css; charset=utf-8", sheets)
 });
 pub(crate) static SCRIPT: LazyLock<Asset> =

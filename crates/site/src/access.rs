@@ -1,0 +1,70 @@
+//! Who may use a route.
+
+use http::Method;
+use http::header::SET_COOKIE;
+use shorthop_pages::Response;
+use shorthop_service::ErrorCode;
+
+use crate::problem::Problem;
+use crate::visit::Visit;
+use crate::{cookie, origin};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    /// Not a page. The cookie is not read, and the answer may be cached.
+    Files,
+    /// The key only names the account in the header, so any site may post here.
+    Anyone,
+    /// Sets or clears the cookie.
+    Session,
+    /// Acts for the key if there is one, and else for the address.
+    Creator,
+    /// Needs a key.
+    Account,
+    /// Needs an admin key.
+    Admin,
+}
+
+/// Checks the visitor's key. The response, if there is one, leads to the sign-in page.
+pub(crate) async fn admit(
+    visit: &mut Visit<'_>,
+    access: Access,
+) -> Result<Option<Response>, Problem> {
+    if access == Access::Files {
+        return Ok(None);
+    }
+    let (head, site_base) = (visit.head, visit.site.pages.site_base());
+    let key = cookie::read(&head.headers, site_base);
+    let is_post = head.method == Method::POST;
+    let acts_for_key = match access {
+        Access::Account | Access::Admin => true,
+        Access::Creator => is_post && key.is_some(),
+        _ => false,
+    };
+    let is_guarded = is_post && (acts_for_key || access == Access::Session);
+    if is_guarded && !origin::is_own(&head.headers, site_base) {
+        return Err(Problem::other_site(site_base));
+    }
+    match visit.shortener().authenticate(visit.address, key).await {
+        Ok(caller) => visit.caller = caller,
+        Err(error) if error.code() == ErrorCode::InvalidKey => visit.has_stale_key = true,
+        Err(error) if acts_for_key => return Err(error.into()),
+        // The status page, above all, must work while the database does not.
+        Err(_) => {}
+    }
+    if acts_for_key && visit.caller.is_anonymous() {
+        let ended = if visit.has_stale_key { "&ended" } else { "" };
+        return Ok(Some(visit.redirect(&format!("/login?next={}{ended}", visit.section))));
+    }
+    if access == Access::Admin && !visit.caller.is_admin() {
+        return Err(Problem::not_admin());
+    }
+    Ok(None)
+}
+
+/// Clears a revoked key's cookie, unless the response brings a new one.
+pub(crate) fn forget_stale_key(visit: &Visit<'_>, response: &mut Response) {
+    if visit.has_stale_key && !response.headers().contains_key(SET_COOKIE) {
+        cookie::write(response.headers_mut(), visit.site.pages.site_base(), None);
+    }
+}

@@ -1,0 +1,7 @@
+//! Signing in, and the links of whoever has.
+
+mod chart;
+pub(crate) mod delete;
+pub(crate) mod link;
+pub(crate) mod list;
+pub(crate) mod session;

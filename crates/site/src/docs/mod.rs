@@ -1,0 +1,58 @@
+//! The API reference, rendered from the OpenAPI document so that it cannot drift from the server.
+
+mod curl;
+mod operation;
+mod schema;
+
+use askama::Template;
+use serde_json::{Value, json};
+use shorthop_pages::Pages;
+
+use self::operation::Operation;
+use self::schema::{Document, Field};
+use crate::visit::{Outcome, Visit};
+
+#[derive(Template)]
+#[template(path = "docs.html")]
+struct Reference<'a> {
+    pages: &'a Pages,
+    base_url: &'a str,
+    introduction: &'a str,
+    operations: Vec<Operation<'a>>,
+    objects: Vec<(&'a str, &'a str, Vec<Field<'a>>)>,
+}
+
+pub(crate) async fn show(v: &Visit<'_>) -> Outcome {
+    Ok(v.page("API reference", &v.site.reference))
+}
+
+pub(crate) fn render(openapi: &Value, pages: &Pages) -> String {
+    let (document, usual_base) = (Document(openapi), format!("{}/v1", pages.site_base()));
+    let base_url = openapi["servers"][0]["url"].as_str().unwrap_or(&usual_base);
+    let objects = entries(&openapi["components"]["schemas"])
+        .map(|(name, schema)| (name, text(&schema["description"]), document.fields(schema)));
+    let reference = Reference {
+        pages,
+        base_url,
+        introduction: text(&openapi["info"]["description"]),
+        operations: Operation::all(document, base_url),
+        objects: objects.collect(),
+    };
+    reference.to_string()
+}
+
+fn mcp_settings(url: &str) -> String {
+    format!("{:#}", json!({ "mcpServers": { "shorthop": { "type": "http", "url": url } } }))
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn items(value: &Value) -> impl Iterator<Item = &Value> + Clone {
+    value.as_array().into_iter().flatten()
+}
+
+fn entries(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    value.as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), value))
+}

@@ -1,0 +1,38 @@
+//! Shorthop's website as a [`tower::Service`]: the public pages, "My links" for the holder of a
+//! key, and the operator's console. Pages are rendered here and work without JavaScript.
+//!
+//! ```
+//! use shorthop_pages::{Branding, Pages};
+//! use shorthop_service::{BaseUrl, Shortener, Store};
+//! use shorthop_site::Site;
+//! use shorthop_status::Monitor;
+//! use tower::ServiceExt;
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let database = shorthop_testkit::TestDatabase::sqlite();
+//! # let openapi = serde_json::json!({});
+//! let (store, base) = (Store::open(database.url()).await?, "example.org".parse::<BaseUrl>()?);
+//! let shortener = Shortener::builder(store.clone(), base.clone()).build().await?;
+//! let pages = Pages::new(Branding::default(), base.clone(), base);
+//! let site = Site::new(shortener, Monitor::new(store), pages, openapi);
+//!
+//! let home = site.oneshot(http::Request::new(String::new())).await?;
+//! assert_eq!(home.status(), 200);
+//! # Ok(()) }
+//! ```
+
+mod access;
+mod account;
+mod console;
+mod cookie;
+mod docs;
+mod fields;
+mod origin;
+mod problem;
+mod public;
+mod routes;
+mod site;
+mod visit;
+mod wording;
+
+pub use site::Site;

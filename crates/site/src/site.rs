@@ -1,0 +1,100 @@
+//! The service, and the path of one request through it.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use bytes::Bytes;
+use futures_util::future::BoxFuture;
+use http::header::{ALLOW, CONTENT_LENGTH};
+use http::request::Parts;
+use http::{Method, Request};
+use shorthop_http::{BodyError, read_body};
+use shorthop_pages::{Pages, Response};
+use shorthop_service::Shortener;
+use shorthop_status::Monitor;
+
+use crate::fields::Fields;
+use crate::problem::Problem;
+use crate::routes::{Route, Routes};
+use crate::visit::{Outcome, Visit};
+use crate::{access, docs};
+
+/// The website. It answers any path, and is cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Site(Arc<Shared>);
+
+#[derive(Debug)]
+pub(crate) struct Shared {
+    pub(crate) shortener: Shortener,
+    pub(crate) monitor: Monitor,
+    pub(crate) pages: Pages,
+    /// The API reference, which never changes while the server runs.
+    pub(crate) reference: String,
+    routes: Routes,
+}
+
+impl Site {
+    /// A site whose API reference is rendered from the OpenAPI document `openapi`.
+    pub fn new(
+        shortener: Shortener,
+        monitor: Monitor,
+        pages: Pages,
+        openapi: serde_json::Value,
+    ) -> Self {
+        let reference = docs::render(&openapi, &pages);
+        Self(Arc::new(Shared { shortener, monitor, pages, reference, routes: Routes::new() }))
+    }
+}
+
+impl<B> tower::Service<Request<B>> for Site
+where
+    B: http_body::Body<Data: Send> + Send + 'static,
+{
+    type Response = shorthop_http::Response;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Self::Response, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<B>) -> Self::Future {
+        let site = Arc::clone(&self.0);
+        Box::pin(async move {
+            let (head, body) = request.into_parts();
+            let body = match head.method {
+                Method::POST => read_body(body).await,
+                _ => Ok(Bytes::new()),
+            };
+            let mut response = answer(&site, &head, body).await;
+            if head.method == Method::HEAD {
+                let length = std::mem::take(response.body_mut()).len();
+                response.headers_mut().insert(CONTENT_LENGTH, length.into());
+            }
+            Ok(response.map(Into::into))
+        })
+    }
+}
+
+async fn answer(site: &Shared, head: &Parts, body: Result<Bytes, BodyError>) -> Response {
+    let (route, code) = site.routes.find(head.uri.path());
+    let mut visit = Visit::new(site, head, route, code);
+    let outcome = dispatch(&mut visit, route, body).await;
+    let mut response = outcome.unwrap_or_else(|problem| visit.dead_end(problem));
+    if response.status() == http::StatusCode::METHOD_NOT_ALLOWED {
+        response.headers_mut().insert(ALLOW, route.allow());
+    }
+    access::forget_stale_key(&visit, &mut response);
+    response.extensions_mut().insert(shorthop_http::Route(route.name));
+    response
+}
+
+async fn dispatch(visit: &mut Visit<'_>, route: &Route, body: Result<Bytes, BodyError>) -> Outcome {
+    let handler = route.handler(&visit.head.method).ok_or_else(Problem::wrong_method)?;
+    if let Some(detour) = access::admit(visit, route.access).await? {
+        return Ok(detour);
+    }
+    visit.form = Fields::parse(&body?);
+    handler(visit).await
+}
