@@ -1,0 +1,34 @@
+//! Shorthop's API, MCP and website server.
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use shorthop_api_server::Settings;
+use shorthop_http::shutdown_signal;
+use shorthop_node::{Instance, Node, NodeSettings, Role};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Serves Shorthop's REST API, MCP server and website, and runs its background jobs
+#[derive(Parser)]
+#[command(name = "api-server", version)]
+struct Arguments {
+    #[command(flatten)]
+    instance: Instance,
+    #[command(flatten)]
+    api: Settings,
+    #[command(flatten, next_help_heading = "Website")]
+    node: NodeSettings,
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    shorthop_node::run(async {
+        let mut node = Node::start(Role::Api, &arguments.instance, arguments.node).await?;
+        let (surfaces, background) = shorthop_api_server::start(&mut node, &arguments.api).await?;
+        node.server.serve(surfaces, shutdown_signal()?).await;
+        background.stop().await;
+        Ok(())
+    })
+}

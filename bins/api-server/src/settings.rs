@@ -1,0 +1,110 @@
+//! The settings of the API server alone.
+
+use clap::ArgAction;
+use clap::builder::BoolishValueParser;
+use shorthop_blocklist::Source;
+use shorthop_ratelimit::Limiter;
+use shorthop_service::{BaseUrl, JobOptions, Limits};
+
+/// The settings of the API, the MCP server, the website and the background jobs.
+#[derive(Clone, clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Settings {
+    /// The API's public address (default: /v1 under --site-base)
+    #[arg(long, env = "SHORTHOP_BASE_URL", value_name = "URL")]
+    base_url: Option<BaseUrl>,
+
+    /// Where the status monitor reaches the short-link host (default: --short-base)
+    #[arg(long, env = "SHORTHOP_STATUS_PROBE_URL", value_name = "URL")]
+    pub(crate) status_probe_url: Option<BaseUrl>,
+
+    /// Whether links can be created without a key
+    #[arg(long, env = "SHORTHOP_ANONYMOUS", value_name = "on|off", default_value = "on")]
+    #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub(crate) anonymous: bool,
+
+    /// Comma-separated URLs or files of phishing and malware domains, or none (default: two public feeds)
+    #[arg(long, env = "SHORTHOP_BLOCKLIST", hide_env_values = true, value_name = "FEEDS")]
+    blocklist: Option<String>,
+
+    /// Whether reported links' redirects are followed and checked
+    #[arg(long, env = "SHORTHOP_CHECK_REPORTS", value_name = "on|off", default_value = "on")]
+    #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    check_reports: bool,
+
+    /// For how many days the detail of clicks is kept; totals are kept for good
+    #[arg(long, env = "SHORTHOP_STATS_DAYS", value_name = "DAYS", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(default_value_t = JobOptions::default().stats_days)]
+    stats_days: u32,
+
+    /// Whether any rate limit or tier allowance applies
+    #[arg(
+        long,
+        env = "SHORTHOP_RATE_LIMITS",
+        value_name = "on|off",
+        default_value = "on",
+        help_heading = "Limits"
+    )]
+    #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    rate_limits: bool,
+
+    /// A redis:// or rediss:// URL, to share limits between nodes
+    #[arg(
+        long,
+        env = "SHORTHOP_REDIS_URL",
+        hide_env_values = true,
+        value_name = "URL",
+        help_heading = "Limits"
+    )]
+    redis_url: Option<String>,
+
+    #[command(flatten, next_help_heading = "Limits")]
+    limits: Limits,
+}
+
+impl Settings {
+    /// The API's public address, given the website's.
+    pub fn base_url(&self, site_base: &BaseUrl) -> anyhow::Result<BaseUrl> {
+        self.base_url.clone().map_or_else(|| Ok(format!("{site_base}/v1").parse()?), Ok)
+    }
+
+    pub(crate) fn limits(&self) -> Option<Limits> {
+        self.rate_limits.then(|| self.limits.clone())
+    }
+
+    pub(crate) fn limiter(&self) -> anyhow::Result<Limiter> {
+        Ok(match self.redis_url.as_deref().map(str::trim) {
+            None | Some("" | "none") => Limiter::memory(),
+            Some(url) => Limiter::redis(url)?,
+        })
+    }
+
+    pub(crate) fn job_options(&self) -> anyhow::Result<JobOptions> {
+        let mut options = JobOptions::default();
+        (options.check_reports, options.stats_days) = (self.check_reports, self.stats_days);
+        options.feeds = self.blocklist.as_deref().map_or(Ok(Source::defaults()), feeds)?;
+        Ok(options)
+    }
+}
+
+fn feeds(list: &str) -> anyhow::Result<Vec<Source>> {
+    if ["none", "off"].iter().any(|word| word.eq_ignore_ascii_case(list.trim())) {
+        return Ok(Vec::new());
+    }
+    let mut feeds: Vec<Source> = Vec::new();
+    for text in list.split(',').map(str::trim).filter(|text| !text.is_empty()) {
+        let source: Source = text.parse()?;
+        if feeds.iter().all(|known| known.id() != source.id()) {
+            feeds.push(source);
+        }
+    }
+    anyhow::ensure!(!feeds.is_empty(), "it is empty; name some feeds, or say none");
+    Ok(feeds)
+}
+
+/// The URLs of Redis and of the feeds may hold secrets.
+impl std::fmt::Debug for Settings {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Settings").field("base_url", &self.base_url).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,67 @@
+//! Which surface answers which path.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use futures_util::future::BoxFuture;
+use http::{Request, StatusCode};
+use shorthop_api::Api;
+use shorthop_http::{Cause, RequestBody, Response, Route};
+use shorthop_mcp::Mcp;
+use shorthop_service::Shortener;
+use shorthop_site::Site;
+use tower::{Service, ServiceExt};
+
+/// The API, the MCP server and the website, as one service. It is cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Surfaces(Arc<Parts>);
+
+#[derive(Debug)]
+struct Parts {
+    shortener: Shortener,
+    api: Api,
+    mcp: Mcp,
+    site: Site,
+}
+
+impl Surfaces {
+    pub(crate) fn new(shortener: Shortener, api: Api, mcp: Mcp, site: Site) -> Self {
+        Self(Arc::new(Parts { shortener, api, mcp, site }))
+    }
+}
+
+impl Service<Request<RequestBody>> for Surfaces {
+    type Response = Response;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Response, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<RequestBody>) -> Self::Future {
+        match request.uri().path() {
+            path if Api::handles(path) => self.0.api.clone().call(request),
+            "/mcp" | "/mcp/" => Box::pin(self.0.mcp.clone().oneshot(request)),
+            "/-/live" => Box::pin(async { Ok(plain(StatusCode::OK, "live\n", "/-/live")) }),
+            "/-/ready" => Box::pin(readiness(self.0.shortener.clone())),
+            _ => self.0.site.clone().call(request),
+        }
+    }
+}
+
+async fn readiness(shortener: Shortener) -> Result<Response, Infallible> {
+    let Err(error) = shortener.check_ready().await else {
+        return Ok(plain(StatusCode::OK, "ready\n", "/-/ready"));
+    };
+    let mut response = plain(StatusCode::SERVICE_UNAVAILABLE, "the database is away\n", "/-/ready");
+    response.extensions_mut().insert(Cause(error.cause().unwrap_or_default()));
+    Ok(response)
+}
+
+fn plain(status: StatusCode, text: &'static str, route: &'static str) -> Response {
+    let mut response = shorthop_http::plain_text(status, text);
+    response.extensions_mut().insert(Route(route));
+    response
+}

@@ -1,0 +1,61 @@
+//! The operator's commands. They work on the database directly, while servers run.
+
+mod export;
+mod import;
+mod keys;
+mod links;
+mod reports;
+mod rules;
+
+use std::path::PathBuf;
+
+use shorthop_domain::RuleKind;
+use shorthop_node::Instance;
+use shorthop_service::{Caller, Shortener};
+
+use crate::output;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Create, inspect, disable and enable links
+    #[command(subcommand)]
+    Links(links::Command),
+    /// Work through abuse reports
+    #[command(subcommand)]
+    Reports(reports::Command),
+    /// Block domains or URLs, for existing links as well as new ones
+    #[command(subcommand)]
+    Block(rules::Command),
+    /// Allow domains that a blocklist feed lists by mistake
+    #[command(subcommand)]
+    Allow(rules::Command),
+    /// Issue and revoke API keys
+    #[command(subcommand)]
+    Keys(keys::Command),
+    /// Bring in links from another shortener, a list of URLs, or a Shorthop export
+    Import(import::Args),
+    /// Write the whole database, or a spreadsheet of its links, to standard output
+    Export(export::Args),
+    /// Copy an SQLite database, while it is in use, to a new file
+    Backup { file: PathBuf },
+}
+
+pub(crate) async fn run(instance: &Instance, command: Command) -> anyhow::Result<()> {
+    let shortener =
+        Shortener::builder(instance.open_store().await?, instance.short_base()?).build().await?;
+    let caller = Caller::operator();
+    let operator = shortener.operator(&caller)?;
+    match command {
+        Command::Links(command) => links::run(command, &shortener, operator).await,
+        Command::Reports(command) => reports::run(command, operator).await,
+        Command::Block(command) => rules::run(RuleKind::Block, command, operator).await,
+        Command::Allow(command) => rules::run(RuleKind::Allow, command, operator).await,
+        Command::Keys(command) => keys::run(command, operator).await,
+        Command::Import(args) => import::run(args, &shortener).await,
+        Command::Export(args) => export::run(args, &shortener).await,
+        Command::Backup { file } => {
+            shortener.store().backup(&file).await?;
+            output::line(format_args!("Copied {} to {}.", shortener.store(), file.display()))
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! `cargo xtask bench`: every figure in docs/performance.md.
+//!
+//! The server has the first core and wrk the second. Absolute rates drift, so each is set beside
+//! nginx's from the same minutes.
+
+mod creates;
+mod million;
+mod nginx;
+mod redirects;
+mod report;
+mod seed;
+mod transfer;
+mod usage;
+mod wrk;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use shorthop_testkit::Settings;
+
+use crate::cargo;
+
+/// Pins a command to the server's core.
+const ON_SERVER_CORE: [&str; 3] = ["taskset", "-c", "0"];
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// What to measure; everything unless given
+    parts: Vec<Part>,
+    /// The length of a run, which should span several of the 7-second folds of clicks
+    #[arg(long, default_value_t = 21)]
+    seconds: u32,
+    /// How many runs each median is taken over
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    runs: u32,
+    /// Use the binaries in this folder instead of building them
+    #[arg(long, value_name = "FOLDER")]
+    binaries: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Part {
+    /// Redirects and memory with 100,000 links
+    Redirects,
+    /// Redirects with ten million links, beside those with 100,000
+    Large,
+    /// Durable creates on SQLite and PostgreSQL
+    Creates,
+    /// Import and export
+    Transfer,
+    /// Listing, searching and sweeping a million links
+    Million,
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    if options.binaries.is_none() {
+        cargo::run(&mut cargo::command(&["build", "--release"]))?;
+    }
+    let parts: [(Part, fn(&Options) -> Result<()>); 5] = [
+        (Part::Redirects, redirects::beside_nginx),
+        (Part::Large, redirects::with_ten_million),
+        (Part::Creates, creates::run),
+        (Part::Transfer, transfer::run),
+        (Part::Million, million::run),
+    ];
+    let wanted = |part: &Part| options.parts.is_empty() || options.parts.contains(part);
+    parts.iter().filter(|(part, _)| wanted(part)).try_for_each(|(_, measure)| measure(options))
+}
+
+impl Options {
+    /// A fresh folder, and default settings but for the limits.
+    fn settings(&self) -> Settings {
+        let built = || {
+            let target = std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
+            cargo::root().join(target).join("release")
+        };
+        Settings::new()
+            .binaries_in(self.binaries.clone().unwrap_or_else(built))
+            .set("rate-limits", "off")
+    }
+}

@@ -1,0 +1,124 @@
+//! Redirects: their rate, the server's memory, and whether every click was stored.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use shorthop_testkit::{HttpClient, Port, Process, Settings};
+
+use super::nginx::Nginx;
+use super::report::{alternate, figure, heading, ratio};
+use super::usage::{peak_mb, resident_mb};
+use super::wrk::{CONNECTIONS, Target};
+use super::{ON_SERVER_CORE, Options, seed};
+
+pub(super) const LINKS: u64 = 100_000;
+
+pub(super) fn beside_nginx(options: &Options) -> Result<()> {
+    heading("Redirects, 100,000 links");
+    let (nginx, mut ours) = (Nginx::start(LINKS)?, Server::start(options, LINKS)?);
+    figure("resident when idle", format_args!("{:.1} MB", resident_mb(ours.target.pid)?));
+    ours.cache_all()?;
+    let [nginx_zipf, zipf, nginx_uniform, uniform] = alternate(
+        options,
+        [
+            ("nginx, Zipf", nginx.target, "zipf"),
+            ("Shorthop, Zipf", ours.target, "zipf"),
+            ("nginx, uniform", nginx.target, "uniform"),
+            ("Shorthop, uniform", ours.target, "uniform"),
+        ],
+    )?;
+    ratio("Zipf rate / nginx's", zipf.per_second, nginx_zipf.per_second);
+    ratio("Zipf p99 / nginx's", zipf.p99_ms, nginx_zipf.p99_ms);
+    ratio("uniform rate / nginx's", uniform.per_second, nginx_uniform.per_second);
+    ours.finish(zipf.requests + uniform.requests, 2 * options.runs)
+}
+
+pub(super) fn with_ten_million(options: &Options) -> Result<()> {
+    heading("Redirects, 10,000,000 links");
+    let (mut small, large) = (Server::start(options, LINKS)?, Server::start(options, 100 * LINKS)?);
+    let bytes = large.settings.folder().join("shorthop.db").metadata()?.len();
+    figure("database", format_args!("{} bytes a link", bytes / large.target.links));
+    figure("ready after", format_args!("{:.2} s", large.ready_seconds));
+    small.cache_all()?;
+    let [at_small, at_large] = alternate(
+        options,
+        [
+            ("Zipf, 100,000 links", small.target, "zipf"),
+            ("Zipf, 10,000,000 links", large.target, "zipf"),
+        ],
+    )?;
+    ratio("rate / that at 100,000", at_large.per_second, at_small.per_second);
+    let [_, cold] = alternate(
+        options,
+        [
+            ("unknown codes", large.target, "unknown"),
+            ("uniform, so nearly all misses", large.target, "uniform"),
+        ],
+    )?;
+    large.finish(at_large.requests + cold.requests, 2 * options.runs)
+}
+
+struct Server {
+    settings: Settings,
+    process: Process,
+    metrics: Port,
+    target: Target,
+    ready_seconds: f64,
+    /// Requests answered and runs made before the measured ones.
+    warm_up: (u64, u32),
+}
+
+impl Server {
+    fn start(options: &Options, links: u64) -> Result<Self> {
+        let (settings, metrics) = (options.settings(), Port::reserve());
+        seed::import(&settings, links)?;
+        let pinned = settings
+            .clone()
+            .prefix(&ON_SERVER_CORE)
+            .set("metrics-listen", metrics.address().to_string());
+        let began = Instant::now();
+        let process = Process::start("redirect-server", &pinned);
+        let ready_seconds = began.elapsed().as_secs_f64();
+        let target = Target { port: process.port(), pid: process.pid(), links };
+        Ok(Self { settings, process, metrics, target, ready_seconds, warm_up: (0, 0) })
+    }
+
+    fn cache_all(&mut self) -> Result<()> {
+        while self.metric("shorthop_cache_links")? < self.target.links {
+            ensure!(self.warm_up.1 < 5, "the links are not all cached");
+            let run = self.target.load("each", 4 << self.warm_up.1)?;
+            self.warm_up = (self.warm_up.0 + run.requests, self.warm_up.1 + 1);
+        }
+        Ok(())
+    }
+
+    /// Checks the stored clicks against the server's count of its 302s, and that against wrk's.
+    fn finish(mut self, received: u64, runs: u32) -> Result<()> {
+        let (pid, cached) = (self.target.pid, self.metric("shorthop_cache_links")?);
+        let (now, peak) = (resident_mb(pid)?, peak_mb(pid)?);
+        figure(
+            &format!("resident, {cached} links cached"),
+            format_args!("{now:.1} MB, at most {peak:.1} MB"),
+        );
+        let served =
+            self.metric(r#"shorthop_http_requests_total{route="/{code}",status="302"}"#)?;
+        ensure!(self.process.terminate().success(), "the server did not stop cleanly");
+        let (_, stored) = seed::stored(&self.settings)?;
+        figure("clicks stored / redirects served", format_args!("{stored} / {served}"));
+        ensure!(stored == served, "the clicks do not match the redirects");
+        // wrk does not count the requests that are in flight when a run ends.
+        let (received, runs) = (received + self.warm_up.0, u64::from(runs + self.warm_up.1));
+        ensure!(
+            (received..=received + runs * CONNECTIONS).contains(&served),
+            "wrk received {received}"
+        );
+        Ok(())
+    }
+
+    fn metric(&self, name: &str) -> Result<u64> {
+        let reply = HttpClient::new(self.metrics.number()).get("/metrics");
+        let text = reply.text();
+        let value = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
+        Ok(value.with_context(|| format!("there is no metric {name}"))?.parse()?)
+    }
+}

@@ -1,0 +1,61 @@
+//! Running contenders in turn, and printing medians with their spread.
+
+use anyhow::Result;
+
+use super::Options;
+use super::wrk::{Run, Target};
+
+/// The medians of one contender's runs.
+#[derive(Clone, Copy)]
+pub(super) struct Medians {
+    pub(super) per_second: f64,
+    pub(super) p99_ms: f64,
+    /// Answered in all of its runs together.
+    pub(super) requests: u64,
+}
+
+/// Gives each contender (a name, a server and a kind of traffic) one run, round after round.
+pub(super) fn alternate<const N: usize>(
+    options: &Options,
+    contenders: [(&str, Target, &str); N],
+) -> Result<[Medians; N]> {
+    let mut runs: [Vec<Run>; N] = std::array::from_fn(|_| Vec::new());
+    for _ in 0..options.runs {
+        for ((_, target, traffic), runs) in contenders.iter().zip(&mut runs) {
+            runs.push(target.load(traffic, options.seconds)?);
+        }
+    }
+    Ok(std::array::from_fn(|index| summarise(contenders[index].0, &runs[index])))
+}
+
+pub(super) fn heading(title: &str) {
+    println!("\n{title}");
+}
+
+pub(super) fn figure(name: &str, value: impl std::fmt::Display) {
+    println!("  {name:<34} {value}");
+}
+
+pub(super) fn ratio(name: &str, ours: f64, theirs: f64) {
+    figure(name, format_args!("{:.2}", ours / theirs));
+}
+
+/// The least, the median and the most.
+pub(super) fn spread(values: impl Iterator<Item = f64>) -> [f64; 3] {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_by(f64::total_cmp);
+    [values[0], values[values.len() / 2], values[values.len() - 1]]
+}
+
+fn summarise(name: &str, runs: &[Run]) -> Medians {
+    let [least, per_second, most] = spread(runs.iter().map(|run| run.per_second));
+    let [_, p99_ms, _] = spread(runs.iter().map(|run| run.p99_ms));
+    let [_, cpu_us, _] = spread(runs.iter().map(|run| run.cpu_us));
+    figure(
+        name,
+        format_args!(
+            "{per_second:.0}/s ({least:.0} to {most:.0}), p99 {p99_ms:.2} ms, {cpu_us:.1} µs CPU each"
+        ),
+    );
+    Medians { per_second, p99_ms, requests: runs.iter().map(|run| run.requests).sum() }
+}

@@ -1,0 +1,30 @@
+//! What a process has used, from Linux's `/proc`.
+
+use std::fs;
+
+use anyhow::{Context, Result};
+
+/// User and system time of all its threads, in seconds.
+pub(super) fn cpu_seconds(pid: u32) -> Result<f64> {
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat"))?;
+    let (_, fields) = stat.rsplit_once(')').context("no name in /proc's stat")?;
+    let ticks = fields.split_whitespace().skip(11).take(2).map(str::parse::<f64>);
+    Ok(ticks.sum::<Result<f64, _>>()? / 100.0)
+}
+
+/// Resident memory now, in MB.
+pub(super) fn resident_mb(pid: u32) -> Result<f64> {
+    status_mb(pid, "VmRSS:")
+}
+
+/// The most resident memory so far, in MB.
+pub(super) fn peak_mb(pid: u32) -> Result<f64> {
+    status_mb(pid, "VmHWM:")
+}
+
+fn status_mb(pid: u32, field: &str) -> Result<f64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
+    let value =
+        status.lines().find_map(|line| line.strip_prefix(field)).context("it has exited")?;
+    Ok(value.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0 / 1e6)
+}
