@@ -2,10 +2,12 @@
 
 mod bench;
 mod cargo;
+mod install;
 mod layering;
 mod lint;
 mod optional;
 mod ruff;
+mod soak;
 mod test;
 
 use clap::Parser;
@@ -16,16 +18,22 @@ use clap::Parser;
 enum Command {
     /// Check formatting, layering, clippy's lints and the documentation
     Lint,
+    /// Run four nodes under load and random faults, then audit the links and clicks
+    Soak(soak::Options),
     /// Run every test whose outside programs are installed
     Test(test::Options),
     /// Measure speed and memory, beside nginx (needs Linux, two cores, wrk and nginx)
     Bench(bench::Options),
+    /// Package the crates, install the binaries from the packages and from git, and try them
+    InstallCheck(install::Options),
 }
 
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
         Command::Lint => lint::run(),
+        Command::Soak(options) => soak::run(&options),
         Command::Test(options) => test::run(&options),
         Command::Bench(options) => bench::run(&options),
+        Command::InstallCheck(options) => install::run(&options),
     }
 }

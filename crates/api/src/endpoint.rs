@@ -7,6 +7,7 @@ use shorthop_http::Response;
 use shorthop_service::{Error, ErrorCode};
 
 use crate::call::Call;
+pub(crate) use crate::input::Encoding;
 
 pub(crate) struct Endpoint {
     pub(crate) id: &'static str,
@@ -31,12 +32,6 @@ pub(crate) enum Key {
     Ignored,
     Optional,
     Required,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Encoding {
-    Json,
-    JsonOrForm,
 }
 
 pub(crate) struct Success {

@@ -6,9 +6,13 @@
 use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use shorthop_service::{ErrorCode, Refusal};
+use shorthop_domain::{ErrorCode, Refusal};
 
-use crate::endpoint::Encoding;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Encoding {
+    Json,
+    JsonOrForm,
+}
 
 pub(crate) fn body<T: DeserializeOwned>(
     bytes: &[u8],

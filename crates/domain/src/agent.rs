@@ -46,12 +46,12 @@ const PLATFORMS: [&str; 12] = [
 const PROGRAM_WORDS: &str = "bot crawl spider scrap slurp fetch preview headless scan monitor \
     check probe audit index archiv render screenshot thumb validat verif inspect analy survey \
     uptime synthetic agent proxy parser reader feed rss seo test metrix insights security \
-    compatible http www. @ .com/ .com) .net) .org .io .ai \
+    compatible http www. @ .com .net .org .io .ai \
     lighthouse phantom selenium playwright puppeteer webdriver cypress jsdom splash wkhtml ptst/ \
     externalhit pingdom google- -google googleother favicon";
 
-/// Phone makers and apps whose names happen to hold one of those words.
-const FALSE_FRIENDS: &str = "cubot abbott";
+/// Phone makers, apps and ordinary words that happen to hold one of those words.
+const FALSE_FRIENDS: &str = "cubot abbott latest seoul";
 
 static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     AhoCorasick::builder()
@@ -92,8 +92,15 @@ fn has_browser_shape(agent: &str) -> bool {
 }
 
 fn names_a_program(header: &[u8]) -> bool {
-    let is_false_friend = |word: &[u8]| {
-        FALSE_FRIENDS.split(' ').any(|friend| friend.as_bytes().eq_ignore_ascii_case(word))
-    };
-    WORDS.find_iter(header).any(|found| !is_false_friend(&header[found.range()]))
+    WORDS.find_iter(header).any(|found| {
+        let (word, next) = (&header[found.range()], header.get(found.end()));
+        match word {
+            // An email address, not `app@1.2`; a domain's ending, not `com.example.ios`.
+            b"@" => next.is_some_and(u8::is_ascii_alphabetic),
+            [b'.', ..] => !next.is_some_and(u8::is_ascii_alphanumeric),
+            _ => {
+                !FALSE_FRIENDS.split(' ').any(|friend| friend.as_bytes().eq_ignore_ascii_case(word))
+            }
+        }
+    })
 }

@@ -7,6 +7,10 @@ const WEBKIT: &str = "AppleWebKit/537.36 (KHTML, like Gecko)";
 fn people_are_sorted_by_device() {
     let cases = [
         (
+            Agent::Mobile,
+            format!("(iPhone) {WEBKIT} Mobile/21F79 (com.example.ios@4.2; Asia/Seoul)"),
+        ),
+        (
             Agent::Desktop,
             format!("(X11; CrOS x86_64 16002.44.0) {WEBKIT} Chrome/131.0 Safari/537.36"),
         ),
