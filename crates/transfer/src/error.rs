@@ -58,7 +58,9 @@ impl Error {
         let message = error.to_string();
         let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
         let cause: String = cause.chars().filter(|c| !c.is_control()).take(200).collect();
-        Self::malformed(line, format!("the JSON cannot be read: {cause}"))
+        let hint = if cause == "expected value" { ", not a comment, a fence or NaN" } else { "" };
+        let column = error.column();
+        Self::malformed(line, format!("the JSON cannot be read: {cause}{hint} (column {column})"))
     }
 }
 

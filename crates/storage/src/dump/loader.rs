@@ -13,7 +13,7 @@ use crate::error::Result;
 const GAP: Duration = Duration::from_millis(110);
 
 /// Room for the index pages that one transaction changes, so that each is written once.
-const LARGE_CACHE: &str = "PRAGMA cache_size = -40000";
+const LARGE_CACHE: &str = "PRAGMA cache_size = -32000";
 const USUAL_CACHE: &str = "PRAGMA cache_size = -2000";
 
 /// A run of large transactions, with room between them for everyone else's.

@@ -10,7 +10,7 @@ use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 
 use super::entry::Entry;
-use super::{BATCH_BYTES, BATCH_ROWS, Import, collisions};
+use super::{BATCH_BYTES, BATCH_ROWS, Import, collisions, hand_over};
 use crate::Problem;
 use crate::error::{Error, Result, joined};
 use crate::rejects::{Rejection, Tally};
@@ -37,14 +37,20 @@ impl Import {
         while let Some(batch) = batches.recv().await {
             done += batch.len() as u64;
             let mut new = self.sift(batch, &mut loader, &mut last_new, tally).await?;
+            // Lists go by id, so this makes them show the newest first.
+            new.sort_unstable_by_key(|it| (it.link.created_at, it.entry.line));
+            let (mut new, links): (Vec<_>, _) =
+                new.into_iter().map(|it| (it.entry, it.link)).unzip();
             if !self.dry_run {
-                // Lists go by id, so this makes them show the newest first.
-                new.sort_unstable_by_key(|it| (it.link.created_at, it.entry.line));
-                new = write(new, &mut loader, tally).await?;
+                let mut displaced = loader.add(links).await?;
+                displaced.sort_unstable();
+                for at in displaced.into_iter().rev() {
+                    count_displaced(new.swap_remove(at), now, &mut loader, tally).await?;
+                }
             }
             tally.report.imported += new.len() as u64;
             tally.report.with_random_code +=
-                new.iter().filter(|it| it.link.code.is_none()).count() as u64;
+                new.iter().filter(|it| it.code.is_none()).count() as u64;
             self.written(done, total);
         }
         joined(reader).await
@@ -95,25 +101,29 @@ impl Import {
     }
 }
 
-/// Gives back the candidates that arrived. A server may have taken a place since it was looked at.
-async fn write(
-    mut new: Vec<Candidate>,
+/// A server, or another import, has taken the place of `entry` since it was looked at.
+async fn count_displaced(
+    entry: Entry,
+    now: Timestamp,
     loader: &mut Loader,
     tally: &mut Tally,
-) -> Result<Vec<Candidate>> {
-    let mut displaced = loader.add(new.iter().map(|it| it.link.clone()).collect()).await?;
-    displaced.sort_unstable_by(|a, b| b.cmp(a));
-    let displaced: Vec<Candidate> = displaced.into_iter().map(|at| new.swap_remove(at)).collect();
-    let links: Vec<&ForeignLink> = displaced.iter().map(|it| &it.link).collect();
-    let occupants = loader.occupants(&links).await?;
-    for (Candidate { entry, .. }, occupant) in displaced.into_iter().zip(occupants) {
-        if occupant.as_ref() == Some(&entry.url) {
-            tally.report.already_there += 1;
-        } else {
-            tally.reject(entry.into_row(), Rejection::code_taken())?;
-        }
+) -> Result<()> {
+    if loader.occupants(&[&link(&entry, now)?]).await? == [Some(entry.url.clone())] {
+        tally.report.already_there += 1;
+        return Ok(());
     }
-    Ok(new)
+    tally.reject(entry.into_row(), Rejection::code_taken())
+}
+
+fn link(entry: &Entry, now: Timestamp) -> Result<ForeignLink> {
+    Ok(ForeignLink {
+        code: entry.code.as_deref().and_then(Code::parse),
+        destination: Destination::parse_stored(&entry.url)
+            .map_err(|error| Error::malformed(entry.line, error.to_string()))?,
+        created_at: entry.created_at.unwrap_or(now),
+        expires_at: entry.expires_at,
+        clicks: entry.clicks,
+    })
 }
 
 fn send_batches(
@@ -122,25 +132,16 @@ fn send_batches(
     now: Timestamp,
     sender: &mpsc::Sender<Vec<Candidate>>,
 ) -> Result<()> {
-    let send = |batch| sender.blocking_send(batch).map_err(|_| Error::Stopped);
     let (mut batch, mut bytes) = (Vec::new(), 0);
     collisions::judge(entries.finish()?, keep_first, |entry, collides| {
-        let link = ForeignLink {
-            code: entry.code.as_deref().and_then(Code::parse),
-            destination: Destination::parse_stored(&entry.url)
-                .map_err(|error| Error::malformed(entry.line, error.to_string()))?,
-            created_at: entry.created_at.unwrap_or(now),
-            expires_at: entry.expires_at,
-            clicks: entry.clicks,
-        };
         // A URL is held about three times over by the time that it is written.
         bytes += 3 * entry.url.len();
-        batch.push(Candidate { entry, link, collides });
+        batch.push(Candidate { link: link(&entry, now)?, entry, collides });
         if batch.len() == BATCH_ROWS || bytes >= BATCH_BYTES {
             bytes = 0;
-            send(std::mem::take(&mut batch))?;
+            hand_over(sender, std::mem::take(&mut batch))?;
         }
         Ok(())
     })?;
-    send(batch)
+    hand_over(sender, batch)
 }

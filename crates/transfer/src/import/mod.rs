@@ -14,6 +14,8 @@ use std::sync::Arc;
 
 use shorthop_domain::Destination;
 use shorthop_service::Shortener;
+use tokio::runtime::Handle;
+use tokio::sync::mpsc::Sender;
 use tokio::task::spawn_blocking;
 
 use self::entry::{Entry, Reading};
@@ -26,7 +28,7 @@ use crate::{DateOrder, Report, archive};
 
 /// The most rows, and the most bytes of their text, in one transaction. Every commit writes out the
 /// index pages that it touched, so small ones are slow, while large ones keep servers waiting.
-const BATCH_ROWS: usize = 25_000;
+const BATCH_ROWS: usize = 20_000;
 const BATCH_BYTES: usize = 5 << 20;
 
 /// An import, and its options.
@@ -166,4 +168,10 @@ fn survey(
         })
     })?;
     Ok(Survey::Entries { by_code, links })
+}
+
+/// Sends a batch from the reading thread, and waits until it is taken: two in memory are enough.
+fn hand_over<T>(sender: &Sender<T>, batch: T) -> Result<()> {
+    sender.blocking_send(batch).map_err(|_| Error::Stopped)?;
+    Handle::current().block_on(sender.reserve()).map(drop).map_err(|_| Error::Stopped)
 }

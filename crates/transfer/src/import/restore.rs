@@ -8,8 +8,8 @@ use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 
 use super::entry::{Entry, unusable_code};
-use super::{BATCH_BYTES, BATCH_ROWS, Import};
-use crate::error::{Error, Result, joined};
+use super::{BATCH_BYTES, BATCH_ROWS, Import, hand_over};
+use crate::error::{Result, joined};
 use crate::read::{self, Row};
 use crate::rejects::{Rejection, Tally};
 use crate::{Problem, archive};
@@ -37,9 +37,7 @@ impl Import {
 
 /// A full batch ends where its last link does, unless that link makes it a quarter larger.
 fn send_batches(file: File, sender: &mpsc::Sender<Batch>) -> Result<()> {
-    let send = |records, continued| {
-        sender.blocking_send(Batch { records, continued }).map_err(|_| Error::Stopped)
-    };
+    let send = |records, continued| hand_over(sender, Batch { records, continued });
     let (mut records, mut bytes) = (Vec::new(), 0);
     archive::read(read::decode(file)?, |line, record, length| {
         let quarters = if record.is_attached() { 5 } else { 4 };

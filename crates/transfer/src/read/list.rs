@@ -36,10 +36,8 @@ impl List {
     pub(super) fn read(&self, mut lines: Lines<impl BufRead>, each: EachRow<'_>) -> Result<String> {
         while let Some((line, text)) = lines.next_filled()? {
             let url = self.url(self.trim(text));
-            if line > self.after
-                && !url.starts_with('#')
-                && !url.trim_matches(SEPARATORS).is_empty()
-            {
+            let is_remark = url.starts_with('#') || url.eq_ignore_ascii_case("url");
+            if line > self.after && !is_remark && !url.trim_matches(SEPARATORS).is_empty() {
                 each(Row { line, url, ..Row::default() })?;
             }
         }

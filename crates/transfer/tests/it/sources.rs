@@ -65,7 +65,7 @@ async fn a_list_gets_random_codes_once(db: TestDatabase) {
         \"https://example.net/3,4\"\nhttps://EXAMPLE.net/link\n";
     assert_eq!(counts(&it.import(list).await), [3, 1, 0]);
     assert_eq!(counts(&it.import(list).await), [0, 4, 0]);
-    assert_eq!(counts(&it.import("URL\nhttps://example.net/3,4\n").await), [0, 1, 0]);
+    assert_eq!(counts(&it.import("Links\nURL\nhttps://example.net/3,4\n").await), [0, 1, 0]);
     assert_eq!(counts(&it.import("code,url\n,example.net/link\n").await), [0, 1, 0]);
     let Outcome::Existing(link) = it.shorten("https://example.net/@1,2").await else { panic!() };
     assert_eq!(link.code.len(), 5);
