@@ -25,13 +25,14 @@ impl Store {
         loop {
             let (ids, appended) = self.oldest_records(false, RECORDS_PER_MERGE).await?;
             let more_wait = ids.len() as i64 == RECORDS_PER_MERGE;
-            self.replace_records(ids, appended).await?;
+            // Whoever took some of them may not have seen the rest.
+            let overtaken = !self.replace_records(ids, appended).await?;
             while let (ids, piece) = self.oldest_records(true, 1).await?
                 && !ids.is_empty()
             {
                 self.replace_records(ids, piece).await?;
             }
-            if !more_wait {
+            if !more_wait && !overtaken {
                 return Ok(());
             }
         }
@@ -47,20 +48,21 @@ impl Store {
         Ok(rows.into_iter().unzip())
     }
 
-    /// Turns records into rows, or into pieces, unless another server has taken one of them.
-    async fn replace_records(&self, ids: Vec<i64>, contents: Vec<Vec<u8>>) -> Result<()> {
+    /// Turns records into rows, or into pieces. `false` if another fold has taken one of them.
+    async fn replace_records(&self, ids: Vec<i64>, contents: Vec<Vec<u8>>) -> Result<bool> {
         if ids.is_empty() {
-            return Ok(());
+            return Ok(true);
         }
         let counts = tokio::task::spawn_blocking(|| merge(contents)).await.map_err(Error::query)?;
         self.database
             .write(move |db| {
                 Box::pin(async move {
                     match claim(db, ids).await? {
-                        false => Ok(()),
-                        true if counts.len() <= KEYS_PER_PIECE => apply::add(db, counts).await,
-                        true => store_pieces(db, &counts).await,
+                        false => return Ok(false),
+                        true if counts.len() <= KEYS_PER_PIECE => apply::add(db, counts).await?,
+                        true => store_pieces(db, &counts).await?,
                     }
+                    Ok(true)
                 })
             })
             .await
