@@ -81,9 +81,9 @@ impl Store {
             .await
     }
 
-    /// Closes all open reports on the link of report `id`, and says how many.
+    /// Closes the open report `id` and all others on its link, and says how many.
     pub async fn dismiss_reports(&self, id: i64) -> Result<u64> {
-        let Some((link, _)) = self.report_state(id).await? else { return Ok(0) };
+        let Some((link, None)) = self.report_state(id).await? else { return Ok(0) };
         let open = reports::table
             .filter(reports::link_id.eq(link))
             .filter(reports::dismissed_at.is_null());
