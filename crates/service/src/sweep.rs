@@ -14,6 +14,9 @@ use crate::lists::Lists;
 /// The rest between two writes, in which another process gets SQLite's lock.
 const PAUSE: Duration = Duration::from_millis(15);
 
+/// A hold's subject is part of an index entry, which PostgreSQL limits to about 2,700 bytes.
+const MAX_SUBJECT_BYTES: usize = 2000;
+
 /// The feeds and rules as of one version, and what follows from them.
 pub(crate) struct Judge {
     version: i64,
@@ -123,13 +126,28 @@ impl Shortener {
 
 impl Judge {
     /// Each cause that holds every link to `host`, with its subject.
-    pub(crate) fn causes_against<'h>(&self, host: &'h str) -> Vec<(Cause, &'h str)> {
+    fn causes_against<'h>(&self, host: &'h str) -> Vec<(Cause, &'h str)> {
         let listed = self.lists.blocklist.lists_host(host) && !self.rules.allows(host);
         let blocks = host_and_parents(host).filter(|zone| self.blocks.contains(*zone));
         blocks
             .map(|zone| (Cause::Block, zone))
             .chain(listed.then_some((Cause::Feed, host)))
             .collect()
+    }
+
+    /// The causes against its host, or else those against this one page of it.
+    pub(crate) fn causes_against_page(&self, page: &Destination) -> Vec<(Cause, String)> {
+        let of_host = self.causes_against(page.host());
+        if !of_host.is_empty() {
+            return of_host.into_iter().map(|(cause, host)| (cause, host.to_owned())).collect();
+        }
+        let blocked =
+            Some(Subject::Page(page.clone()).key()).filter(|key| self.blocks.contains(key));
+        let listed = (self.lists.blocklist.lists(page) && !self.rules.allows(page.host()))
+            .then(|| [page.to_string(), page.page()])
+            .and_then(|urls| urls.into_iter().find(|url| url.len() <= MAX_SUBJECT_BYTES));
+        let causes = [blocked.map(|key| (Cause::Block, key)), listed.map(|url| (Cause::Feed, url))];
+        causes.into_iter().flatten().collect()
     }
 
     fn condemns_anything(&self) -> bool {
@@ -140,7 +158,10 @@ impl Judge {
         match hold.cause {
             Cause::Block => self.blocks.contains(&hold.subject),
             Cause::Feed | Cause::Report => {
-                self.lists.may_list(&hold.subject) && !self.rules.allows(&hold.subject)
+                let page = Destination::parse_stored(&hold.subject).ok();
+                let host = page.as_ref().map_or(hold.subject.as_str(), Destination::host);
+                let lists_page = page.as_ref().is_some_and(|it| self.lists.blocklist.lists(it));
+                (lists_page || self.lists.may_list(host)) && !self.rules.allows(host)
             }
             _ => true,
         }

@@ -20,7 +20,7 @@ pub struct Hold {
     pub link: LinkId,
     /// Who or what holds it.
     pub cause: Cause,
-    /// The listed host or the block's key; empty for a person's decision.
+    /// The listed host or URL, or the block's key; empty for a person's decision.
     pub subject: String,
 }
 

@@ -31,7 +31,7 @@ async fn check_batch(shortener: &Shortener) -> Result<()> {
     futures_util::future::join_all(checks).await.into_iter().collect()
 }
 
-/// Disables the link if its chain ends on a listed or blocked domain, and says what was found.
+/// Disables the link if its chain ends on something listed or blocked, and says what was found.
 async fn check(shortener: &Shortener, report: &ReportRecord) -> Result<String> {
     let Ok(destination) = Destination::parse_stored(&report.url) else {
         return Ok("is not a URL that can be followed".to_owned());
@@ -39,10 +39,10 @@ async fn check(shortener: &Shortener, report: &ReportRecord) -> Result<String> {
     let chain = shortener.follow(destination.clone().into()).await?;
     let Some(end) = last_page(&chain) else { return Ok("ends on a private host".to_owned()) };
     let host = end.host();
-    let causes = shortener.judge().await?.causes_against(host);
-    for &(cause, subject) in &causes {
+    let causes = shortener.judge().await?.causes_against_page(&end);
+    for (cause, subject) in &causes {
         // Under a block it is that block's hold, which removing the block lifts.
-        let cause = if cause == Cause::Feed { Cause::Report } else { cause };
+        let cause = if *cause == Cause::Feed { Cause::Report } else { *cause };
         shortener
             .store()
             .hold(Hold::new(report.link, cause, subject), Some(destination.clone()))
