@@ -76,12 +76,7 @@ impl Shortener {
                 format!("A search has at most {MAX_SEARCH_CHARS} characters."),
             ));
         }
-        // A pasted short URL means its code, and other text is stored percent-encoded.
-        let own = parse_web_url(text)
-            .ok()
-            .and_then(|url| Some(self.short_base().short_path(&url)?.code()));
-        let encoded = || percent_encoding::utf8_percent_encode(text, AS_STORED).to_string();
-        let text = own.map_or_else(encoded, |code| code.key());
+        let text = self.as_stored(text);
         let _turn = if text.is_empty() { None } else { self.0.searches.acquire().await.ok() };
 
         let mut records = self.store().list_links(account, &text, before, limit + 1).await?;
@@ -90,6 +85,18 @@ impl Shortener {
         let next_cursor = records.last().filter(|_| has_more).map(|last| last.id.0.to_string());
         let links = records.into_iter().map(|record| self.view(caller, record)).collect();
         Ok(LinkPage { links, next_cursor })
+    }
+
+    /// A pasted short URL means its code. Other text is stored in punycode or percent-encoded.
+    fn as_stored(&self, text: &str) -> String {
+        let url = parse_web_url(text).ok();
+        if let Some(path) = url.as_ref().and_then(|url| self.short_base().short_path(url)) {
+            return path.key().to_owned();
+        }
+        match url.filter(|_| text.contains("://") && !text.is_ascii()) {
+            Some(url) => url.into(),
+            None => percent_encoding::utf8_percent_encode(text, AS_STORED).to_string(),
+        }
     }
 
     pub(crate) fn view(&self, caller: &Caller, record: LinkRecord) -> Link {
