@@ -26,7 +26,11 @@ impl Format {
         item: &T,
         describe: impl Fn(&T) -> String,
     ) -> anyhow::Result<()> {
-        line(if self.json { serde_json::to_string_pretty(item)? } else { describe(item) })
+        line(if self.json {
+            inert_json(&serde_json::to_string_pretty(item)?)
+        } else {
+            describe(item)
+        })
     }
 
     pub(crate) fn all<T: Serialize>(
@@ -54,7 +58,7 @@ impl List {
         for item in items {
             if self.format.json {
                 text += if self.is_empty { "[\n" } else { ",\n" };
-                text += &serde_json::to_string(item)?;
+                text += &inert_json(&serde_json::to_string(item)?);
             } else {
                 text += &(describe(item) + "\n");
             }
@@ -82,13 +86,30 @@ pub(crate) fn line(text: impl Display) -> anyhow::Result<()> {
 pub(crate) fn inert(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+        if acts_on_a_terminal(c) {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);
         }
     }
     shown
+}
+
+/// The same value, with escapes for what JSON itself lets through, such as the one-byte CSI.
+fn inert_json(json: &str) -> String {
+    let mut shown = String::with_capacity(json.len());
+    for c in json.chars() {
+        if c != '\n' && acts_on_a_terminal(c) {
+            shown += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+fn acts_on_a_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 pub(crate) fn time(time: Timestamp) -> String {
