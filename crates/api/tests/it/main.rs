@@ -1,0 +1,10 @@
+//! The REST API, through its service.
+#![allow(clippy::unwrap_used)]
+
+mod account;
+mod bodies;
+mod client;
+mod description;
+mod links;
+mod reports;
+mod routing;

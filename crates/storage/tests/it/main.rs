@@ -1,0 +1,9 @@
+//! The store, on SQLite and on PostgreSQL.
+#![allow(clippy::unwrap_used)]
+
+mod changes;
+mod clicks;
+mod creating;
+mod opening;
+mod rig;
+mod safety;
