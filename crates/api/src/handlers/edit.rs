@@ -41,7 +41,7 @@ pub(super) static DELETE: Endpoint = Endpoint {
     method: Method::DELETE,
     path: "/account/links/{code}",
     summary: "Delete a link",
-    description: "Disables the link. Its code is never given to another.",
+    description: "Disables the link, and keeps its statistics. Its code is never given to another.",
     key: Key::Required,
     query: None,
     body: None,

@@ -43,5 +43,6 @@ pub(super) fn body(endpoint: &Endpoint, generator: &mut SchemaGenerator) -> Opti
     if encoding == Encoding::JsonOrForm {
         content["application/x-www-form-urlencoded"] = media;
     }
-    Some(json!({ "required": true, "content": content }))
+    // An empty body is read as an empty object.
+    Some(json!({ "required": definition.get("required").is_some(), "content": content }))
 }
