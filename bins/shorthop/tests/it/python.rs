@@ -1,0 +1,95 @@
+//! The real server as other people's tools see it: the official MCP client, an OpenAPI validator
+//! and Schemathesis. They are installed on first use, under `target/`.
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::json;
+use shorthop_testkit::{Port, Process, Settings};
+
+const CHECKS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/python");
+
+#[test]
+fn the_official_mcp_client_calls_every_tool_without_a_handshake() {
+    call_every_tool("auto", "2026-07-28");
+}
+
+#[test]
+fn the_official_mcp_client_calls_every_tool_after_a_handshake() {
+    call_every_tool("legacy", "2025-11-25");
+}
+
+#[test]
+fn the_served_description_is_valid_openapi() {
+    let site = Site::start(Settings::new());
+    let document = site.server.client().get("/v1/openapi.json");
+    fs::write(site.settings.folder().join("openapi.json"), document.bytes()).unwrap();
+    site.python(&["-m", "openapi_spec_validator", "--schema", "3.1", "openapi.json"]);
+}
+
+/// Limits are off: a single bulk call would turn the rest of the run into 429s.
+#[test]
+fn replies_without_a_key_keep_to_the_description() {
+    Site::start(Settings::new().set("rate-limits", "off")).schemathesis(&[]);
+}
+
+/// Limits are on, for their headers. Only the limit on reports is low enough to be reached.
+#[test]
+fn replies_with_a_key_keep_to_the_description() {
+    let roomy = Settings::new().set("key-links-per-minute", "100000");
+    let site = Site::start(roomy.set("lookups-per-minute", "100000"));
+    site.schemathesis(&["--header", &format!("Authorization: Bearer {}", site.key)]);
+}
+
+fn call_every_tool(mode: &str, revision: &str) {
+    let site = Site::start(Settings::new());
+    let (script, url) = (format!("{CHECKS}/mcp_client.py"), site.server.url() + "/mcp");
+    site.python(&[&script, &url, &site.key, mode, revision]);
+}
+
+struct Site {
+    server: Process,
+    settings: Settings,
+    key: String,
+}
+
+impl Site {
+    fn start(settings: Settings) -> Self {
+        let port = Port::reserve();
+        let address = format!("http://{}", port.address());
+        let settings = settings.set("site-base", &address).set("short-base", &address);
+        let mut server = Process::spawn("shorthop", &settings, port);
+        server.wait_until_ready();
+        let key = server.cli(&["keys", "create", "--name", "checks", "--tier", "team"]);
+        Self { server, settings, key: key.trim().to_owned() }
+    }
+
+    fn schemathesis(&self, arguments: &[&str]) {
+        // The code in the description's examples, so that they meet a link and not only 404s.
+        let bearer = format!("Bearer {}", self.key);
+        let mut owner = self.server.client().with_header("authorization", &bearer);
+        let link = json!({ "url": "https://example.com/", "alias": "k7m2p" });
+        assert_eq!(owner.post("/v1/links", &link).status, 201);
+
+        let (config, base) = (format!("{CHECKS}/schemathesis.toml"), self.server.url() + "/v1");
+        let document = format!("{base}/openapi.json");
+        let run = ["-m", "schemathesis.cli", "--config-file", &config, "run", &document];
+        self.python(&[&run, ["--url", &base].as_slice(), arguments].concat());
+    }
+
+    /// Runs Python with the pinned packages, in the server's temporary folder.
+    fn python(&self, arguments: &[&str]) {
+        let output = Command::new("python3")
+            .args([format!("{CHECKS}/pinned.py"), format!("{CHECKS}/requirements.txt")])
+            .arg(concat!(env!("CARGO_TARGET_TMPDIR"), "/python"))
+            .args(arguments)
+            .current_dir(self.settings.folder())
+            .env("SCHEMATHESIS_HOOKS", format!("{CHECKS}/excuses.py"))
+            // It would switch `assert` off.
+            .env_remove("PYTHONOPTIMIZE")
+            .output()
+            .expect("python3 is not installed: sudo apt-get install python3-venv");
+        println!("{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+        assert!(output.status.success(), "python ended with {}", output.status);
+    }
+}
