@@ -25,10 +25,12 @@ pub(crate) static ICON: LazyLock<Asset> =
 /// The asset at `path`: one under `/-/assets/`, or `/favicon.ico`.
 pub fn asset(path: &str) -> Option<Response> {
     if path == "/favicon.ico" {
-        return Some(ICON.response("public, max-age=86400"));
+        let icon = include_bytes!("../assets/favicon.ico");
+        return Some(cached("image/x-icon", icon, "public, max-age=86400"));
     }
     let found = [&STYLE, &SCRIPT, &ICON].into_iter().find(|asset| asset.path == path)?;
-    Some(found.response("public, max-age=31536000, immutable"))
+    let caching = "public, max-age=31536000, immutable";
+    Some(cached(found.content_type, found.content.as_bytes(), caching))
 }
 
 pub(crate) struct Asset {
@@ -42,11 +44,10 @@ impl Asset {
         let hash = hex::encode(&Sha256::digest(content)[..8]);
         Self { path: format!("/-/assets/{hash}.{extension}"), content_type, content }
     }
+}
 
-    fn response(&self, caching: &'static str) -> Response {
-        let content = Bytes::from_static(self.content.as_bytes());
-        let mut response = headers::file(self.content_type, content);
-        response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static(caching));
-        response
-    }
+fn cached(content_type: &'static str, content: &'static [u8], caching: &'static str) -> Response {
+    let mut response = headers::file(content_type, Bytes::from_static(content));
+    response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static(caching));
+    response
 }

@@ -62,3 +62,14 @@ impl<Label> Bar<Label> {
         Self { label, clicks, length: clicks.saturating_mul(100).div_ceil(full.max(1)) }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Bar;
+
+    #[test]
+    fn a_bar_is_empty_only_without_clicks_and_never_overflows() {
+        let length = |(clicks, full)| Bar::new((), clicks, full).length;
+        assert_eq!([(0, 0), (1, 1_000_000), (1, 4), (9, 9)].map(length), [0, 1, 25, 100]);
+    }
+}

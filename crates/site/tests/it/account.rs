@@ -1,0 +1,72 @@
+//! My links.
+
+use shorthop_domain::Tier;
+use shorthop_service::Caller;
+use shorthop_service::views::Link;
+use shorthop_testkit::{TestDatabase, on_each_database};
+
+use crate::app::{App, SITE, Visitor};
+
+on_each_database!(an_owner_edits_expires_and_deletes_a_link);
+
+async fn an_owner_edits_expires_and_deletes_a_link(db: TestDatabase) {
+    let app = App::at(SITE, db, |it| it).await;
+    let owner = owner_of_promo(&app).await;
+    owner.get("/links").await.has("999 of 1,000 new links left today").has("/links/promo");
+    owner.get("/links/PROMO").await.is(200).has("value=\"2099-01-31T18:00\"").has("No clicks");
+
+    let refused = owner.post("/links/promo", &[("url", "http://localhost/")]).await;
+    refused.is(422).has("Nothing was saved").has("value=\"http://localhost/\"");
+    let edit = [("url", "example.com/new"), ("expires_at", "2099-01-31T18:00")];
+    owner.post("/links/promo", &edit).await.leads_to("/links/promo?saved");
+    let link = promo(&app).await;
+    assert_eq!(link.url, "https://example.com/new");
+    let expiry = link.standing.unwrap().expires_at.unwrap();
+    assert_eq!(expiry.to_string(), "2099-01-31T18:00:45Z", "an untouched expiry keeps its seconds");
+
+    owner.post("/links/promo", &[("expire", "now")]).await.is(303);
+    assert!(!app.is_active("promo").await);
+    owner.post("/links/promo", &[("expires_at", "")]).await.is(303);
+    owner.get("/links/promo/delete").await.is(200);
+    assert!(app.is_active("promo").await);
+    owner.post("/links/promo/delete", &[]).await.leads_to("/links?deleted");
+    assert!(!app.is_active("promo").await);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn someone_else_s_link_does_not_exist() {
+    let app = App::new().await;
+    owner_of_promo(&app).await;
+    let other = app.signed_in("other", Tier::Team).await;
+    other.get("/links").await.has("No links yet");
+    for path in ["/links/promo", "/links/promo/delete"] {
+        other.get(path).await.is(404).lacks("example.com");
+        other.post(path, &[("url", "evil.example")]).await.is(404);
+    }
+    assert_eq!(promo(&app).await.url, "https://example.com/old");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_search_is_kept_from_page_to_page() {
+    let app = App::new().await;
+    let owner = owner_of_promo(&app).await;
+    let urls: String = (0..51).map(|number| format!("example.com/?a&b={number}\n")).collect();
+    owner.post("/bulk", &[("urls", &urls)]).await.is(200);
+    let first = owner.get("/links?q=a%26b").await;
+    assert_eq!(first.values_after("href=\"/links/").len(), 50);
+    let next = first.values_after("rel=\"next\" href=\"")[0].replace("&amp;", "&");
+    assert_eq!(owner.get(&next).await.lacks("Older links").values_after("href=\"/links/").len(), 1);
+    owner.get("/links?cursor=x").await.is(422).has("The cursor must be");
+}
+
+async fn owner_of_promo(app: &App) -> Visitor {
+    let owner = app.signed_in("owner", Tier::Free).await;
+    let fields =
+        [("url", "example.com/old"), ("alias", "promo"), ("expires_at", "2099-01-31T18:00:45")];
+    owner.post("/", &fields).await.is(200);
+    owner
+}
+
+async fn promo(app: &App) -> Link {
+    app.shortener.lookup(&Caller::operator(), "promo").await.unwrap().value
+}

@@ -1,0 +1,166 @@
+//! A site under test, and a visitor's requests to it.
+
+use std::net::Ipv4Addr;
+
+use http::{Request, Response};
+use http_body_util::BodyExt;
+use serde_json::Value;
+use shorthop_domain::Tier;
+use shorthop_expander::Expander;
+use shorthop_http::Client;
+use shorthop_pages::{Branding, Pages};
+use shorthop_service::{BaseUrl, Builder, Caller, NewLink, Shortener, Store};
+use shorthop_site::Site;
+use shorthop_status::Monitor;
+use shorthop_testkit::TestDatabase;
+use tower::ServiceExt;
+
+pub(crate) const SITE: &str = "https://example.org";
+pub(crate) const SHORT: &str = "https://go.example.org";
+pub(crate) const ADDRESS: Ipv4Addr = Ipv4Addr::new(198, 51, 100, 7);
+
+pub(crate) struct App {
+    pub(crate) shortener: Shortener,
+    pub(crate) monitor: Monitor,
+    pages: Pages,
+    site: Site,
+    _database: TestDatabase,
+}
+
+/// Sends its headers with every request.
+#[derive(Clone)]
+pub(crate) struct Visitor {
+    site: Site,
+    headers: Vec<(&'static str, String)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Reply(pub(crate) Response<String>);
+
+impl App {
+    pub(crate) async fn new() -> Self {
+        Self::at(SITE, TestDatabase::sqlite(), |builder| builder).await
+    }
+
+    pub(crate) async fn at(site: &str, db: TestDatabase, set: fn(Builder) -> Builder) -> Self {
+        let (store, short) =
+            (Store::open(db.url()).await.unwrap(), SHORT.parse::<BaseUrl>().unwrap());
+        let offline = Expander::new().with_resolver(|_| async { Ok(Vec::new()) });
+        let builder = Shortener::builder(store.clone(), short.clone()).expander(offline);
+        let (shortener, monitor) = (set(builder).build().await.unwrap(), Monitor::new(store));
+        let pages = Pages::new(Branding::default(), site.parse().unwrap(), short);
+        let site = Site::new(shortener.clone(), monitor.clone(), pages.clone(), Value::Null);
+        Self { shortener, monitor, pages, site, _database: db }
+    }
+
+    pub(crate) fn describing(self, openapi: Value) -> Self {
+        let (shortener, monitor) = (self.shortener.clone(), self.monitor.clone());
+        Self { site: Site::new(shortener, monitor, self.pages.clone(), openapi), ..self }
+    }
+
+    pub(crate) fn stranger(&self) -> Visitor {
+        Visitor { site: self.site.clone(), headers: Vec::new() }
+    }
+
+    /// A browser on one of the site's own pages.
+    pub(crate) fn visitor(&self) -> Visitor {
+        self.stranger().with("sec-fetch-site", "same-origin")
+    }
+
+    pub(crate) async fn key(&self, name: &str, tier: Tier) -> String {
+        let caller = Caller::operator();
+        let operator = self.shortener.operator(&caller).unwrap();
+        operator.create_account(name, tier).await.unwrap().reveal().to_owned()
+    }
+
+    /// The `Cookie` header of a browser that has signed in to a new account.
+    pub(crate) async fn cookie(&self, name: &str, tier: Tier) -> String {
+        let reply = self.visitor().post("/login", &[("key", &self.key(name, tier).await)]).await;
+        reply.header("set-cookie").split(';').next().unwrap().to_owned()
+    }
+
+    pub(crate) async fn signed_in(&self, name: &str, tier: Tier) -> Visitor {
+        self.visitor().with("cookie", &self.cookie(name, tier).await)
+    }
+
+    pub(crate) async fn link(&self, alias: &str, url: &str) {
+        self.shortener.shorten(&Caller::operator(), NewLink::to(url).alias(alias)).await.unwrap();
+    }
+
+    pub(crate) async fn is_active(&self, code: &str) -> bool {
+        self.shortener.lookup(&Caller::operator(), code).await.is_ok()
+    }
+}
+
+impl Visitor {
+    pub(crate) fn with(mut self, name: &'static str, value: &str) -> Self {
+        self.headers.push((name, value.to_owned()));
+        self
+    }
+
+    pub(crate) async fn get(&self, path: &str) -> Reply {
+        self.send("GET", path, String::new()).await
+    }
+
+    pub(crate) async fn post(&self, path: &str, fields: &[(&str, &str)]) -> Reply {
+        let form = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+        self.send("POST", path, form).await
+    }
+
+    /// Presses one of the console's buttons.
+    pub(crate) async fn act(&self, action: &str, target: &str) -> Reply {
+        self.post("/admin", &[("action", action), ("target", target)]).await
+    }
+
+    pub(crate) async fn send(&self, method: &str, path: &str, body: String) -> Reply {
+        let mut request = Request::builder().method(method).uri(path);
+        for (name, value) in &self.headers {
+            request = request.header(*name, value.as_bytes());
+        }
+        let request = request.extension(Client::new(ADDRESS.into())).body(body).unwrap();
+        let (head, body) = self.site.clone().oneshot(request).await.unwrap().into_parts();
+        let body = body.collect().await.unwrap().to_bytes();
+        Reply(Response::from_parts(head, String::from_utf8_lossy(&body).into_owned()))
+    }
+}
+
+impl Reply {
+    /// Empty if there is none.
+    pub(crate) fn header(&self, name: &str) -> &str {
+        self.0.headers().get(name).map_or("", |value| value.to_str().unwrap())
+    }
+
+    /// The page without the templates at its end, which only the script shows.
+    pub(crate) fn html(&self) -> &str {
+        self.0.body().split("<template").next().unwrap()
+    }
+
+    /// What stands between each `before` and the next double quote.
+    pub(crate) fn values_after(&self, before: &str) -> Vec<&str> {
+        self.html().split(before).skip(1).map(|rest| rest.split('"').next().unwrap()).collect()
+    }
+
+    #[track_caller]
+    pub(crate) fn is(&self, status: u16) -> &Self {
+        assert_eq!(self.0.status(), status, "{}", self.html());
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn leads_to(&self, location: &str) -> &Self {
+        assert_eq!(self.is(303).header("location"), location);
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn has(&self, text: &str) -> &Self {
+        assert!(self.html().contains(text), "no {text:?} in {}", self.html());
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn lacks(&self, text: &str) -> &Self {
+        assert!(!self.html().contains(text), "{text:?} in {}", self.html());
+        self
+    }
+}

@@ -1,0 +1,11 @@
+//! The site's routes, called through its `tower::Service` over a real database.
+#![allow(clippy::unwrap_used)]
+
+mod access;
+mod account;
+mod app;
+mod console;
+mod docs;
+mod markup;
+mod protocol;
+mod public;
