@@ -127,6 +127,10 @@ impl Connection {
         result
     }
 
+    pub(super) fn is_lost(&self) -> bool {
+        self.lost
+    }
+
     pub(super) fn is_reusable(&self) -> bool {
         let closed = matches!(&self.driver, Driver::Postgres(session) if session.is_closed());
         !(self.in_transaction || self.lost || closed)

@@ -110,6 +110,10 @@ struct Borrowed(Option<Object<Address>>);
 impl Drop for Borrowed {
     fn drop(&mut self) {
         if let Some(connection) = self.0.take().filter(|connection| !connection.is_reusable()) {
+            // After a failover the idle ones are dead too, and each would cost a wait to find out.
+            if let Some(pool) = Object::pool(&connection).filter(|_| connection.is_lost()) {
+                pool.retain(|_, _| false);
+            }
             drop(Object::take(connection));
         }
     }

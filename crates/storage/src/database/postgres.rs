@@ -13,6 +13,8 @@ use super::postgres_tls::Tls;
 use crate::error::{Error, Result};
 
 const CONNECT_WAIT: Duration = Duration::from_secs(5);
+/// Gateways silently forget a connection that is idle for a few minutes.
+const KEEPALIVE_AFTER: Duration = Duration::from_secs(60);
 
 pub(super) const BEGIN_SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
 
@@ -34,7 +36,7 @@ pub(crate) struct Session {
 impl Server {
     pub(super) fn parse(url: &str) -> Result<Self> {
         // tokio-postgres knows only some of libpq's TLS settings, so we read those ourselves.
-        let (start, query) = url.split_once('?').unwrap_or((url, ""));
+        let (start, query) = split_off_query(url);
         let (mut mode, mut root, mut others) = (None, None, Vec::new());
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             let decode = |value| Some(percent_decode_str(value).decode_utf8_lossy());
@@ -44,8 +46,18 @@ impl Server {
                 _ => others.push(pair),
             }
         }
-        let parsed = format!("{start}?{}", others.join("&")).parse::<Config>();
-        let mut config = parsed.map_err(|error| Error::Url(with_causes(&error)))?;
+        // It would take an `@` in the query for the end of a password.
+        let parsed = format!("{start}?{}", others.join("&").replace('@', "%40")).parse::<Config>();
+        let mut config = parsed.map_err(|error| match query.contains('@') {
+            // What looks like the query may be part of the password, so it is not quoted.
+            true => Error::Url(
+                "check its options, and write @ and / in a password as %40 and %2F".into(),
+            ),
+            false => Error::Url(with_causes(&error)),
+        })?;
+        if !query.contains("keepalives_idle=") {
+            config.keepalives_idle(KEEPALIVE_AFTER);
+        }
         if config.get_application_name().is_none() {
             config.application_name("shorthop");
         }
@@ -107,6 +119,16 @@ impl fmt::Display for Server {
             }
             [host, name] => write!(f, "postgres://{host}:{port}/{name}"),
         }
+    }
+}
+
+/// As in libpq, a `?` in the password does not begin the query.
+fn split_off_query(url: &str) -> (&str, &str) {
+    let authority = url.split('/').nth(2).unwrap_or_default();
+    let login_end = url.find('@').filter(|_| authority.contains('@')).unwrap_or(0);
+    match url[login_end..].split_once('?') {
+        Some((place, query)) => (&url[..login_end + place.len()], query),
+        None => (url, ""),
     }
 }
 
