@@ -1,14 +1,16 @@
 //! `cargo xtask lint`: everything that can be checked without running the code.
 
 use std::env;
+use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::{cargo, layering};
 
 /// Runs every check, the quick ones first, and reports all that failed.
 pub(crate) fn run() -> Result<()> {
-    let checks = [formatting, layering::check, clippy, documentation];
+    let checks =
+        [formatting, layering::check, crate::ruff::check, javascript, clippy, documentation];
     let failures: Vec<_> =
         checks.iter().filter_map(|check| check().err()).map(|error| format!("{error:#}")).collect();
     ensure!(failures.is_empty(), "lint failed:\n{}", failures.join("\n"));
@@ -17,6 +19,15 @@ pub(crate) fn run() -> Result<()> {
 
 fn formatting() -> Result<()> {
     cargo::run(&mut cargo::command(&["fmt", "--all", "--check"]))
+}
+
+/// Types, ESLint and Prettier, for the site's assets and the browser tests.
+fn javascript() -> Result<()> {
+    let folder = cargo::root().join("bins/shorthop/tests/browser");
+    let npm = |arguments| cargo::run(Command::new("npm").args(arguments).current_dir(&folder));
+    npm(["install", "--no-save"])
+        .and_then(|()| npm(["run", "lint"]))
+        .context("the JavaScript checks, which need nodejs and npm")
 }
 
 fn clippy() -> Result<()> {

@@ -1,0 +1,90 @@
+// One Chromium for a test file, and a local web server that stands in for every other site.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { after } from "node:test";
+
+import { chromium } from "playwright-core";
+
+import { DESKTOP, SITE_BASE } from "./instance.js";
+
+const elsewhere = createServer((request, response) => {
+  response.setHeader("Content-Type", "text/html");
+  response.end(`<!doctype html><title>Elsewhere</title><h1>You have arrived</h1>
+    <form method="post" action="${SITE_BASE}/admin">
+    <input name="target" value="victim"><button name="action" value="disable">Win</button></form>`);
+});
+await once(elsewhere.listen(0, "127.0.0.1"), "listening");
+
+/** Not 80 or 443, so the server's expander stops before it looks any name up. */
+export const ELSEWHERE_PORT = elsewhere.address().port;
+export const LANDING = `http://landing.example:${ELSEWHERE_PORT}`;
+
+const browser = await chromium.launch({
+  executablePath: process.env.CHROMIUM,
+  args: [
+    "--host-resolver-rules=MAP *.example 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
+    "--no-proxy-server",
+    "--disable-gpu",
+    "--disable-quic",
+  ],
+});
+
+after(async () => {
+  await browser.close();
+  elsewhere.close();
+});
+
+/**
+ * Runs `visit` in a new profile. It fails if the browser's console shows an error, a script throws
+ * or opens a dialog, or a page loads anything from another origin. `refusals` lists the error
+ * statuses that the visit provokes on purpose, which Chromium logs too.
+ */
+export async function browse({ refusals = [], ...options }, visit) {
+  const context = await browser.newContext({ userAgent: DESKTOP, baseURL: SITE_BASE, ...options });
+  context.setDefaultTimeout(60_000);
+  const [page, faults] = [await context.newPage(), []];
+  page.on("console", (message) => {
+    const status = /^Failed to load resource.* status of (\d+)/.exec(message.text())?.[1];
+    if (message.type() === "error" && !refusals.includes(Number(status)))
+      faults.push(message.text());
+  });
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("dialog", (dialog) => {
+    faults.push(`dialog: ${dialog.message()}`);
+    return dialog.dismiss();
+  });
+  page.on("request", (request) => {
+    const [from, to] = [page.url(), request.url()].map((url) => new URL(url).origin);
+    if (!request.isNavigationRequest() && from !== to)
+      faults.push(`${from} loaded ${request.url()}`);
+    if (request.url().includes("shk_")) faults.push("a key is in a URL");
+  });
+  try {
+    await visit(page);
+    assert.deepEqual(faults, []);
+  } finally {
+    await context.close();
+  }
+}
+
+/** Presses the one button or link with this name. */
+export function press(scope, name) {
+  const [button, link] = ["button", "link"].map((role) =>
+    scope.getByRole(role, { name, exact: true }),
+  );
+  return button.or(link).click();
+}
+
+/** Waits until the page shows `text`. */
+export function see(scope, text) {
+  return scope.getByText(text).filter({ visible: true }).first().waitFor();
+}
+
+/** Signs in on the page that asks for it. */
+export async function signIn(page, key, url) {
+  await page.goto(url);
+  await page.getByLabel("API key").fill(key);
+  await page.getByLabel("API key").press("Enter");
+  await see(page, "Sign out");
+}

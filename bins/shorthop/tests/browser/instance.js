@@ -1,0 +1,37 @@
+// The server under test, which ../it/chromium.rs has started and describes in the environment.
+import assert from "node:assert/strict";
+import { setTimeout } from "node:timers/promises";
+
+export const { SITE_BASE, SHORT_BASE, ADMIN_KEY, OWNER_KEY, OWNER_NAME, LISTED_HOST } = process.env;
+
+/** The same server under the name that people also type. */
+export const BY_ADDRESS = SITE_BASE.replace("localhost", "127.0.0.1");
+
+export const PHONE = "Mozilla/5.0 (Android 15; Mobile; rv:140.0) Gecko/140.0 Firefox/140.0";
+export const DESKTOP = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0";
+
+/** Calls the API, which must accept. */
+export async function api(method, path, body, key) {
+  const headers = key ? { Authorization: `Bearer ${key}` } : {};
+  const options = { method, headers, body: body && JSON.stringify(body) };
+  const response = await fetch(`${BY_ADDRESS}/v1${path}`, options);
+  const text = await response.text();
+  assert.ok(response.ok, `${method} ${path}: ${text}`);
+  return text && JSON.parse(text);
+}
+
+/** Asks for a short link without following it, and returns the status. */
+export async function click(code, headers = {}) {
+  const response = await fetch(`${BY_ADDRESS}/${code}`, { redirect: "manual", headers });
+  await response.arrayBuffer();
+  return response.status;
+}
+
+/** Clicks and changes of state take up to a second to arrive. */
+export async function eventually(what, holds) {
+  const deadline = Date.now() + 60_000;
+  while (!(await holds())) {
+    assert.ok(Date.now() < deadline, `waited in vain: ${what}`);
+    await setTimeout(50);
+  }
+}

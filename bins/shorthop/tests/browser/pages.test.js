@@ -1,0 +1,145 @@
+// Every page, filled with markup wherever a stranger can write: it must stay text, fit a narrow
+// screen and pass axe-core. With SCREENSHOTS set to a folder, a picture of each goes there.
+import assert from "node:assert/strict";
+import { before, test } from "node:test";
+
+import axe from "axe-core";
+
+import { LANDING, browse, press, see, signIn } from "./browser.js";
+import * as instance from "./instance.js";
+
+const { ADMIN_KEY, LISTED_HOST, OWNER_KEY, OWNER_NAME, SHORT_BASE, api, click } = instance;
+
+const MARKUP = `"'></textarea><u>planted</u><img src=x onerror=alert(1)>`;
+const TYPED = encodeURIComponent(MARKUP);
+const MARKED_URL = `${LANDING}/${"long".repeat(30)}?q="><u>planted</u>&lt;u&gt;#'onclick='alert(1)`;
+/** What is left of it once it is a URL, and must not be decoded again. */
+const STORED = "&lt;u&gt;#'onclick='alert(1)";
+
+const LOOKS = [
+  { name: "wide-light", width: 1100, colorScheme: "light", audited: true },
+  { name: "narrow-dark", width: 360, colorScheme: "dark", audited: true },
+  { name: "wide-dark", width: 1100, colorScheme: "dark" },
+  { name: "narrow-light", width: 360, colorScheme: "light" },
+];
+
+/** A name, an address, some text that the page must show, and what to do there first. */
+const PUBLIC_PAGES = [
+  ["home", "/", "Make a long link short"],
+  ["home-result", "/", STORED, submit("Long URL", MARKED_URL)],
+  ["home-error", "/", "white space", submit("Long URL", `example.com/${MARKUP}`)],
+  ["bulk", "/bulk", MARKUP, submit("Long URLs", `${MARKED_URL}\n${MARKUP}`, "Shorten all")],
+  ["expand", `/expand?url=${SHORT_BASE}/marked`, STORED],
+  [
+    "expand-flagged",
+    "/expand",
+    "Do not open",
+    submit("Short link", `http://${LISTED_HOST}:81/<u>`),
+  ],
+  ["report", `/report?short_url=${TYPED}`, "Send report"],
+  ["status", "/status", "Uptime over 90 days"],
+  ["docs", "/docs", `${instance.SITE_BASE}/v1/links`],
+  ["privacy", "/privacy", "Your IP address"],
+  ["login", `/login?next=${TYPED}`, "API key"],
+  ["unknown-page", "/docs/nothing", "Page not found"],
+  ["preview", `${SHORT_BASE}/marked+`, STORED],
+  ["preview-punycode", `${SHORT_BASE}/lookalike+`, "xn--pple-43d.example"],
+  ["unknown-link", `${SHORT_BASE}/absent`, "Link not found"],
+  ["disabled", `${SHORT_BASE}/deleted`, "This link was disabled"],
+  ["expired", `${SHORT_BASE}/lapsed`, "This link has expired"],
+];
+const OWNER_PAGES = [
+  ["home-signed-in", "/", OWNER_NAME],
+  ["links", "/links", STORED],
+  ["links-no-match", `/links?q=${TYPED}`, "Nothing matches"],
+  ["link", "/links/marked", "news.example"],
+  ["link-unclicked", "/links/lapsed", "No clicks in this period"],
+  ["link-delete", "/links/marked/delete", STORED],
+];
+const CONSOLE_PAGES = [
+  ["console-reports", "/admin", MARKUP],
+  ["console-links", "/admin/links", STORED],
+  ["console-link", "/admin/links/deleted", OWNER_NAME],
+  ["console-block", "/admin/block?subject=landing.example", "This would disable"],
+  ["console-rules", "/admin/rules", "Undo", submit("Domain to allow", "wrongly-listed.example")],
+];
+
+before(async () => {
+  await api("POST", "/links", { url: "\u0430pple.example/sign-in", alias: "lookalike" });
+  for (const alias of ["deleted", "lapsed", "marked"]) {
+    await api("POST", "/links", { url: MARKED_URL, alias }, OWNER_KEY);
+  }
+  await api("DELETE", "/account/links/deleted", undefined, OWNER_KEY);
+  await api("PATCH", "/account/links/lapsed", { expires_at: "2020-01-01" }, OWNER_KEY);
+  for (const reason of [MARKUP, "It asks for my bank's password.\nIt came by text message."]) {
+    await api("POST", "/reports", { short_url: "marked", reason });
+  }
+  await api("POST", "/reports", { short_url: "lookalike" });
+  const referrers = [
+    "https://news.example/",
+    "https://news.example/2",
+    "https://<u>.example/",
+    MARKUP,
+  ];
+  for (const [index, Referer] of referrers.entries()) {
+    await click("marked", { Referer, "User-Agent": index ? instance.PHONE : instance.DESKTOP });
+  }
+  await instance.eventually("the clicks and the changes", async () => {
+    const { clicks } = await api("GET", "/links/marked");
+    return clicks === referrers.length && (await click("lapsed")) === 410;
+  });
+});
+
+test("the public pages", () => inspectAll(PUBLIC_PAGES));
+test("an owner's pages", () => inspectAll(OWNER_PAGES, OWNER_KEY));
+test("the console", () => inspectAll(CONSOLE_PAGES, ADMIN_KEY));
+
+function inspectAll(pages, key) {
+  return browse({ refusals: [404, 410, 422] }, async (page) => {
+    if (key) await signIn(page, key, "/login");
+    const faults = [];
+    for (const [name, url, text, prepare] of pages) {
+      await page.goto(url);
+      await prepare?.(page);
+      await see(page, text);
+      faults.push(...(await inspect(page, name)).map((fault) => `${name}: ${fault}`));
+    }
+    assert.deepEqual(faults, []);
+  });
+}
+
+async function inspect(page, name) {
+  const planted = page.locator("u, [onerror], [onclick], [style], script:not([src])");
+  const faults = await planted.evaluateAll((all) => all.map((element) => element.outerHTML));
+  await page.evaluate(axe.source);
+  const { SCREENSHOTS } = process.env;
+  for (const { width, colorScheme, ...look } of LOOKS.filter((it) => it.audited || SCREENSHOTS)) {
+    await page.setViewportSize({ width, height: 640 });
+    await page.emulateMedia({ colorScheme });
+    if (SCREENSHOTS) {
+      await page.screenshot({
+        path: `${SCREENSHOTS}/${name}.${look.name}.png`,
+        fullPage: true,
+        caret: "initial",
+      });
+    }
+    if (look.audited)
+      faults.push(...(await page.evaluate(audit)).map((it) => `${look.name}: ${it}`));
+  }
+  return faults;
+}
+
+/** Runs in the page. */
+async function audit() {
+  const { violations } = await window.axe.run({ preload: false, resultTypes: ["violations"] });
+  const faults = violations.map(({ id, nodes }) => `${id} at ${nodes[0].target}`);
+  const { scrollWidth, clientWidth } = document.documentElement;
+  return scrollWidth > clientWidth ? [...faults, `${scrollWidth} pixels wide`] : faults;
+}
+
+function submit(label, text, button) {
+  return async (page) => {
+    await page.getByLabel(label).fill(text);
+    await (button ? press(page, button) : page.keyboard.press("Enter"));
+  };
+}
