@@ -67,7 +67,9 @@ impl fmt::Display for LeftOut {
         }
         let packages = Vec::from_iter(self.packages.iter().copied()).join(" ");
         writeln!(f, "Left out the tests that need: {}", self.words.join(", "))?;
-        writeln!(f, "To run them too: sudo apt-get install {packages}")
+        writeln!(f, "To run them too: sudo apt-get install {packages}")?;
+        let caveat = Program::PGBOUNCER.caveat().filter(|_| self.packages.contains("pgbouncer"));
+        caveat.map_or(Ok(()), |caveat| writeln!(f, "{caveat}"))
     }
 }
 
@@ -124,6 +126,12 @@ mod tests {
             "Left out the tests that need: postgres, pgbouncer, chromium\n\
              To run them too: sudo apt-get install npm postgresql\n"
         );
+    }
+
+    #[test]
+    fn the_advice_names_the_version_that_the_pooler_needs() {
+        let advice = without(&["pgbouncer"]).to_string();
+        assert!(advice.contains("pgbouncer must be 1.21 or later"), "{advice}");
     }
 
     #[test]

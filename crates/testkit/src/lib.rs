@@ -16,8 +16,11 @@
 
 mod certificates;
 mod client;
+mod clock;
 mod daemon;
 mod database;
+mod metrics;
+mod pgbouncer;
 mod port;
 mod postgres;
 mod process;
@@ -33,8 +36,11 @@ pub use rustix::process::Signal;
 
 pub use self::certificates::Certificates;
 pub use self::client::HttpClient;
+pub use self::clock::Clock;
 pub use self::daemon::Daemon;
 pub use self::database::TestDatabase;
+pub use self::metrics::Metrics;
+pub use self::pgbouncer::PgBouncer;
 pub use self::port::Port;
 pub use self::postgres::Postgres;
 pub use self::process::Process;

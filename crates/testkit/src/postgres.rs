@@ -66,6 +66,17 @@ impl Postgres {
         self.daemon.wait_until(|| try_sql(&self.url, "SELECT 1").is_ok());
     }
 
+    /// Makes the server's writes fail from now on, as on a full disk, until it is restarted.
+    pub fn fill_disk(&self) {
+        let children = self.sql("SELECT pid FROM pg_stat_activity").concat();
+        for pid in [self.daemon.pid().to_string()].into_iter().chain(children) {
+            // The write-ahead log is already past this offset. A child may have ended meanwhile.
+            let mut prlimit =
+                Owner::choose().command(&Program::new("prlimit", "util-linux").path());
+            prlimit.args(["--fsize=1000000", "--pid", &pid]).output().expect("cannot run prlimit");
+        }
+    }
+
     /// What the server has logged.
     pub fn log(&self) -> String {
         self.daemon.log()

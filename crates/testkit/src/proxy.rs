@@ -67,6 +67,12 @@ impl Proxy {
         self.switch.set(Mode::Hung);
     }
 
+    /// Silences the connections that are open now for good, as a failover does. New ones work.
+    pub fn strand(&self) {
+        let state = self.switch.state.lock();
+        state.connections.iter().filter_map(Weak::upgrade).for_each(|it| it.strand());
+    }
+
     /// Undoes a cut or a hang.
     pub fn restore(&self) {
         self.switch.set(Mode::Open);

@@ -17,6 +17,7 @@ pub(super) struct Connection {
     server: TcpStream,
     switch: Arc<Switch>,
     closed: AtomicBool,
+    stranded: AtomicBool,
     /// The trap that awaits the server's next bytes.
     tripped: Mutex<Option<Arc<Snare>>>,
 }
@@ -30,8 +31,9 @@ impl Connection {
         let server = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
         client.set_nodelay(true)?;
         server.set_nodelay(true)?;
-        let (closed, tripped) = Default::default();
-        let connection = Arc::new(Self { client, server, switch: switch.clone(), closed, tripped });
+        let (closed, stranded, tripped) = Default::default();
+        let connection =
+            Arc::new(Self { client, server, switch: switch.clone(), closed, stranded, tripped });
         for direction in [Self::pump_requests, Self::pump_replies] {
             let connection = Arc::clone(&connection);
             thread::spawn(move || direction(&connection).inspect_err(|_| connection.close()));
@@ -43,6 +45,10 @@ impl Connection {
         self.closed.store(true, SeqCst);
         let _ = self.client.shutdown(Shutdown::Both);
         let _ = self.server.shutdown(Shutdown::Both);
+    }
+
+    pub(super) fn strand(&self) {
+        self.stranded.store(true, SeqCst);
     }
 
     fn pump_requests(&self) -> io::Result<()> {
@@ -81,7 +87,7 @@ impl Connection {
             if length > 0 {
                 inspect(&buffer[..length]);
             }
-            self.wait_while(|mode| mode == Mode::Hung);
+            self.wait_while(|mode| mode == Mode::Hung || self.stranded.load(SeqCst));
             if length == 0 {
                 return to.shutdown(Shutdown::Write);
             }
