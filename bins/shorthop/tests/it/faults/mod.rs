@@ -1,0 +1,18 @@
+//! The real servers under faults: what docs/operations.md promises, shown.
+
+mod backups;
+mod caches;
+mod feeds;
+mod https;
+mod load;
+mod metrics;
+mod nginx;
+mod outages;
+mod overload;
+mod pair;
+mod postgres_access;
+mod scaled;
+mod signals;
+mod tls_client;
+mod unwritable;
+mod versions;

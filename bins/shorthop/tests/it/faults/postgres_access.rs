@@ -1,0 +1,177 @@
+//! PostgreSQL as providers hand it out: TLS, passwords and narrow roles.
+
+use std::process::Command;
+
+use shorthop_testkit::{Certificates, Port, Postgres, Program, TestDatabase, eventually};
+
+use super::pair::{Pair, complaint, settings};
+
+const GRANTS: &str = include_str!("../../../../../docs/deploy/redirect-grants.sql");
+
+/// Makes the role `app`, which must use its password over the kind of connection `kind`.
+fn admit(server: &Postgres, kind: &str, password: &str) {
+    let file = &server.sql("SHOW hba_file")[0][0];
+    let rules = format!("host all postgres all trust\n{kind} all app all scram-sha-256\n");
+    std::fs::write(file, rules).unwrap();
+    server.sql(&format!(
+        "DROP ROLE IF EXISTS app; CREATE ROLE app LOGIN SUPERUSER PASSWORD '{password}'"
+    ));
+    let loaded_at = || server.sql("SELECT pg_conf_load_time()");
+    let before = loaded_at();
+    server.sql("SELECT pg_reload_conf()");
+    eventually("the rules to load", || loaded_at() != before);
+}
+
+#[test]
+fn sslmode_and_sslrootcert_mean_what_they_do_to_libpq() {
+    let (issued, other) = (Certificates::new(&["localhost"]), Certificates::new(&["localhost"]));
+    let server = Postgres::start_tls(&issued);
+    settings(server.url()).cli(&["links", "list"]);
+    let [ours, theirs] =
+        [&issued, &other].map(|it| format!("&sslrootcert={}", it.ca_path().display()));
+    let system = "&sslrootcert=system";
+    let check =
+        |host: &str, mode: &str, root: &str, trusted: &Certificates, refusal: Option<&str>| {
+            let url = format!(
+                "postgres://app:sesame@{host}:{}/postgres?sslmode={mode}{root}",
+                server.port()
+            );
+            let settings = settings(&url).env("SSL_CERT_FILE", trusted.ca_path());
+            let complaint =
+                complaint(&settings.clone().env("HOME", settings.folder()), &["links", "list"]);
+            match (&complaint, refusal) {
+                (None, None) => {}
+                (Some(said), Some(cause)) if said.contains(cause) && !said.contains("sesame") => {}
+                _ => panic!("{url}: expected {refusal:?}, got {complaint:?}"),
+            }
+        };
+
+    // Only encrypted connections get in.
+    admit(&server, "hostssl", "sesame");
+    for (host, mode, root, refusal) in [
+        ("localhost", "disable", "", Some("no encryption")),
+        ("localhost", "allow", "", None),
+        ("localhost", "prefer", "", None),
+        ("127.0.0.1", "require", "", None),
+        ("127.0.0.1", "require", "&channel_binding=require", None),
+        ("127.0.0.1", "require", &ours, None),
+        ("localhost", "require", &theirs, Some("certificate")),
+        ("localhost", "require", system, Some("needs sslmode=verify-full")),
+        ("localhost", "verify-ca", "", Some("needs sslrootcert")),
+        ("127.0.0.1", "verify-ca", &ours, None),
+        ("localhost", "verify-ca", &theirs, Some("certificate")),
+        ("localhost", "verify-full", &ours, None),
+        ("127.0.0.1", "verify-full", &ours, Some("not valid for name")),
+        ("localhost", "verify-full", &theirs, Some("certificate")),
+        ("localhost", "verify-full", "", Some("certificate")),
+        ("localhost", "verify-full", system, Some("certificate")),
+        ("localhost", "verify-full", "&sslrootcert=absent.pem", Some("absent.pem")),
+        ("localhost", "sometimes", "", Some("sslmode must be")),
+    ] {
+        check(host, mode, root, &other, refusal);
+    }
+    for root in ["", system] {
+        check("localhost", "verify-full", root, &issued, None);
+    }
+
+    // Only plain ones do.
+    admit(&server, "hostnossl", "sesame");
+    for mode in ["disable", "allow", "prefer"] {
+        check("localhost", mode, "", &other, None);
+    }
+    check("localhost", "require", "", &other, Some("SSL encryption"));
+}
+
+#[test]
+fn requiring_tls_refuses_a_server_without_it() {
+    let db = TestDatabase::postgres();
+    let said = complaint(&settings(&format!("{}?sslmode=require", db.url())), &["links", "list"]);
+    assert!(said.as_ref().is_some_and(|said| said.contains("does not support TLS")), "{said:?}");
+}
+
+#[test]
+fn no_part_of_a_password_is_ever_shown() {
+    let mut server = Postgres::start();
+    let address = format!("127.0.0.1:{}/postgres", server.port());
+    let url = |password: &str| format!("postgres://app:{password}@{address}");
+    admit(&server, "host", "sesame?sesame=1");
+
+    let reserved = Port::reserve();
+    let unused = reserved.address();
+
+    // Wrong ones, and ones whose punctuation should have been escaped. What follows an `@` is taken
+    // for the host, so that is ours too.
+    for password in [
+        "sesame",
+        "1/sesame",
+        "1#sesame",
+        "sesame%zz",
+        &format!("sesame@{unused}/sesame"),
+        &format!("x@{unused}?sesame=1"),
+    ] {
+        let said = complaint(&settings(&url(password)), &["links", "list"]).unwrap();
+        assert!(!said.contains("sesame"), "{password}: {said}");
+    }
+
+    let in_query = format!("postgres://{address}?user=app&password=sesame@{unused}/sesame");
+    let said = complaint(&settings(&in_query), &["links", "list"]).unwrap();
+    assert!(said.contains("authentication failed") && !said.contains("sesame"), "{said}");
+
+    settings(&url("sesame%3Fsesame%3D1")).cli(&["links", "list"]);
+    let pair = Pair::with(&settings(&url("sesame?sesame=1")).set("log-level", "trace"));
+    pair.create("hot");
+    server.stop();
+    assert_eq!((pair.try_create("late").status, pair.status("hot")), (500, 503));
+    for log in [pair.api.log(), pair.redirect.log()] {
+        assert!(log.contains(&address) && !log.contains("sesame"), "{log}");
+    }
+}
+
+#[test]
+fn the_redirect_role_counts_clicks_and_can_change_no_link() {
+    let server = Postgres::start();
+    let owner = settings(server.url());
+    owner.cli(&["links", "list"]);
+    server.sql(GRANTS);
+    let narrow = server.url().replace("postgres@", "shorthop_redirect@");
+    let mut pair = Pair::with_each(&owner, &settings(&narrow));
+
+    pair.create("hot");
+    let mut browser =
+        pair.redirect.client().like_a_browser().with_header("referer", "https://a.example/");
+    for total in 1..=2 {
+        assert_eq!(
+            ["/hot", "/hot+", "/hot/qr"].map(|path| browser.get(path).status),
+            [302, 200, 200]
+        );
+        pair.await_clicks("hot", total);
+    }
+    for (command, status) in [("disable", 410), ("enable", 302)] {
+        owner.cli(&["links", command, "hot"]);
+        eventually("the change to arrive", || pair.status("hot") == status);
+    }
+    // With the API server gone, nobody else can have folded this click.
+    pair.api.kill();
+    pair.click("hot", 1);
+    assert!(pair.redirect.terminate().success());
+    assert_eq!(server.sql("SELECT clicks FROM click_totals"), [["3"]]);
+    assert!(!server.log().contains("permission denied"), "{}", server.log());
+
+    let psql = Program::POSTGRES.path().canonicalize().unwrap().with_file_name("psql");
+    for (statement, answer) in [
+        ("INSERT INTO links SELECT * FROM links", "permission denied"),
+        ("UPDATE links SET url = ''", "permission denied"),
+        ("DELETE FROM links", "permission denied"),
+        ("INSERT INTO holds SELECT * FROM holds", "permission denied"),
+        ("DELETE FROM holds", "permission denied"),
+        ("DELETE FROM changes", "permission denied"),
+        ("SELECT * FROM accounts", "permission denied"),
+        ("SELECT * FROM reports", "permission denied"),
+        ("UPDATE counters SET value = 0 WHERE name <> 'folds'", "UPDATE 0"),
+    ] {
+        let output =
+            Command::new(&psql).env_clear().args([&narrow, "-c", statement]).output().unwrap();
+        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(said.contains(answer), "{statement}: {said}");
+    }
+}
