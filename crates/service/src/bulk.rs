@@ -19,7 +19,14 @@ impl Shortener {
     ) -> Result<Metered<Vec<Result<Shortened, Refusal>>>> {
         self.check_may_create(caller)?;
         let items = check_count(urls.len())?;
-        let spent = self.spend(caller, Activity::Bulk(items)).await?;
+        // The headers may show allowance left, so the refusal has to explain itself.
+        let price = if caller.is_anonymous() {
+            "A bulk call needs the whole minute's allowance, and one of the day's for each URL."
+        } else {
+            "A bulk call needs allowance for each URL."
+        };
+        let spent = self.spend(caller, Activity::Bulk(items)).await;
+        let spent = spent.map_err(|denial| denial.with_note(price))?;
         match self.create_all(caller, urls, items).await {
             Ok(results) => spent.on(Ok(results)),
             Err(error) => Err(error.with_allowance(self.refund(spent).await)),
@@ -35,6 +42,10 @@ impl Shortener {
         let drafts: Vec<_> =
             urls.iter().map(|url| self.draft(caller, &NewLink::to(url.as_ref()))).collect();
         let quota = self.quota(caller);
+        // The database has the last word, but no draft to say it with if every URL is bad.
+        if quota.zip(caller.account()).is_some_and(|(quota, it)| it.remaining(quota) < items) {
+            return Err(self.over_quota(quota));
+        }
         let charge = quota.map_or(Charge::Free, |quota| Charge::Fixed(quota, items));
         let valid = drafts.iter().flatten().cloned().collect();
         let outcomes =

@@ -73,6 +73,11 @@ impl Error {
         Refusal::new(ErrorCode::InvalidParameter, message.into()).on(field).into()
     }
 
+    /// Adds a sentence to a refusal that blames no field.
+    pub(crate) fn with_note(self, note: &str) -> Self {
+        Self { refusal: Refusal::new(self.code(), format!("{} {note}", self.refusal)), ..self }
+    }
+
     pub(crate) fn with_allowance(self, allowance: Option<Allowance>) -> Self {
         Self { allowance, ..self }
     }
