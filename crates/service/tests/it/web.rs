@@ -1,0 +1,72 @@
+//! A make-believe web, reached through an expander's resolver and dialler and never a socket.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use shorthop_expander::Expander;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
+
+/// Every `http://` page answers 200 unless it is told to redirect. `intranet.example.net` resolves
+/// to a private address, and `tarpit.example.net` never resolves.
+#[derive(Clone, Default)]
+pub(crate) struct Web(Arc<Mutex<HashMap<String, String>>>);
+
+impl Web {
+    pub(crate) fn redirect(&self, from: &str, to: &str) -> &Self {
+        self.0.lock().unwrap().insert(from.to_owned(), to.to_owned());
+        self
+    }
+
+    pub(crate) fn expander(&self) -> Expander {
+        let web = self.clone();
+        Expander::new()
+            .with_hop_timeout(Duration::from_secs(600))
+            .with_resolver(|name| async move {
+                match name.trim_end_matches('.') {
+                    "tarpit.example.net" => std::future::pending().await,
+                    "intranet.example.net" => Ok(vec![[10, 1, 2, 3].into()]),
+                    _ => Ok(vec![[93, 184, 215, 14].into()]),
+                }
+            })
+            .with_dialler(move |_| {
+                let (ours, theirs) = tokio::io::duplex(1 << 16);
+                tokio::spawn(web.clone().answer(theirs));
+                std::future::ready(Ok(ours))
+            })
+    }
+
+    async fn answer(self, mut stream: DuplexStream) {
+        let Some(head) = Head::read(&mut stream).await else { return };
+        let url = format!("http://{}{}", head.header("host").unwrap(), head.target());
+        let reply = match self.0.lock().unwrap().get(&url) {
+            Some(to) => format!("HTTP/1.1 301 Moved\r\nlocation: {to}\r\n\r\n"),
+            None => "HTTP/1.1 200 OK\r\n\r\n".to_owned(),
+        };
+        stream.write_all(reply.as_bytes()).await.ok();
+    }
+}
+
+/// The lines of a request, up to the blank one.
+pub(crate) struct Head(Vec<String>);
+
+impl Head {
+    pub(crate) async fn read(stream: impl tokio::io::AsyncRead + Unpin) -> Option<Self> {
+        let (mut lines, mut head) = (BufReader::new(stream).lines(), Vec::new());
+        loop {
+            match lines.next_line().await.ok()?? {
+                line if line.is_empty() => return Some(Self(head)),
+                line => head.push(line),
+            }
+        }
+    }
+
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
+        let mut fields = self.0.iter().filter_map(|line| line.split_once(": "));
+        fields.find(|(found, _)| found.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+    }
+
+    fn target(&self) -> &str {
+        self.0[0].split(' ').nth(1).unwrap()
+    }
+}
