@@ -1,0 +1,7 @@
+//! The real programs, started as processes.
+#![allow(clippy::unwrap_used)]
+
+mod chromium;
+mod cli;
+mod faults;
+mod python;
