@@ -30,7 +30,7 @@ CREATE TABLE links (
     url          TEXT NOT NULL,
     host_key     TEXT NOT NULL, -- 'com.example.www.', so that a domain is one range
     reuse_digest BLOB, -- only while the link may be handed out again
-    account_id   INTEGER REFERENCES accounts,
+    account_id   INTEGER REFERENCES accounts DEFERRABLE INITIALLY DEFERRED, -- spares a journal
     created_at   INTEGER NOT NULL,
     expires_at   INTEGER
 ) STRICT;

@@ -1,6 +1,6 @@
 //! Following a link's redirects with the expander alone.
 //!
-//! `cargo run --example expand -- https://example.com/`
+//! `cargo run -p shorthop-expander --example expand -- https://example.com/`
 
 use shorthop_expander::Expander;
 

@@ -35,9 +35,9 @@ pub struct Instance {
 }
 
 impl Instance {
-    /// Opens the database.
-    pub async fn open_store(&self) -> anyhow::Result<Store> {
-        let options = StoreOptions::default().pool_size(self.pool_size);
+    /// Opens the database, with `options` for what the settings leave open.
+    pub async fn open_store(&self, options: StoreOptions) -> anyhow::Result<Store> {
+        let options = options.pool_size(self.pool_size);
         options.open(&self.database_url).await.context("--database-url")
     }
 

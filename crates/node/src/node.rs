@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 use shorthop_domain::BaseUrl;
 use shorthop_http::{LogSettings, Server, ServerSettings};
 use shorthop_pages::{Branding, Pages};
-use shorthop_storage::Store;
+use shorthop_storage::{Store, StoreOptions};
 
 use crate::Instance;
 use crate::instance::{API_PORT, REDIRECT_PORT, base_or_localhost};
@@ -63,7 +63,7 @@ impl Node {
         let default_port = if role == Role::Redirects { REDIRECT_PORT } else { API_PORT };
         let listen = instance.listen.unwrap_or((Ipv4Addr::LOCALHOST, default_port).into());
         let mut server = Server::bind(listen, &settings.server).await?;
-        let store = instance.open_store().await?;
+        let store = instance.open_store(StoreOptions::default()).await?;
         store.register_metrics(server.registry());
 
         let own = (server.is_tls(), server.local_addr().port());

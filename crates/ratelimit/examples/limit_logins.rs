@@ -1,6 +1,6 @@
 //! Limiting failed logins with the rate limiter alone: take first, and refund a success.
 //!
-//! `cargo run --example limit_logins`
+//! `cargo run -p shorthop-ratelimit --example limit_logins`
 
 use std::net::Ipv4Addr;
 use std::time::Duration;

@@ -1,13 +1,12 @@
 //! The link cache: bounded in bytes, resistant to scans, and never filled with a stale link.
 
-use std::sync::Arc;
-
 use compact_str::CompactString;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use quick_cache::Weighter;
 use shorthop_domain::LinkState;
 use shorthop_storage::{Changes, LinkId, Target};
+use smallvec::SmallVec;
 
 /// What an entry costs besides its key and URL: its slot, its share of the tables' spare room and
 /// of the record of recent evictions, and the allocator's rounding.
@@ -16,7 +15,8 @@ const ENTRY_BYTES: u64 = 200;
 #[derive(Clone, Debug)]
 pub(crate) struct CachedLink {
     pub(crate) id: LinkId,
-    pub(crate) url: Arc<str>,
+    /// A short one is kept in place, which spares a hit one more trip to main memory.
+    pub(crate) url: SmallVec<[u8; 64]>,
     expires_at: Option<Timestamp>,
     held: bool,
 }
@@ -61,7 +61,10 @@ impl Cache {
         targets: Vec<Target>,
     ) -> Vec<(CompactString, CachedLink)> {
         let found = targets.into_iter().map(|Target { key, id, url, expires_at, held, .. }| {
-            (CompactString::new(key), CachedLink { id, url: url.into(), expires_at, held })
+            (
+                CompactString::new(key),
+                CachedLink { id, url: SmallVec::from_slice(url.as_bytes()), expires_at, held },
+            )
         });
         let found: Vec<_> = found.collect();
         let current = self.epoch.lock();

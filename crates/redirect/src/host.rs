@@ -98,7 +98,7 @@ impl<B> tower::Service<Request<B>> for Redirects {
         let cached = host.cache.get(path.key());
         host.metrics.count_lookup(cached.is_some());
         if let (Some(link), View::Redirect) = (&cached, view) {
-            return now(host.redirect(link, visit), route);
+            return now(host.redirect(replies::recycle(request), link, visit), route);
         }
 
         let (host, code) = (Arc::clone(host), path.code());
@@ -114,13 +114,13 @@ impl<B> tower::Service<Request<B>> for Redirects {
 }
 
 impl Host {
-    fn redirect(&self, link: &CachedLink, visit: Option<Visit>) -> Response {
+    fn redirect(&self, empty: Response, link: &CachedLink, visit: Option<Visit>) -> Response {
         let now = self.store.now();
         self.gone(link.state(now)).unwrap_or_else(|| {
             if let Some(visit) = visit {
                 self.counter.count(visit.on(link.id, now));
             }
-            replies::redirect(&link.url)
+            replies::redirect(empty, &link.url)
         })
     }
 
@@ -138,7 +138,7 @@ impl Host {
         let Some(link) = link else { return Ok(page(self.pages.not_found())) };
         match (view, self.gone(link.state(self.store.now()))) {
             (_, Some(gone)) => Ok(gone),
-            (View::Redirect, _) => Ok(self.redirect(&link, visit)),
+            (View::Redirect, _) => Ok(self.redirect(Response::default(), &link, visit)),
             (View::Qr | View::Preview, _) => self.describe(code, view).await,
         }
     }
@@ -170,7 +170,10 @@ impl Host {
 
     fn fixed_path(&self, path: &str) -> (Response, &'static str) {
         match path {
-            "/" => (replies::redirect(self.pages.site_base().as_str()), "/"),
+            "/" => (
+                replies::redirect(Response::default(), self.pages.site_base().as_str().as_bytes()),
+                "/",
+            ),
             // A crawler has to fetch a link to see its `noindex`, and so do chat previews.
             "/robots.txt" => {
                 (plain_text(StatusCode::OK, "User-agent: *\nAllow: /\n"), "/robots.txt")

@@ -18,20 +18,25 @@ const APPEND_EVERY: Duration = Duration::from_millis(250);
 const ORDINARY_KEYS: usize = 500;
 const FOLD_EVERY: Duration = Duration::from_secs(7);
 
+/// The list of counts is reused, but not at the size that an outage gave it.
+const SPARE_ROOM: usize = 65_536;
+
 /// Appends until `stop`, and then until nothing is left.
 pub(crate) async fn append(host: Arc<Host>, fold_now: Arc<Notify>, stop: CancellationToken) {
     let (writer, mut seq, mut was_busy) = (rand::random(), 0, false);
+    let mut counts = Vec::new();
     let mut ticks = interval(APPEND_EVERY);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
         let stopping = stop.run_until_cancelled(ticks.tick()).await.is_none();
-        let counts = host.counter.take();
-        let keys = counts.len();
-        if keys > 0 {
+        host.counter.take(&mut counts);
+        let mut keys = 0;
+        if !counts.is_empty() {
             host.counter.in_flight.store(counts.iter().map(|(_, clicks)| clicks).sum(), Relaxed);
             seq += 1;
-            let record = ClickRecord::new(writer, seq, &counts);
-            drop(counts);
+            let record = ClickRecord::new(writer, seq, &mut counts);
+            keys = counts.drain(..).len();
+            counts.shrink_to(SPARE_ROOM);
             store_for_sure(&host.store, record).await;
             host.counter.in_flight.store(0, Relaxed);
         }

@@ -2,26 +2,36 @@
 
 use bytes::Bytes;
 use http::header::{ALLOW, CACHE_CONTROL, LOCATION};
-use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
+use http::request::Parts;
+use http::{HeaderName, HeaderValue, Request, StatusCode};
 use shorthop_http::{Body, Response, Route, plain_text};
 
-pub(crate) fn redirect(url: &str) -> Response {
-    let Ok(location) = HeaderValue::from_str(url) else {
+/// A response that has the allocations of `request`, which is finished with, but none of its content.
+pub(crate) fn recycle<B>(request: Request<B>) -> Response {
+    let Parts { mut headers, mut extensions, .. } = request.into_parts().0;
+    headers.clear();
+    extensions.clear();
+    let mut response = Response::default();
+    (*response.headers_mut(), *response.extensions_mut()) = (headers, extensions);
+    response
+}
+
+/// Turns an empty response into a redirect.
+pub(crate) fn redirect(mut response: Response, url: &[u8]) -> Response {
+    let Ok(location) = HeaderValue::from_bytes(url) else {
         return plain_text(
             StatusCode::INTERNAL_SERVER_ERROR,
             "The stored destination is damaged.\n",
         );
     };
-    // With room for the request id, which the server adds.
-    let mut headers = HeaderMap::with_capacity(4);
+    *response.status_mut() = StatusCode::FOUND;
+    let headers = response.headers_mut();
     headers.insert(LOCATION, location);
     headers.insert(CACHE_CONTROL, const { HeaderValue::from_static("private, no-cache") });
     headers.insert(
         const { HeaderName::from_static("x-robots-tag") },
         const { HeaderValue::from_static("noindex") },
     );
-    let mut response = Response::default();
-    (*response.status_mut(), *response.headers_mut()) = (StatusCode::FOUND, headers);
     response
 }
 

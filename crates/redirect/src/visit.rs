@@ -1,5 +1,8 @@
 //! What a request says about its visitor, and whether it is a click.
 
+use std::cell::RefCell;
+use std::hash::BuildHasher;
+
 use http::header::{REFERER, USER_AGENT};
 use http::{HeaderName, Method, Request};
 use jiff::Timestamp;
@@ -34,7 +37,7 @@ impl Visit {
                 return None;
             }
         }
-        let agent = Agent::classify(agent);
+        let agent = classify(agent);
         if agent == Agent::Bot {
             (referrer, country) = Default::default();
         }
@@ -48,6 +51,28 @@ impl Visit {
             ClickDetail { day: Day::of(now), referrer: self.referrer, country: self.country };
         ClickKey { link, agent: self.agent, detail: Some(detail) }
     }
+}
+
+/// Most clicks come from a few hundred agents, so each thread remembers its latest verdicts. Two
+/// agents that share a slot only take turns in it.
+fn classify(header: &[u8]) -> Agent {
+    const SLOTS: usize = 256;
+    const LONGEST: usize = 512;
+    thread_local! {
+        static SEEN: RefCell<Vec<(Vec<u8>, Agent)>> = RefCell::new(vec![(Vec::new(), Agent::Bot); SLOTS]);
+    }
+    if header.len() > LONGEST {
+        return Agent::classify(header);
+    }
+    SEEN.with_borrow_mut(|seen| {
+        let slot = foldhash::fast::FixedState::default().hash_one(header) as usize % SLOTS;
+        let (known, agent) = &mut seen[slot];
+        if known != header {
+            header.clone_into(known);
+            *agent = Agent::classify(header);
+        }
+        *agent
+    })
 }
 
 fn is_speculative(purpose: &[u8]) -> bool {

@@ -1,6 +1,6 @@
 //! Another service making short links in a Shorthop database, with no server in between.
 //!
-//! `cargo run --example create_links -- shorthop.db`
+//! `cargo run -p shorthop-service --example create_links -- shorthop.db`
 
 use shorthop_service::{Caller, ErrorCode, NewLink, Shortener, Store};
 

@@ -6,7 +6,7 @@ use diesel::sql_types::Text;
 use jiff::Timestamp;
 use shorthop_domain::{Action, Cause, Code, Destination, LinkState};
 
-use crate::database::LIST_LENGTH;
+use crate::database::{LIST_LENGTH, one_of};
 use crate::error::Result;
 use crate::history::{self, Event};
 use crate::hosts::host_key;
@@ -76,7 +76,7 @@ impl Store {
     /// The links that have one of these lower-case codes, in no order.
     pub async fn targets(&self, keys: Vec<String>) -> Result<Vec<Target>> {
         let columns = (links::code_key, links::id, links::url, links::expires_at, is_held());
-        let query = links::table.filter(links::code_key.eq_any(keys)).select(columns);
+        let query = links::table.filter(one_of(links::code_key, &keys)).select(columns);
         let rows: Vec<(_, _, _, Option<i64>, _)> =
             self.database.read(move |db| db.load(query)).await?;
         let targets = rows.into_iter().map(|(key, id, url, expires_at, held)| Target {

@@ -6,7 +6,7 @@ use shorthop_domain::{Destination, RuleKind, Rules, Subject};
 
 use crate::Store;
 use crate::changes::{advance, counter};
-use crate::database::{Connection, LIST_LENGTH};
+use crate::database::{Connection, LIST_LENGTH, one_of};
 use crate::error::Result;
 use crate::schema::{holds, named, rules, time};
 
@@ -85,11 +85,11 @@ pub(crate) async fn with_keys(db: &mut Connection, mut keys: Vec<String>) -> Res
     keys.dedup();
     let mut found = Vec::new();
     for chunk in keys.chunks(LIST_LENGTH) {
-        let own = rules::table.filter(rules::key.eq_any(chunk.to_vec()));
+        let own = rules::table.filter(one_of(rules::key, chunk));
         for (kind, key) in db.load::<_, (String, _)>(own.select((rules::kind, rules::key))).await? {
             found.push((named(&kind)?, key));
         }
-        let refusing = holds::table.filter(holds::refuses.eq_any(chunk.to_vec()));
+        let refusing = holds::table.filter(one_of(holds::refuses, chunk));
         let pages = db.load(refusing.select(holds::refuses.assume_not_null())).await?;
         found.extend(pages.into_iter().map(|key| (RuleKind::Block, key)));
     }

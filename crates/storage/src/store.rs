@@ -2,14 +2,15 @@
 
 use std::fmt;
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use prometheus_client::registry::Registry;
 
 use crate::create::CreateQueue;
-use crate::database::Database;
-use crate::error::Result;
+use crate::database::{Address, Database};
+use crate::error::{Error, Result};
 use crate::migrate;
 
 /// An open, migrated database. It displays as its address, without a password.
@@ -24,6 +25,7 @@ pub struct Store {
 #[derive(Clone)]
 pub struct StoreOptions {
     pool_size: NonZeroUsize,
+    must_exist: bool,
     clock: Clock,
 }
 
@@ -53,6 +55,12 @@ impl StoreOptions {
         Self { pool_size, ..self }
     }
 
+    /// Refuses to create an SQLite file, for work on which a mistyped path would seem to succeed.
+    #[must_use]
+    pub fn must_exist(self, must_exist: bool) -> Self {
+        Self { must_exist, ..self }
+    }
+
     /// Replaces the system's clock, so that a test need not wait.
     #[must_use]
     pub fn clock(self, now: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
@@ -62,6 +70,12 @@ impl StoreOptions {
     /// Opens the database, as [`Store::open`] does.
     pub async fn open(self, url: &str) -> Result<Store> {
         let database = Database::new(url, self.pool_size.get())?;
+        if let Address::Sqlite(path) = database.address()
+            && self.must_exist
+            && !Path::new(&**path).exists()
+        {
+            return Err(Error::Url(format!("there is no file {path}")));
+        }
         migrate::run(&database, migrate::MIGRATIONS).await?;
         Ok(Store { creates: CreateQueue::start(database.clone()), database, clock: self.clock })
     }
@@ -69,7 +83,11 @@ impl StoreOptions {
 
 impl Default for StoreOptions {
     fn default() -> Self {
-        Self { pool_size: NonZeroUsize::MIN.saturating_add(9), clock: Arc::new(Timestamp::now) }
+        Self {
+            pool_size: NonZeroUsize::MIN.saturating_add(9),
+            must_exist: false,
+            clock: Arc::new(Timestamp::now),
+        }
     }
 }
 

@@ -16,6 +16,7 @@ mod wrk;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::ValueEnum;
 use shorthop_testkit::Settings;
 
 use crate::cargo;
@@ -38,7 +39,7 @@ pub(crate) struct Options {
     binaries: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, ValueEnum)]
 enum Part {
     /// Redirects and memory with 100,000 links
     Redirects,
@@ -56,15 +57,14 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     if options.binaries.is_none() {
         cargo::run(&mut cargo::command(&["build", "--release"]))?;
     }
-    let parts: [(Part, fn(&Options) -> Result<()>); 5] = [
-        (Part::Redirects, redirects::beside_nginx),
-        (Part::Large, redirects::with_ten_million),
-        (Part::Creates, creates::run),
-        (Part::Transfer, transfer::run),
-        (Part::Million, million::run),
-    ];
-    let wanted = |part: &Part| options.parts.is_empty() || options.parts.contains(part);
-    parts.iter().filter(|(part, _)| wanted(part)).try_for_each(|(_, measure)| measure(options))
+    let parts = if options.parts.is_empty() { Part::value_variants() } else { &options.parts };
+    parts.iter().try_for_each(|part| match part {
+        Part::Redirects => redirects::beside_nginx(options),
+        Part::Large => redirects::with_ten_million(options),
+        Part::Creates => creates::run(options),
+        Part::Transfer => transfer::run(options),
+        Part::Million => million::run(options),
+    })
 }
 
 impl Options {

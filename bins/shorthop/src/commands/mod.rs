@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use shorthop_domain::RuleKind;
 use shorthop_node::Instance;
 use shorthop_service::{Caller, Shortener};
+use shorthop_storage::StoreOptions;
 
 use crate::output;
 
@@ -41,8 +42,9 @@ pub(crate) enum Command {
 }
 
 pub(crate) async fn run(instance: &Instance, command: Command) -> anyhow::Result<()> {
-    let shortener =
-        Shortener::builder(instance.open_store().await?, instance.short_base()?).build().await?;
+    let is_a_copy = matches!(command, Command::Export(_) | Command::Backup { .. });
+    let store = instance.open_store(StoreOptions::default().must_exist(is_a_copy)).await?;
+    let shortener = Shortener::builder(store, instance.short_base()?).build().await?;
     let caller = Caller::operator();
     let operator = shortener.operator(&caller)?;
     match command {

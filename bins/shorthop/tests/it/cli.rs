@@ -251,3 +251,11 @@ fn the_version_and_completions_need_no_database() {
     }
     assert!(!settings.folder().join("shorthop.db").exists());
 }
+
+#[test]
+fn a_copy_of_a_mistyped_database_is_refused() {
+    let settings = Settings::new().set("database-url", "typo.db");
+    fails(&settings, "export", "there is no file typo.db");
+    fails(&settings, "backup copy.db", "there is no file typo.db");
+    assert!(!settings.folder().join("typo.db").exists());
+}

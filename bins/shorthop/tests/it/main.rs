@@ -5,3 +5,4 @@ mod chromium;
 mod cli;
 mod faults;
 mod python;
+mod released;

@@ -25,7 +25,7 @@ async fn append(app: &App, visits: &[(Option<i64>, Agent, &str, &str, u64)]) {
         });
         (ClickKey { link, agent, detail }, count)
     });
-    let record = ClickRecord::new(rand::random(), 1, &counts.collect::<Vec<_>>());
+    let record = ClickRecord::new(rand::random(), 1, &mut counts.collect());
     app.store().append_clicks(record).await.unwrap();
 }
 

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use diesel::prelude::*;
 use shorthop_domain::{Agent, Country, Referrer};
 
+use super::encoding::combine;
 use super::{ClickDetail, ClickKey, Counts};
 use crate::database::{Connection, Insert, LIST_LENGTH, Value};
 use crate::error::Result;
@@ -25,9 +26,10 @@ const ADD_DETAILS: Insert<6> = Insert {
         clicks = click_details.clicks + excluded.clicks",
 };
 
-/// `counts` are in key order, each key once.
 pub(super) async fn add(db: &mut Connection, mut counts: Counts) -> Result<()> {
     cap_referrers(db, &mut counts).await?;
+    // One statement may not update a row twice.
+    combine(&mut counts);
     add_totals(db, &counts).await?;
     let details: Vec<_> = counts
         .iter()
@@ -71,12 +73,6 @@ async fn cap_referrers(db: &mut Connection, counts: &mut Counts) -> Result<()> {
             detail.referrer = Referrer::Other;
         }
     }
-    // One statement may not update a row twice.
-    counts.sort_unstable();
-    counts.dedup_by(|(key, clicks), (kept, total)| {
-        *total += if key == kept { *clicks } else { 0 };
-        key == kept
-    });
     Ok(())
 }
 

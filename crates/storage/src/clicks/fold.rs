@@ -3,11 +3,10 @@
 //! Records are first merged, with no lock held. A large result is stored back as sorted pieces, and
 //! each piece is added in a transaction of its own, so that no other write waits long for a fold.
 
-use std::collections::HashMap;
-
 use diesel::prelude::*;
 
-use super::{ClickKey, Counts, FORMAT, apply, encode};
+use super::apply;
+use super::encoding::{FORMAT, decode, merge};
 use crate::database::Connection;
 use crate::error::{Error, Result};
 use crate::schema::click_records as records;
@@ -16,8 +15,8 @@ use crate::{Store, changes};
 /// Sixteen seconds of one busy server.
 const RECORDS_PER_MERGE: i64 = 64;
 
-/// Some tens of milliseconds of writing.
-const KEYS_PER_PIECE: usize = 8000;
+/// A lone record below this size is a piece already.
+const SMALL_RECORD_BYTES: usize = 64 * 1024;
 
 impl Store {
     /// Folds the records that are waiting, whoever appended them.
@@ -53,14 +52,19 @@ impl Store {
         if ids.is_empty() {
             return Ok(true);
         }
-        let counts = tokio::task::spawn_blocking(|| merge(contents)).await.map_err(Error::query)?;
+        let pieces = match contents.len() {
+            1 if contents[0].len() < SMALL_RECORD_BYTES => contents,
+            _ => {
+                tokio::task::spawn_blocking(move || merge(&contents)).await.map_err(Error::query)?
+            }
+        };
         self.database
             .write(move |db| {
                 Box::pin(async move {
-                    match claim(db, ids).await? {
-                        false => return Ok(false),
-                        true if counts.len() <= KEYS_PER_PIECE => apply::add(db, counts).await?,
-                        true => store_pieces(db, &counts).await?,
+                    match (claim(db, ids).await?, &pieces[..]) {
+                        (false, _) => return Ok(false),
+                        (true, [only]) => apply::add(db, decode(only).collect()).await?,
+                        (true, _) => store_pieces(db, &pieces).await?,
                     }
                     Ok(true)
                 })
@@ -82,28 +86,10 @@ async fn claim(db: &mut Connection, ids: Vec<i64>) -> Result<bool> {
     Ok(all_there)
 }
 
-async fn store_pieces(db: &mut Connection, counts: &Counts) -> Result<()> {
-    for piece in counts.chunks(KEYS_PER_PIECE) {
-        let piece = encode(piece);
+async fn store_pieces(db: &mut Connection, pieces: &[Vec<u8>]) -> Result<()> {
+    for piece in pieces {
         let row = (records::format.eq(FORMAT), records::merged.eq(1), records::counts.eq(piece));
         db.execute(diesel::insert_into(records::table).values(row)).await?;
     }
     Ok(())
-}
-
-/// One count per key, in key order, which visits each page of the tables once.
-fn merge(records: Vec<Vec<u8>>) -> Counts {
-    let mut merged = HashMap::<ClickKey, u64>::new();
-    for record in records {
-        match postcard::from_bytes::<Counts>(&record) {
-            Ok(counts) => {
-                counts.into_iter().for_each(|(key, n)| *merged.entry(key).or_default() += n)
-            }
-            // Keeping it would stop every later fold.
-            Err(error) => tracing::error!(%error, "dropping a damaged record of clicks"),
-        }
-    }
-    let mut counts: Counts = merged.into_iter().collect();
-    counts.sort_unstable();
-    counts
 }

@@ -3,6 +3,7 @@
 
 mod apply;
 mod breakdown;
+mod encoding;
 mod fold;
 mod retention;
 
@@ -14,12 +15,10 @@ use serde::{Deserialize, Serialize};
 use shorthop_domain::{Agent, Country, Day, Referrer};
 
 pub use self::breakdown::ClickBreakdown;
+use self::encoding::FORMAT;
 use crate::error::Result;
 use crate::schema::{click_records, click_writers};
 use crate::{LinkId, Store};
-
-/// A record is a postcard list of [`ClickKey`] and count. A change to either needs a new number.
-const FORMAT: i64 = 1;
 
 type Counts = Vec<(ClickKey, u64)>;
 
@@ -53,13 +52,12 @@ pub struct ClickRecord {
 
 impl ClickRecord {
     /// The `seq`th record, from 1, of the process that drew the random number `writer`.
-    pub fn new(writer: i64, seq: i64, counts: &[(ClickKey, u64)]) -> Self {
-        Self { writer, seq, counts: Arc::new(encode(counts)) }
+    ///
+    /// The counts may be in any order, and a key may repeat.
+    pub fn new(writer: i64, seq: i64, counts: &mut Vec<(ClickKey, u64)>) -> Self {
+        encoding::combine(counts);
+        Self { writer, seq, counts: Arc::new(encoding::encode(counts)) }
     }
-}
-
-fn encode(counts: &[(ClickKey, u64)]) -> Vec<u8> {
-    postcard::to_stdvec(counts).expect("numbers and strings of known length always encode")
 }
 
 impl Store {
@@ -90,25 +88,5 @@ impl Store {
                 })
             })
             .await
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_stored_format_does_not_change() {
-        let referrer = Referrer::parse(b"https://a.b/");
-        let detail = ClickDetail { day: Day(3), referrer, country: Country::parse(b"NZ") };
-        let counts = [
-            (ClickKey { link: LinkId(1), agent: Agent::Tablet, detail: Some(detail) }, 5),
-            (ClickKey { link: LinkId(2), agent: Agent::Bot, detail: None }, 300),
-        ];
-        let record = ClickRecord::new(1, 1, &counts);
-        assert_eq!(
-            *record.counts,
-            b"\x02\x02\x02\x01\x06\x02\x03a.b\x01NZ\x05\x04\x03\x00\xac\x02"
-        );
     }
 }

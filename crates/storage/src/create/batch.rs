@@ -16,6 +16,7 @@ pub(super) async fn create(
     db: &mut Connection,
     requests: &[Arc<Request>],
 ) -> Result<Vec<Vec<Outcome>>> {
+    db.enlarge_cache().await?;
     let drafts = requests.iter().flat_map(|request| &request.creation.drafts);
     let keys = drafts.flat_map(|draft| Rules::keys_for(&draft.destination)).collect();
     let rules = rules::with_keys(db, keys).await?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use deadpool::managed::{Manager, Metrics, RecycleError, RecycleResult};
 
 use super::connection::{Connection, Driver};
+use super::sqlite::Thread;
 use super::{postgres, sqlite};
 use crate::error::{Error, Result};
 
@@ -44,7 +45,7 @@ impl Manager for Address {
     async fn create(&self) -> Result<Connection> {
         Ok(Connection::new(match self {
             Self::Sqlite(path) => {
-                Driver::Sqlite(Box::new(sqlite::connect(Arc::clone(path)).await?))
+                Driver::Sqlite(Box::new(sqlite::connect(Arc::clone(path)).await?), Thread::start()?)
             }
             Self::Postgres(server) => Driver::Postgres(Box::new(server.connect().await?)),
         }))

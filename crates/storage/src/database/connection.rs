@@ -9,7 +9,7 @@ use diesel_async::{AsyncPgConnection, SimpleAsyncConnection};
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, TryFutureExt, TryStreamExt};
 
-use super::sqlite::AsyncSqlite;
+use super::sqlite::{AsyncSqlite, Thread};
 use super::{Work, postgres};
 use crate::error::{Error, Result};
 
@@ -20,11 +20,12 @@ pub(crate) struct Connection {
     driver: Driver,
     in_transaction: bool,
     lost: bool,
+    has_large_cache: bool,
     answer_wait: Duration,
 }
 
 pub(super) enum Driver {
-    Sqlite(Box<AsyncSqlite>),
+    Sqlite(Box<AsyncSqlite>, Thread),
     Postgres(Box<postgres::Session>),
 }
 
@@ -40,7 +41,7 @@ macro_rules! on_driver {
     ($self:ident, |$driver:ident| $statement:expr) => {
         async move {
             let answer = match &mut $self.driver {
-                Driver::Sqlite(sqlite) => {
+                Driver::Sqlite(sqlite, _) => {
                     let $driver = &mut **sqlite;
                     Some($statement.await)
                 }
@@ -57,7 +58,13 @@ macro_rules! on_driver {
 
 impl Connection {
     pub(super) fn new(driver: Driver) -> Self {
-        Self { driver, in_transaction: false, lost: false, answer_wait: ANSWER_WAIT }
+        Self {
+            driver,
+            in_transaction: false,
+            lost: false,
+            has_large_cache: false,
+            answer_wait: ANSWER_WAIT,
+        }
     }
 
     /// All the rows of `query`.
@@ -94,7 +101,7 @@ impl Connection {
     /// Chooses, where the two databases share no spelling.
     pub(crate) fn dialect<T>(&self, sqlite: T, postgres: T) -> T {
         match self.driver {
-            Driver::Sqlite(_) => sqlite,
+            Driver::Sqlite(..) => sqlite,
             Driver::Postgres(_) => postgres,
         }
     }
@@ -103,6 +110,22 @@ impl Connection {
     pub(crate) async fn take_as_long_as_needed(&mut self) -> Result<()> {
         self.answer_wait = Duration::MAX;
         self.script(self.dialect("", "SET LOCAL statement_timeout = 0")).await
+    }
+
+    /// Where this connection's work must run, if not on the runtime.
+    pub(super) fn thread(&self) -> Option<Thread> {
+        match &self.driver {
+            Driver::Sqlite(_, thread) => Some(thread.clone()),
+            Driver::Postgres(_) => None,
+        }
+    }
+
+    /// Gives SQLite room for the index pages that writing links visits. It is used as needed.
+    pub(crate) async fn enlarge_cache(&mut self) -> Result<()> {
+        if self.dialect(true, false) && !std::mem::replace(&mut self.has_large_cache, true) {
+            self.script("PRAGMA cache_size = -32000").await?;
+        }
+        Ok(())
     }
 
     pub(super) async fn run<T>(&mut self, scope: Scope, work: impl Work<T>) -> Result<T> {

@@ -9,8 +9,8 @@ use diesel::sql_types::{BigInt, Binary, HasSqlType, Nullable, Text};
 use super::Connection;
 use crate::error::Result;
 
-/// Statements of this size, and of one row, stay prepared.
-const ROWS_PER_STATEMENT: usize = 250;
+/// The numbers of rows for which a statement stays prepared, largest first.
+const PREPARED_SIZES: [usize; 4] = [250, 16, 4, 1];
 
 /// `INSERT INTO <into> VALUES (…), … <then>`, for rows of `N` values.
 #[derive(Clone, Copy)]
@@ -33,10 +33,14 @@ impl<const N: usize> Insert<N> {
         items: &'a [T],
         values: impl Fn(&'a T) -> [Value<'a>; N] + Send + Sync,
     ) -> Result<usize> {
-        let mut changed = 0;
-        for chunk in items.chunks(ROWS_PER_STATEMENT) {
+        let (mut changed, is_sqlite) = (0, db.dialect(true, false));
+        for chunk in statements(items, is_sqlite) {
             let rows = chunk.iter().map(&values).collect();
-            changed += db.execute(Statement { insert: self, rows }).await?;
+            changed += db.execute(Statement { insert: self, is_sqlite, rows }).await?;
+            if is_sqlite && chunk.len() == PREPARED_SIZES[0] {
+                // On a shared core, requests would otherwise wait out our whole time slice.
+                std::thread::yield_now();
+            }
         }
         Ok(changed)
     }
@@ -48,17 +52,29 @@ impl<const N: usize> Insert<N> {
         items: &'a [T],
         values: impl Fn(&'a T) -> [Value<'a>; N] + Send + Sync,
     ) -> Result<Vec<(i64, String)>> {
-        let mut returned = Vec::with_capacity(items.len());
-        for chunk in items.chunks(ROWS_PER_STATEMENT) {
+        let (mut returned, is_sqlite) = (Vec::with_capacity(items.len()), db.dialect(true, false));
+        for chunk in statements(items, is_sqlite) {
             let rows = chunk.iter().map(&values).collect();
-            returned.extend(db.load::<_, (i64, String)>(Statement { insert: self, rows }).await?);
+            returned.extend(
+                db.load::<_, (i64, String)>(Statement { insert: self, is_sqlite, rows }).await?,
+            );
         }
         Ok(returned)
     }
 }
 
+/// Splits rows into statements. For SQLite parsing one costs more than running several, and for
+/// PostgreSQL each is a round trip.
+fn statements<T>(mut items: &[T], is_sqlite: bool) -> impl Iterator<Item = &[T]> {
+    std::iter::from_fn(move || {
+        let prepared = PREPARED_SIZES.into_iter().find(|&size| size <= items.len())?;
+        items.split_off(..if is_sqlite { prepared } else { items.len().min(PREPARED_SIZES[0]) })
+    })
+}
+
 struct Statement<'a, const N: usize> {
     insert: Insert<N>,
+    is_sqlite: bool,
     rows: Vec<[Value<'a>; N]>,
 }
 
@@ -70,10 +86,11 @@ where
     [u8]: ToSql<Binary, DB>,
 {
     fn walk_ast<'b>(&'b self, mut out: AstPass<'_, 'b, DB>) -> QueryResult<()> {
-        if !matches!(self.rows.len(), 1 | ROWS_PER_STATEMENT) {
+        if !PREPARED_SIZES.contains(&self.rows.len()) {
             out.unsafe_to_cache_prepared();
         }
-        out.push_sql("INSERT INTO ");
+        // A failure undoes the whole transaction anyway, so SQLite need not journal the statement.
+        out.push_sql(if self.is_sqlite { "INSERT OR FAIL INTO " } else { "INSERT INTO " });
         out.push_sql(self.insert.into);
         for (index, row) in self.rows.iter().enumerate() {
             out.push_sql(if index == 0 { " VALUES (" } else { "),(" });

@@ -4,6 +4,7 @@ mod address;
 mod connection;
 mod insert;
 mod metrics;
+mod one_of;
 mod postgres;
 mod postgres_tls;
 mod sqlite;
@@ -12,10 +13,12 @@ use std::time::Duration;
 
 use deadpool::managed::{Object, Pool, PoolError};
 use futures_util::future::BoxFuture;
+use tokio::sync::oneshot;
 
 pub(crate) use self::address::Address;
 pub(crate) use self::connection::{Connection, Scope};
 pub(crate) use self::insert::{Insert, Value};
+pub(crate) use self::one_of::one_of;
 use crate::error::{Error, Result};
 
 /// How long work waits for a free connection.
@@ -79,7 +82,7 @@ impl Database {
 }
 
 /// Work gets a task of its own, so that it finishes even if its caller is dropped. On SQLite that
-/// is a blocking thread, on which a whole transaction runs without a further thread switch.
+/// is the connection's thread, on which a whole transaction runs without a further switch.
 async fn run<T: Send + 'static>(
     pool: &Pool<Address>,
     scope: Scope,
@@ -90,18 +93,20 @@ async fn run<T: Send + 'static>(
         PoolError::Timeout(_) => Error::unavailable("no connection became free in time"),
         other => Error::unavailable(other),
     })?;
+    let (thread, (reply, result)) = (connection.thread(), oneshot::channel());
     let whole = async move {
         let mut borrowed = Borrowed(Some(connection));
-        let connection = borrowed.0.as_mut().ok_or_else(|| Error::unavailable("no connection"))?;
-        connection.run(scope, work).await
+        let Some(connection) = &mut borrowed.0 else { return };
+        let result = connection.run(scope, work).await;
+        // Back in the pool first, so that the caller's next query finds it.
+        drop(borrowed);
+        reply.send(result).ok();
     };
-    let task = match pool.manager() {
-        Address::Sqlite(_) => {
-            tokio::task::spawn_blocking(|| tokio::runtime::Handle::current().block_on(whole))
-        }
-        Address::Postgres(_) => tokio::spawn(whole),
-    };
-    task.await.map_err(Error::query)?
+    match thread {
+        Some(thread) => thread.run(Box::pin(whole)),
+        None => drop(tokio::spawn(whole)),
+    }
+    result.await.map_err(|_| Error::query("the work panicked, or the program is stopping"))?
 }
 
 /// Closes a connection that may be inside a transaction, rather than return it with its locks.
@@ -109,7 +114,8 @@ struct Borrowed(Option<Object<Address>>);
 
 impl Drop for Borrowed {
     fn drop(&mut self) {
-        if let Some(connection) = self.0.take().filter(|connection| !connection.is_reusable()) {
+        let is_spoilt = |it: &Object<Address>| std::thread::panicking() || !it.is_reusable();
+        if let Some(connection) = self.0.take().filter(is_spoilt) {
             // After a failover the idle ones are dead too, and each would cost a wait to find out.
             if let Some(pool) = Object::pool(&connection).filter(|_| connection.is_lost()) {
                 pool.retain(|_, _| false);

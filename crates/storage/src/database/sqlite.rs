@@ -1,6 +1,6 @@
 //! Connecting to SQLite.
 
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use diesel::connection::SimpleConnection;
@@ -8,6 +8,7 @@ use diesel::{Connection, SqliteConnection};
 use diesel_async::sync_connection_wrapper::{SpawnBlocking, SyncConnectionWrapper};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use tokio::runtime::Handle;
 
 use crate::error::{Error, Result};
 
@@ -47,7 +48,26 @@ fn open(path: &str) -> Result<SqliteConnection, Box<dyn std::error::Error>> {
     }
 }
 
-/// Runs each statement where it stands: all work on SQLite is on a blocking thread already.
+/// A connection's own thread, which ends with it. tokio's blocking pool would pass the work from
+/// one thread to the next, each with a cold stack and a heap of its own.
+#[derive(Clone)]
+pub(super) struct Thread(mpsc::Sender<(Handle, BoxFuture<'static, ()>)>);
+
+impl Thread {
+    pub(super) fn start() -> Result<Self> {
+        let (sender, queue) = mpsc::channel::<(Handle, BoxFuture<'static, ()>)>();
+        let serve = move || queue.iter().for_each(|(runtime, work)| runtime.block_on(work));
+        let thread = std::thread::Builder::new().name("sqlite".into()).spawn(serve);
+        thread.map(|_| Self(sender)).map_err(Error::unavailable)
+    }
+
+    /// If the thread has gone, `work` is dropped, which its caller notices.
+    pub(super) fn run(self, work: BoxFuture<'static, ()>) {
+        self.0.send((Handle::current(), work)).ok();
+    }
+}
+
+/// Runs each statement where it stands, which is on the connection's [`Thread`].
 pub(crate) struct OnThisThread;
 
 impl SpawnBlocking for OnThisThread {

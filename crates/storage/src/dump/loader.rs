@@ -12,10 +12,6 @@ use crate::error::Result;
 /// so it is sure to notice a gap of this length.
 const GAP: Duration = Duration::from_millis(110);
 
-/// Room for the index pages that one transaction changes, so that each is written once.
-const LARGE_CACHE: &str = "PRAGMA cache_size = -32000";
-const USUAL_CACHE: &str = "PRAGMA cache_size = -2000";
-
 /// A run of large transactions, with room between them for everyone else's.
 #[derive(Debug)]
 pub struct Loader {
@@ -45,10 +41,8 @@ impl Loader {
         tokio::time::sleep_until(self.resume_at).await;
         let written = database.write(move |db| {
             Box::pin(async move {
-                db.script(LARGE_CACHE).await?;
-                let result = work(db).await;
-                db.script(USUAL_CACHE).await?;
-                result
+                db.enlarge_cache().await?;
+                work(db).await
             })
         });
         let result = written.await;

@@ -23,7 +23,7 @@ fn click(link: i64, day: i64, referrer: &str) -> ClickKey {
 }
 
 async fn append(store: &Store, writer: i64, seq: i64, counts: &[(ClickKey, u64)]) {
-    store.append_clicks(ClickRecord::new(writer, seq, counts)).await.unwrap();
+    store.append_clicks(ClickRecord::new(writer, seq, &mut counts.to_vec())).await.unwrap();
 }
 
 async fn folded(store: &Store, link: i64, days: [i64; 2]) -> ClickBreakdown {

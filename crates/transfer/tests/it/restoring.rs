@@ -71,7 +71,7 @@ async fn lived_in(db: TestDatabase) -> Instance {
         (ClickKey { link: owned.id, agent: Agent::Mobile, detail }, 3),
         (ClickKey { link: owned.id, agent: Agent::Bot, detail: None }, 2),
     ];
-    store.append_clicks(ClickRecord::new(1, 1, &clicks)).await.unwrap();
+    store.append_clicks(ClickRecord::new(1, 1, &mut clicks.to_vec())).await.unwrap();
     it
 }
 
