@@ -71,7 +71,7 @@ struct Server {
 impl Server {
     fn start(options: &Options, links: u64) -> Result<Self> {
         let (settings, metrics) = (options.settings(), Port::reserve());
-        seed::import(&settings, links)?;
+        seed::import_once(&settings, links)?;
         let pinned = settings
             .clone()
             .prefix(&ON_SERVER_CORE)

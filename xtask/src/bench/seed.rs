@@ -32,6 +32,19 @@ pub(super) fn import(settings: &Settings, links: u64) -> Result<()> {
     Ok(std::fs::remove_file(settings.folder().join(FILE))?)
 }
 
+/// The same on SQLite, from a copy that is kept in `target`: ten million links take minutes.
+pub(super) fn import_once(settings: &Settings, links: u64) -> Result<()> {
+    let kept = crate::cargo::root().join(format!("target/bench-{links}.db"));
+    if kept.exists() {
+        std::fs::copy(kept, settings.folder().join("shorthop.db"))?;
+        // Or the first commits would pay for writing the copy out.
+        return Ok(File::open(settings.folder().join("shorthop.db"))?.sync_all()?);
+    }
+    import(settings, links)?;
+    settings.cli(&["backup", kept.to_str().context("the path is not UTF-8")?]);
+    Ok(())
+}
+
 /// How many links are stored, and how many clicks.
 pub(super) fn stored(settings: &Settings) -> Result<(u64, u64)> {
     let mut export = settings.command("shorthop");

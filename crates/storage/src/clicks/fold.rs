@@ -38,13 +38,23 @@ impl Store {
     }
 
     async fn oldest_records(&self, merged: bool, limit: i64) -> Result<(Vec<i64>, Vec<Vec<u8>>)> {
-        let query = records::table
-            .filter(records::format.eq(FORMAT).and(records::merged.eq(i64::from(merged))))
-            .order(records::id)
-            .limit(limit)
-            .select((records::id, records::counts));
-        let rows: Vec<(i64, Vec<u8>)> = self.database.read(move |db| db.load(query)).await?;
-        Ok(rows.into_iter().unzip())
+        let waiting = records::table
+            .filter(records::format.eq(FORMAT).and(records::merged.eq(i64::from(merged))));
+        let oldest = waiting.order(records::id).limit(limit).select(records::id);
+        self.database
+            .read(move |db| {
+                Box::pin(async move {
+                    // One at a time, since the driver holds a second copy of all that it returns.
+                    // A record that has gone meanwhile makes the claim fail.
+                    let (ids, mut contents) = (db.load::<_, i64>(oldest).await?, Vec::new());
+                    for &id in &ids {
+                        let one = records::table.find(id).select(records::counts);
+                        contents.extend(db.first::<_, Vec<u8>>(one).await?);
+                    }
+                    Ok((ids, contents))
+                })
+            })
+            .await
     }
 
     /// Turns records into rows, or into pieces. `false` if another fold has taken one of them.
