@@ -8,25 +8,25 @@ use diesel::prelude::*;
 use super::apply;
 use super::encoding::{FORMAT, decode, merge};
 use crate::database::Connection;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::schema::click_records as records;
 use crate::{Store, changes};
 
 /// Sixteen seconds of one busy server.
 const RECORDS_PER_MERGE: i64 = 64;
 
-/// A lone record below this size is a piece already.
-const SMALL_RECORD_BYTES: usize = 64 * 1024;
+/// Records are added to the sum so many at a time, which bounds the memory that a merge takes.
+const RECORDS_PER_STEP: usize = 4;
 
 impl Store {
     /// Folds the records that are waiting, whoever appended them.
     pub async fn fold_clicks(&self) -> Result<()> {
         loop {
-            let (ids, appended) = self.oldest_records(false, RECORDS_PER_MERGE).await?;
+            let (ids, pieces) = self.merge_oldest(false, RECORDS_PER_MERGE).await?;
             let more_wait = ids.len() as i64 == RECORDS_PER_MERGE;
             // Whoever took some of them may not have seen the rest.
-            let overtaken = !self.replace_records(ids, appended).await?;
-            while let (ids, piece) = self.oldest_records(true, 1).await?
+            let overtaken = !self.replace_records(ids, pieces).await?;
+            while let (ids, piece) = self.merge_oldest(true, 1).await?
                 && !ids.is_empty()
             {
                 self.replace_records(ids, piece).await?;
@@ -37,37 +37,34 @@ impl Store {
         }
     }
 
-    async fn oldest_records(&self, merged: bool, limit: i64) -> Result<(Vec<i64>, Vec<Vec<u8>>)> {
+    /// The ids of the oldest records of one kind, and their sum in pieces.
+    async fn merge_oldest(&self, merged: bool, limit: i64) -> Result<(Vec<i64>, Vec<Vec<u8>>)> {
         let waiting = records::table
             .filter(records::format.eq(FORMAT).and(records::merged.eq(i64::from(merged))));
         let oldest = waiting.order(records::id).limit(limit).select(records::id);
         self.database
             .read(move |db| {
                 Box::pin(async move {
-                    // One at a time, since the driver holds a second copy of all that it returns.
-                    // A record that has gone meanwhile makes the claim fail.
-                    let (ids, mut contents) = (db.load::<_, i64>(oldest).await?, Vec::new());
-                    for &id in &ids {
-                        let one = records::table.find(id).select(records::counts);
-                        contents.extend(db.first::<_, Vec<u8>>(one).await?);
+                    let (ids, mut pieces) = (db.load::<_, i64>(oldest).await?, Vec::new());
+                    for step in ids.chunks(RECORDS_PER_STEP) {
+                        // A record that has gone meanwhile makes the claim fail.
+                        for &id in step {
+                            let one = records::table.find(id).select(records::counts);
+                            pieces.extend(db.first::<_, Vec<u8>>(one).await?);
+                        }
+                        pieces = merge(&pieces);
                     }
-                    Ok((ids, contents))
+                    Ok((ids, pieces))
                 })
             })
             .await
     }
 
     /// Turns records into rows, or into pieces. `false` if another fold has taken one of them.
-    async fn replace_records(&self, ids: Vec<i64>, contents: Vec<Vec<u8>>) -> Result<bool> {
+    async fn replace_records(&self, ids: Vec<i64>, pieces: Vec<Vec<u8>>) -> Result<bool> {
         if ids.is_empty() {
             return Ok(true);
         }
-        let pieces = match contents.len() {
-            1 if contents[0].len() < SMALL_RECORD_BYTES => contents,
-            _ => {
-                tokio::task::spawn_blocking(move || merge(&contents)).await.map_err(Error::query)?
-            }
-        };
         self.database
             .write(move |db| {
                 Box::pin(async move {
