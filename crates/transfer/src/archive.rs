@@ -106,7 +106,7 @@ pub(crate) fn read(
             "it holds {links} links in {records} records, and its last line says {} in {}",
             end.links, end.records
         ))),
-        None => Err(Error::Truncated(format!("it breaks off after {links} links"))),
+        None => Err(Error::Truncated(format!("it breaks off after link number {links}"))),
     }
 }
 

@@ -21,6 +21,12 @@ pub enum Error {
          `code,url`, or just `url` above a list of URLs"
     )]
     NoUrls,
+    #[error(
+        "line {line}: no column of codes is known, but {name:?} looks like one: name the old short \
+         links `short_url` and their destinations `url`, or add an empty column `code` to give \
+         every link a random one"
+    )]
+    UnknownColumn { line: u64, name: String },
     #[error("line {line}: {cause}")]
     Malformed { line: u64, cause: String },
     #[error(

@@ -42,6 +42,8 @@ pub enum Problem {
     BadValue,
     /// It has more cells than the header.
     Misaligned,
+    /// The file breaks off in it.
+    CutShort,
     /// It is, or belongs to, an account whose name or key a different account has.
     AccountConflict,
 }
@@ -113,6 +115,7 @@ impl fmt::Display for Problem {
             Self::NotActive => "not active",
             Self::BadValue => "bad date or count",
             Self::Misaligned => "too many cells",
+            Self::CutShort => "cut short",
             Self::AccountConflict => "account conflict",
         })
     }

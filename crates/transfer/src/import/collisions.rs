@@ -1,6 +1,8 @@
 //! Codes that differ only in case. Elsewhere they were two links, and here they would be one.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
+
+use jiff::Timestamp;
 
 use super::entry::Entry;
 use crate::error::Result;
@@ -21,24 +23,22 @@ pub(super) fn judge(
     while let Some((key, mut first)) = next.take() {
         // However many rows share the code, they need not fit in memory.
         let mut others = Sorter::new();
-        let (mut spellings, mut urls_differ, mut shared_clicks) = (HashSet::new(), false, 0);
+        let (mut merged, mut urls_differ, mut codes_differ) = (Merged::default(), false, false);
         loop {
             next = entries.next()?;
             let Some((_, other)) = next.take_if(|(other_key, _)| *other_key == key) else { break };
             urls_differ |= other.url != first.url;
-            let is_new_spelling = other.code != first.code
-                && spellings.len() < MAX_SPELLINGS
-                && spellings.insert(other.code.clone());
-            if is_new_spelling && other.url == first.url && !other.rejected {
-                shared_clicks += other.clicks;
+            codes_differ |= other.code != first.code;
+            if other.url == first.url && !other.rejected {
+                merged.add(&first, &other);
             }
             others.push(&[], &other)?;
         }
-        let collision = urls_differ && !spellings.is_empty();
+        let collision = urls_differ && codes_differ;
         let kept_url = (collision && keep_first).then(|| first.url.clone());
         let collides = |entry: &Entry| collision && kept_url.as_ref() != Some(&entry.url);
         if !collides(&first) {
-            first.clicks = first.clicks.saturating_add(shared_clicks).min(u64::MAX >> 2);
+            merged.apply_to(&mut first);
         }
         let (mut others, mut entry) = (others.finish()?, Some(first));
         while let Some(current) = entry {
@@ -50,4 +50,34 @@ pub(super) fn judge(
         }
     }
     Ok(())
+}
+
+/// The rows that become one link with the first, since they have its key and its destination.
+#[derive(Default)]
+struct Merged {
+    /// The largest count for each old link, by its code and host.
+    clicks: HashMap<(Option<String>, u32), u64>,
+    /// The latest expiry, where `None` is never.
+    expires_at: Option<Option<Timestamp>>,
+}
+
+impl Merged {
+    fn add(&mut self, first: &Entry, other: &Entry) {
+        for entry in [first, other] {
+            if self.clicks.len() < MAX_SPELLINGS {
+                let clicks = self.clicks.entry((entry.code.clone(), entry.old_host)).or_default();
+                *clicks = entry.clicks.max(*clicks);
+            }
+        }
+        let so_far = self.expires_at.unwrap_or(first.expires_at);
+        self.expires_at = Some(so_far.zip(other.expires_at).map(|(a, b)| a.max(b)));
+    }
+
+    fn apply_to(self, first: &mut Entry) {
+        if let Some(expires_at) = self.expires_at {
+            first.expires_at = expires_at;
+            first.clicks =
+                self.clicks.into_values().fold(0, u64::saturating_add).min(u64::MAX >> 2);
+        }
+    }
 }

@@ -1,5 +1,7 @@
 //! From a row's cells to the links that it asks for.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use shorthop_domain::{Code, Destination, Refusal};
@@ -17,6 +19,8 @@ const ACTIVE: &str = "active enabled live published ok on yes true 1 200 301 302
 pub(super) struct Entry {
     pub(super) line: u64,
     pub(super) code: Option<String>,
+    /// A hash of [`Row::old_host`], which tells one code on two hosts from one link listed twice.
+    pub(super) old_host: u32,
     pub(super) url: String,
     pub(super) created_at: Option<Timestamp>,
     pub(super) expires_at: Option<Timestamp>,
@@ -73,7 +77,9 @@ impl Reading<'_> {
             second = Some(Row { code: second_code, clicks: String::new(), ..row.clone() });
         }
         for row in [Some(row), second].into_iter().flatten() {
-            let mut entry = Entry { line: row.line, ..Entry::default() };
+            let old_host =
+                BuildHasherDefault::<DefaultHasher>::new().hash_one(&row.old_host) as u32;
+            let mut entry = Entry { line: row.line, old_host, ..Entry::default() };
             if let Err(rejection) = self.fill(&mut entry, &row)? {
                 entry.rejected = true;
                 tally.reject(row, rejection)?;
@@ -153,6 +159,9 @@ fn status(cell: &str) -> Result<(), Rejection> {
             Problem::Misaligned,
             "The row has more cells than the header. Put quotes around a cell with a separator.",
         ),
+        Row::CUT_SHORT => {
+            Rejection::new(Problem::CutShort, "The file ends in the middle of this row.")
+        }
         _ => Rejection::new(Problem::NotActive, format!("Its status is {}.", quoted(cell))),
     })
 }

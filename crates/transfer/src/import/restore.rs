@@ -57,7 +57,8 @@ fn explain(Refused { line, record, conflict, held, .. }: Refused) -> (Row, Rejec
         Record::Link(link) => {
             let (code, url, clicks) = (Some(link.code), link.url, link.clicks);
             let (created_at, expires_at) = (Some(link.created_at), link.expires_at);
-            let entry = Entry { line, code, url, created_at, expires_at, clicks, rejected: true };
+            let entry =
+                Entry { line, code, url, created_at, expires_at, clicks, ..Entry::default() };
             (entry.into_row(), link.account)
         }
         Record::Account(account) => (Row { line, ..Row::default() }, Some(account.name)),
@@ -65,6 +66,9 @@ fn explain(Refused { line, record, conflict, held, .. }: Refused) -> (Row, Rejec
     };
     if held {
         row.status = LinkState::Disabled.to_string();
+    } else if account.is_some() && matches!(conflict, Conflict::Account) {
+        // Imported from the rejects file, it would lose its owner and its history.
+        row.status = "owned".to_owned();
     }
     let rejection = match conflict {
         Conflict::CodeTaken => Rejection::code_taken(),
@@ -72,7 +76,10 @@ fn explain(Refused { line, record, conflict, held, .. }: Refused) -> (Row, Rejec
         Conflict::BadUrl => Rejection::new(Problem::BadUrl, "The URL is malformed or private."),
         Conflict::Account => {
             let name = account.unwrap_or_default();
-            let reason = format!("A different account has the name or the key of {name:?}.");
+            let reason = format!(
+                "A different account has the name or the key of {name:?}. \
+                 Change the name throughout the export, and import that again."
+            );
             Rejection::new(Problem::AccountConflict, reason)
         }
     };

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::net::IpAddr;
 
-use shorthop_domain::trim_pasted;
+use shorthop_domain::{Destination, trim_pasted};
 
 use super::{Row, is_blank};
+use crate::error::{Error, Result};
 use crate::formula;
 
 // Names are in lower case with only letters and digits, and the likeliest comes first.
@@ -18,9 +19,17 @@ const SECOND_LINK: &str = "customlink custombitlink customlinks custombitlinks";
 const CREATED: &str = "createdat datecreated created createddate creationdate createdon \
     createdatutc createdutc timestamp date";
 const CLICKS: &str = "clicks totalclicks clickcount engagements totalengagements visits \
-    visitcount visitscount hits";
+    visitcount visitscount visitssummarytotal clicktotal hits views";
 const EXPIRY: &str = "expiresat expirein expirytime expires expiry expirydate expiration \
-    expirationdate validuntil";
+    expirationdate expireson validuntil metavaliduntil";
+const STATUS: &str = "status state active isactive enabled isenabled";
+const DISABLED: &str = "disabled isdisabled deleted isdeleted";
+
+/// Parts of a name that suggest a column of codes.
+const HINTS_AT_CODE: [&str; 6] = ["short", "tiny", "code", "slug", "alias", "hash"];
+
+/// How many ignored columns a report names.
+const IGNORED_SHOWN: usize = 12;
 
 /// Names that mean the short link only beside a certain name for the destination.
 const SHORT_LINK_BESIDE: [(&str, &str); 3] =
@@ -37,7 +46,9 @@ pub(super) struct Columns {
     expires_at: Option<usize>,
     status: Option<usize>,
     banned: Option<usize>,
+    disabled: Option<usize>,
     password: Option<usize>,
+    domain: Option<usize>,
     has_addresses: bool,
     /// Whether we wrote the file, and so guarded its cells against being taken for formulas.
     guarded: bool,
@@ -70,9 +81,11 @@ impl Columns {
             created_at: find(CREATED),
             clicks: find(CLICKS),
             expires_at: find(EXPIRY),
-            status: find("status state"),
-            banned: find("banned"),
+            status: find(STATUS),
+            banned: find("banned isbanned"),
+            disabled: find(DISABLED),
             password: find("password haspassword passwordprotected"),
+            domain: find("domain"),
             has_addresses: find("ip").is_some(),
             guarded: has(["line", "reason"]) || has(["shorturl", "state"]),
         })
@@ -87,7 +100,10 @@ impl Columns {
         cells.get(self.url).is_some_and(|cell| trim_pasted(cell) == self.names[self.url])
     }
 
-    pub(super) fn row(&self, line: u64, cells: &[String]) -> Row {
+    pub(super) fn row(&self, line: u64, cells: &[String]) -> Result<Row> {
+        if let Some(at) = self.overlooked_codes(cells) {
+            return Err(Error::UnknownColumn { line, name: self.names[at].clone() });
+        }
         let cell = |column: Option<usize>| {
             let cell = column.and_then(|at| cells.get(at)).map_or("", |cell| trim_pasted(cell));
             // In a misaligned row, its author's address can turn up in any column.
@@ -107,9 +123,11 @@ impl Columns {
             code => ending(&code, false).to_owned(),
         };
         let second_link = Some(cell(self.second_link)).filter(|link| !is_blank(link));
-        Row {
+        let old_host = [self.short_link, self.code].into_iter().find_map(|at| host(cell(at)));
+        Ok(Row {
             line,
             code,
+            old_host: old_host.unwrap_or(cell(self.domain)).to_ascii_lowercase(),
             second_code: second_link.map_or("", |link| ending(link, true)).to_owned(),
             url: text(Some(self.url)),
             created_at: text(self.created_at),
@@ -118,9 +136,31 @@ impl Columns {
             status: match (is_set(self.banned), is_set(self.password)) {
                 (true, _) => Row::BANNED.to_owned(),
                 (_, true) => Row::PROTECTED.to_owned(),
+                _ if is_set(self.disabled) => "disabled".to_owned(),
                 _ => text(self.status),
             },
+        })
+    }
+
+    /// Where no column of codes is known, one that looks like it. Going on would give every link a
+    /// random code, for good.
+    fn overlooked_codes(&self, cells: &[String]) -> Option<usize> {
+        if self.code.or(self.short_link).is_some() {
+            return None;
         }
+        self.ignored().find(|&at| {
+            let name = self.names[at].to_lowercase();
+            let is_link = |cell: &String| cell.contains('/') && Destination::parse(cell).is_ok();
+            HINTS_AT_CODE.iter().any(|hint| name.contains(hint))
+                || cells.get(at).is_some_and(is_link)
+        })
+    }
+
+    fn ignored(&self) -> impl Iterator<Item = usize> {
+        let others = [self.short_link, self.banned, self.disabled, self.password, self.domain];
+        (0..self.names.len()).filter(move |&at| {
+            !others.contains(&Some(at)) && self.roles().all(|(_, column)| column != at)
+        })
     }
 
     fn roles(&self) -> impl Iterator<Item = (&'static str, usize)> {
@@ -140,8 +180,19 @@ impl Columns {
 impl fmt::Display for Columns {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let roles = self.roles().map(|(role, at)| format!("{role} in {:?}", self.names[at]));
-        f.write_str(&roles.collect::<Vec<_>>().join(", "))
+        f.write_str(&roles.collect::<Vec<_>>().join(", "))?;
+        let mut ignored = self.ignored().map(|at| &self.names[at]).filter(|it| !it.is_empty());
+        for (index, name) in ignored.by_ref().take(IGNORED_SHOWN).enumerate() {
+            write!(f, "{} {name:?}", if index == 0 { "; not kept:" } else { "," })?;
+        }
+        f.write_str(if ignored.next().is_some() { " and more" } else { "" })
     }
+}
+
+/// The host in `https://old.example/abc` or `old.example/abc`.
+fn host(link: &str) -> Option<&str> {
+    let (host, _) = link.split_once("://").map_or(link, |(_, rest)| rest).split_once('/')?;
+    host.contains('.').then_some(host)
 }
 
 /// The code in `abc`, `/abc/`, `https://old.example/abc`, or if it `is_link`, `old.example/abc`.

@@ -121,12 +121,18 @@ impl<'de> Visitor<'de> for Walk<'_, '_> {
                 fields.next_value_seed(Walk { rows, top })?;
                 continue;
             }
-            keys.push(key);
-            cells.push(match fields.next_value()? {
-                Value::Null => String::new(),
-                Value::String(text) => text,
-                other => other.to_string(),
-            });
+            match fields.next_value()? {
+                Value::Object(inner) => {
+                    // Cut, since it is repeated for each field.
+                    let outer: String = key.chars().take(40).collect();
+                    keys.extend(inner.keys().map(|name| format!("{outer}.{name}")));
+                    cells.extend(inner.into_values().map(cell));
+                }
+                value => {
+                    keys.push(key);
+                    cells.push(cell(value));
+                }
+            }
         }
         if is_page {
             rows.position.row_bytes.set(0);
@@ -137,9 +143,19 @@ impl<'de> Visitor<'de> for Walk<'_, '_> {
             rows.keys = keys;
         }
         rows.emit(match &rows.columns {
-            Some(columns) => Ok(columns.row(line, &cells)),
+            Some(columns) => columns.row(line, &cells),
             None if top => Err(Error::malformed(line, "this JSON has neither a URL nor links")),
             None => Ok(Row { line, ..Row::default() }),
         })
+    }
+}
+
+/// A list of one value stands for that value, and an empty list for nothing.
+fn cell(value: Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text,
+        Value::Array(mut items) if items.len() <= 1 => items.pop().map(cell).unwrap_or_default(),
+        other => other.to_string(),
     }
 }

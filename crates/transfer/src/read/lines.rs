@@ -14,11 +14,17 @@ pub(crate) struct Lines<R> {
     line: String,
     number: u64,
     after_return: bool,
+    unended: bool,
 }
 
 impl<R: BufRead> Lines<R> {
     pub(crate) fn new(text: R) -> Self {
-        Self { text, line: String::new(), number: 0, after_return: false }
+        Self { text, line: String::new(), number: 0, after_return: false, unended: false }
+    }
+
+    /// Whether the file stopped in the latest line, before a line end.
+    pub(super) fn is_unended(&self) -> bool {
+        self.unended
     }
 
     /// The next line that is neither blank nor the fence of a block copied from Markdown.
@@ -39,7 +45,10 @@ impl<R: BufRead> Lines<R> {
             let buffer = self.text.fill_buf().map_err(Error::Read)?;
             match buffer.first() {
                 None if line.is_empty() => return Ok(None),
-                None => break,
+                None => {
+                    self.unended = true;
+                    break;
+                }
                 Some(&first) if std::mem::take(&mut self.after_return) && first == b'\n' => {
                     self.text.consume(1);
                     continue;

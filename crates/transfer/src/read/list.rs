@@ -19,7 +19,7 @@ impl List {
     /// `None` if no line is a URL, or if the lines look like a table whose header is unknown.
     pub(super) fn find(head: &[(u64, String)]) -> Option<Self> {
         let (first, _) = head.iter().find(|(_, line)| line.contains(['.', '/']))?;
-        let list = Self::after(first - 1, head);
+        let list = Self::after(first - 1, head)?;
         let is_url =
             |line: &&str| line.starts_with("http") || Destination::parse(&list.url(line)).is_ok();
         let urls: Vec<&str> = head.iter().map(|(_, line)| list.trim(line)).filter(is_url).collect();
@@ -28,9 +28,17 @@ impl List {
         (!SEPARATORS.into_iter().any(splits_all)).then_some(list)
     }
 
-    pub(super) fn after(after: u64, head: &[(u64, String)]) -> Self {
+    /// `None` if most lines have a second URL in a later cell.
+    pub(super) fn after(after: u64, head: &[(u64, String)]) -> Option<Self> {
+        let is_url = |cell: &String| cell.trim_start().starts_with("http") && cell.contains("://");
+        let is_row = |line: &str| {
+            SEPARATORS.into_iter().any(|it| cells::of_line(line, it).iter().skip(1).any(is_url))
+        };
+        let lines = head.iter().filter(|(number, line)| *number > after && line.contains("://"));
+        let rows = lines.clone().filter(|(_, line)| is_row(line)).count();
         let ends_all = |separator: &char| head.iter().all(|(_, line)| line.ends_with(*separator));
-        Self { after, padding: SEPARATORS.into_iter().find(ends_all) }
+        let list = Self { after, padding: SEPARATORS.into_iter().find(ends_all) };
+        (rows * 2 <= lines.count()).then_some(list)
     }
 
     pub(super) fn read(&self, mut lines: Lines<impl BufRead>, each: EachRow<'_>) -> Result<String> {

@@ -32,11 +32,13 @@ pub(crate) struct Row {
     pub(crate) line: u64,
     pub(crate) code: String,
     pub(crate) second_code: String,
+    /// The host of its old short link, if the file gives one.
+    pub(crate) old_host: String,
     pub(crate) url: String,
     pub(crate) created_at: String,
     pub(crate) clicks: String,
     pub(crate) expires_at: String,
-    /// The file's own word, or one of the three below. A row in the rejects file keeps it, and so
+    /// The file's own word, or one of those below. A row in the rejects file keeps it, and so
     /// cannot be published by merely importing that file.
     pub(crate) status: String,
 }
@@ -45,6 +47,7 @@ impl Row {
     pub(crate) const BANNED: &str = "banned";
     pub(crate) const PROTECTED: &str = "password-protected";
     pub(crate) const MISALIGNED: &str = "misaligned";
+    pub(crate) const CUT_SHORT: &str = "cut short";
 }
 
 /// What a file is.
@@ -82,9 +85,10 @@ pub(crate) fn recognise(file: &mut (impl Read + Seek)) -> Result<Kind> {
     }
     Ok(Kind::Rows(match table::Table::find(&head) {
         _ if head.is_empty() => return Err(Error::Empty),
-        Some(table) => table
-            .list_after()
-            .map_or(Layout::Table(table), |line| Layout::List(list::List::after(line, &head))),
+        Some(table) => match table.list_after() {
+            Some(line) => Layout::List(list::List::after(line, &head).ok_or(Error::NoUrls)?),
+            None => Layout::Table(table),
+        },
         None => Layout::List(list::List::find(&head).ok_or(Error::NoUrls)?),
     }))
 }

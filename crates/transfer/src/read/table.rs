@@ -69,9 +69,11 @@ impl Table {
                 let url = cells.split_off(self.columns.url).join(&self.separator.to_string());
                 cells.push(url);
             }
-            let mut row = self.columns.row(line, &cells);
+            let mut row = self.columns.row(line, &cells)?;
             if misaligned {
                 row.status = Row::MISALIGNED.to_owned();
+            } else if lines.is_unended() && cells.len() < width.min(named) {
+                row.status = Row::CUT_SHORT.to_owned();
             }
             each(row)?;
         }

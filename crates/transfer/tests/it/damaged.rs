@@ -8,7 +8,7 @@ const MIB: usize = 1 << 20;
 
 #[test]
 fn the_error_names_the_cause() {
-    let files: [(&[u8], &str); 14] = [
+    let files: [(&[u8], &str); 19] = [
         (b"", "is empty"),
         (b"\xef\xbb\xbf \r\n", "is empty"),
         (b"PK\x03\x04....", "save the sheet as CSV"),
@@ -16,6 +16,11 @@ fn the_error_names_the_cause() {
         (b"SQLite format 3\0", "SQLite database"),
         (b"name,age\nx,1\n", "no column of destinations"),
         (b"https://old.example/a,https://example.net/a\n", "no column of destinations"),
+        (b"Links\nold,new\nhttps://old.example/a,https://example.net/a\n", "no column of dest"),
+        (b"a,https://example.net/a\nb,https://example.net/b\nhttps://example.net/c\n", "no column"),
+        (b"Old URL,New URL\nold.example/a,example.net/a\n", "\"New URL\" looks like one"),
+        (b"Source URL,Target URL\nhttps://old.example/a,example.net\n", "\"Source URL\" looks"),
+        (b"[{\"Short ID\": \"a\", \"url\": \"example.net\"}]", "\"Short ID\" looks like one"),
         (b"code,url\na,\"example.net\nb,example.net\n", "line 2: a quote"),
         (b"title,url\n\"5 inch,example.net\n\"x\",example.net\n", "line 2: a quote"),
         (b"[{\"url\": \"example.net\"},\n{\"url\": ", "line 2: the JSON cannot be read: EOF"),

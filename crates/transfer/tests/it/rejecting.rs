@@ -6,11 +6,13 @@ use shorthop_domain::RuleKind;
 use shorthop_testkit::{TestDatabase, on_each_database};
 use shorthop_transfer::{Error, Problem};
 
-use crate::instance::{Instance, counts, problems};
+use crate::instance::{Instance, NOW, counts, problems};
 
 on_each_database!(
     each_cause_is_counted_and_the_rest_arrive,
     codes_that_differ_only_in_case,
+    rows_that_become_one_link_lose_nothing,
+    a_row_in_which_the_file_breaks_off_is_not_kept,
     hidden_links_stay_hidden,
     the_rejects_can_be_fixed_and_imported,
     the_rejects_hold_no_address_and_no_formula,
@@ -65,8 +67,37 @@ async fn codes_that_differ_only_in_case(db: TestDatabase) {
     assert_eq!(counts(&it.import(file).await), [0, 4, 1]);
 }
 
+async fn rows_that_become_one_link_lose_nothing(db: TestDatabase) {
+    let it = Instance::on(db).await;
+    let file = "short_url,url,clicks,expires_at\n\
+        a.example/Sale,example.net/s,1,2020-01-01\na.example/sale,example.net/s,2,\n\
+        a.example/x,example.net/x,5,2040-01-01\nb.example/x,example.net/x,7,2041-01-01\n\
+        a.example/again,example.net/a,5,\nhttps://A.example/again,example.net/a,7,\n";
+    assert_eq!(counts(&it.import(file).await), [3, 3, 0]);
+    for link in [
+        format!("Sale https://example.net/s {NOW} 3"),
+        format!("x https://example.net/x {NOW} 12 until 2041-01-01T00:00:00Z"),
+        format!("again https://example.net/a {NOW} 7"),
+    ] {
+        assert_eq!(it.describe(link.split(' ').next().unwrap()).await, link);
+    }
+}
+
+async fn a_row_in_which_the_file_breaks_off_is_not_kept(db: TestDatabase) {
+    let it = Instance::on(db).await;
+    let whole = "code,url,clicks\na,example.net/a,3\nb,example.net/b\nc,example.net/long,4";
+    let cut = it.import(whole.trim_end_matches("ng,4")).await;
+    assert_eq!((cut.imported(), problems(&cut)), (2, vec![(Problem::CutShort, 1)]));
+    assert_eq!(counts(&it.import(whole).await), [1, 2, 0]);
+}
+
 async fn hidden_links_stay_hidden(db: TestDatabase) {
     let it = Instance::on(db).await;
+    for file in
+        ["code,url,active\na,example.net,false\n", "code,url,is_disabled\na,example.net,1\n"]
+    {
+        assert_eq!(problems(&it.import(file).await), [(Problem::NotActive, 1)], "{file}");
+    }
     let file = r#"{"data": [
         {"address": "one", "target": "example.net/1", "banned": true, "password": false},
         {"address": "two", "target": "example.net/2", "banned": false, "password": "hunter2"},

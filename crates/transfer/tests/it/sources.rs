@@ -14,10 +14,11 @@ on_each_database!(
     a_list_gets_random_codes_once,
     an_imported_link_is_given_to_nobody_else,
     short_links_on_our_own_host_keep_their_codes,
+    the_report_names_the_columns_that_are_not_kept,
     a_pipe_will_do,
 );
 
-const FILES: [&str; 9] = [
+const FILES: [&str; 11] = [
     "Link,Custom Link,Date created,Title,Destination URL,Engagements,Status\n\
      bit.ly/4QrsT,https://bit.ly/tides,2021-09-09T06:30:00+0000,\"High, low\",https://example.net/tides,88,Active\n",
     "Bitlink,Custom Bitlink,Long URL,Clicks,Status\nhttps://bit.ly/9Lmn,,https://example.net/moon,3,ACTIVE\n",
@@ -34,6 +35,10 @@ const FILES: [&str; 9] = [
     r#"[{"shortlink": "calm-heron", "longlink": "https://example.net/heron", "hits": 1, "expiry_time": 2208988800},
         {"shortlink": "shy-newt", "longlink": "https://example.net/newt", "hits": 0, "expiry_time": 0}]"#,
     "Owner,Slug,Landing page URL\nsales,_q3,example.net/q3\n",
+    r#"[{"shortCode": "nest", "longUrl": "example.net/nest", "visitsSummary": {"total": 9},
+        "meta": {"validUntil": "2040-01-01T00:00:00Z"}}]"#,
+    r#"[{"link": "old.example/m1", "long_url": "example.net/m", "custom_bitlinks": []},
+        {"link": "old.example/m2", "long_url": "example.net/m", "custom_bitlinks": ["old.example/m3"]}]"#,
 ];
 
 async fn other_shorteners_links_arrive_once(db: TestDatabase) {
@@ -54,6 +59,8 @@ async fn other_shorteners_links_arrive_once(db: TestDatabase) {
         "calm-heron https://example.net/heron NOW 1 until 2040-01-01T00:00:00Z",
         "shy-newt https://example.net/newt NOW 0",
         "_q3 https://example.net/q3 NOW 0",
+        "nest https://example.net/nest NOW 9 until 2040-01-01T00:00:00Z",
+        "m3 https://example.net/m NOW 0",
     ] {
         assert_eq!(it.describe(link.split(' ').next().unwrap()).await, link.replace("NOW", NOW));
     }
@@ -85,6 +92,13 @@ async fn short_links_on_our_own_host_keep_their_codes(db: TestDatabase) {
     let it = Instance::on(db).await;
     it.import("Short URL,Long URL\nhttps://hop.example.org/s/Mine,example.net/mine\n").await;
     assert_eq!(it.describe("mine").await, format!("Mine https://example.net/mine {NOW} 0"));
+}
+
+async fn the_report_names_the_columns_that_are_not_kept(db: TestDatabase) {
+    let it = Instance::on(db).await;
+    let report = it.import("url,Image,code,Note\nexample.net,example.net/a.png,,x\n").await;
+    assert!(report.to_string().contains("; not kept: \"Image\", \"Note\".\n"), "{report}");
+    assert_eq!(counts(&report), [1, 0, 0]);
 }
 
 async fn a_pipe_will_do(db: TestDatabase) {
