@@ -148,10 +148,11 @@ function fill(id, values, items = []) {
 }
 
 /** @param {Chain} chain */
-function verdict({ flagged, truncated, reached }) {
+function verdict({ flagged, truncated, reached, hops }) {
   if (flagged) return "flagged";
   if (truncated) return "truncated";
-  return reached ? "reached" : "unreached";
+  if (reached) return "reached";
+  return [404, 410].includes(hops.at(-1)?.status ?? 0) ? "dead" : "unreached";
 }
 
 /**

@@ -11,7 +11,7 @@ fn a_preview_shows_the_host_in_punycode_and_the_destination_as_text() {
     let page =
         pages().preview("Promo", "https://xn--pple-43d.example/\"><u>", created_at, 1_002_003);
     for wanted in [
-        ">xn--pple-43d.example</h1>",
+        ">xn--pple-43d<wbr>.example</h1>",
         "may look like a name that you know",
         "/&#34;&#62;&#60;u&#62;",
         ">31 Jan 2027<",

@@ -31,7 +31,7 @@ async fn act(operator: Operator<'_>, action: &str, target: &str) -> Result<Done,
     let report = || target.parse().map_err(|_| unusable("That is not the number of a report."));
     Ok(match action {
         "disable" => link_changed(operator.disable(target).await?, "Disabled", Some("enable")),
-        "enable" => link_freed(operator.enable(target).await?, Some("disable")),
+        "enable" => enable(operator, target).await?,
         "undelete" => link_freed(operator.undelete(target).await?, None),
         "dismiss" => moved(operator.dismiss(report()?).await?, "Dismissed", "reopen", target),
         "reopen" => moved(operator.reopen(report()?).await?, "Reopened", "dismiss", target),
@@ -43,6 +43,20 @@ async fn act(operator: Operator<'_>, action: &str, target: &str) -> Result<Done,
         }
         _ => return Err(unusable("The console has no such action.").into()),
     })
+}
+
+/// Where there is no hold to lift, an undo would add one.
+async fn enable(operator: Operator<'_>, link: &str) -> Result<Done, Error> {
+    let (before, after) = (operator.link(link).await?.held_by, operator.enable(link).await?);
+    if after.held_by != before {
+        return Ok(link_freed(after, Some("disable")));
+    }
+    let verb = if before.is_empty() {
+        "Nothing changed: no hold is on"
+    } else {
+        "Nothing changed: a block, a feed or its owner disabled"
+    };
+    Ok(link_changed(after, verb, None))
 }
 
 fn link_changed(detail: LinkDetail, verb: &str, undo: Option<&'static str>) -> Done {

@@ -26,6 +26,7 @@ fn verdict_of(chain: &Expansion) -> &'static str {
         Expansion { flagged: true, .. } => "flagged",
         Expansion { truncated: true, .. } => "truncated",
         Expansion { reached: true, .. } => "reached",
+        _ if chain.hops.last().is_some_and(|hop| matches!(hop.status, 404 | 410)) => "dead",
         _ => "unreached",
     }
 }

@@ -27,7 +27,9 @@ async fn each_decision_on_a_report_can_be_undone(db: TestDatabase) {
     assert!(app.is_active("twin").await);
     let blocked = admin.act("block", "phish.example").await;
     assert!(!app.is_active("twin").await);
-    admin.act("enable", "bait").await.has("another still disables /bait");
+    admin.act("enable", "bait").await.has("Nothing changed: a block").lacks(">Undo<");
+    admin.act("disable", "bait").await;
+    admin.act("enable", "bait").await.has("another still disables /bait").has(">Undo<");
     let queue = undo(&admin, blocked.has("disabled 2 links")).await;
     assert!(app.is_active("twin").await);
 

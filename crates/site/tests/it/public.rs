@@ -93,6 +93,10 @@ async fn a_chain_is_drawn_hop_by_hop_and_promises_nothing() {
     let block = shorthop_domain::RuleKind::Block;
     app.shortener.operator(&operator).unwrap().add_rule(block, "phish.example").await.unwrap();
     app.stranger().get("/expand?url=phish.example").await.has("Do not open").lacks("no proof");
+    app.stranger()
+        .get("/expand?url=go.example.org/absent")
+        .await
+        .has("ends at a page that does not");
     app.stranger().get("/expand?url=10.0.0.1").await.is(422).has("aria-invalid");
 }
 
