@@ -1,13 +1,15 @@
 //! Redirects: their rate, the server's memory, and whether every click was stored.
 
+use std::fs::File;
+use std::io::{self, BufReader};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use shorthop_testkit::{HttpClient, Port, Process, Settings};
 
 use super::nginx::Nginx;
-use super::report::{alternate, figure, heading, ratio};
-use super::usage::{peak_mb, resident_mb};
+use super::report::{alternate, alternate_with, figure, heading, ratio};
+use super::usage::{disk_read_mb, peak_mb, resident_mb};
 use super::wrk::{CONNECTIONS, Target};
 use super::{ON_SERVER_CORE, Options, seed};
 
@@ -36,25 +38,34 @@ pub(super) fn beside_nginx(options: &Options) -> Result<()> {
 pub(super) fn with_ten_million(options: &Options) -> Result<()> {
     heading("Redirects, 10,000,000 links");
     let (mut small, large) = (Server::start(options, LINKS)?, Server::start(options, 100 * LINKS)?);
-    let bytes = large.settings.folder().join("shorthop.db").metadata()?.len();
+    let file = large.settings.folder().join("shorthop.db");
+    let bytes = file.metadata()?.len();
+    // Some hosts drop idle files from the system's cache within seconds, memory to spare or not.
+    let read_through = || {
+        io::copy(&mut BufReader::with_capacity(1 << 20, File::open(&file)?), &mut io::sink())?;
+        Ok(())
+    };
     figure("database", format_args!("{} bytes a link", bytes / large.target.links));
     figure("ready after", format_args!("{:.2} s", large.ready_seconds));
     small.cache_all()?;
-    let [at_small, at_large] = alternate(
+    let [at_small, at_large] = alternate_with(
         options,
         [
             ("Zipf, 100,000 links", small.target, "zipf"),
             ("Zipf, 10,000,000 links", large.target, "zipf"),
         ],
+        read_through,
     )?;
     ratio("rate / that at 100,000", at_large.per_second, at_small.per_second);
-    let [_, cold] = alternate(
+    let [_, cold] = alternate_with(
         options,
         [
             ("unknown codes", large.target, "unknown"),
             ("uniform, so nearly all misses", large.target, "uniform"),
         ],
+        read_through,
     )?;
+    figure("read from disk, in all", format_args!("{:.0} MB", disk_read_mb(large.target.pid)?));
     large.finish(at_large.requests + cold.requests, 2 * options.runs)
 }
 

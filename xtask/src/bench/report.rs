@@ -19,9 +19,19 @@ pub(super) fn alternate<const N: usize>(
     options: &Options,
     contenders: [(&str, Target, &str); N],
 ) -> Result<[Medians; N]> {
+    alternate_with(options, contenders, || Ok(()))
+}
+
+/// The same, with something to do before each run.
+pub(super) fn alternate_with<const N: usize>(
+    options: &Options,
+    contenders: [(&str, Target, &str); N],
+    prepare: impl Fn() -> Result<()>,
+) -> Result<[Medians; N]> {
     let mut runs: [Vec<Run>; N] = std::array::from_fn(|_| Vec::new());
     for _ in 0..options.runs {
         for ((_, target, traffic), runs) in contenders.iter().zip(&mut runs) {
+            prepare()?;
             runs.push(target.load(traffic, options.seconds)?);
         }
     }
@@ -44,7 +54,8 @@ pub(super) fn ratio(name: &str, ours: f64, theirs: f64) {
 pub(super) fn spread(values: impl Iterator<Item = f64>) -> [f64; 3] {
     let mut values: Vec<f64> = values.collect();
     values.sort_by(f64::total_cmp);
-    [values[0], values[values.len() / 2], values[values.len() - 1]]
+    let last = values.len() - 1;
+    [values[0], values[last / 2].midpoint(values[last.div_ceil(2)]), values[last]]
 }
 
 fn summarise(name: &str, runs: &[Run]) -> Medians {

@@ -12,6 +12,13 @@ pub(super) fn cpu_seconds(pid: u32) -> Result<f64> {
     Ok(ticks.sum::<Result<f64, _>>()? / 100.0)
 }
 
+/// What it has read from the disk rather than from the system's cache, in MB.
+pub(super) fn disk_read_mb(pid: u32) -> Result<f64> {
+    let io = fs::read_to_string(format!("/proc/{pid}/io"))?;
+    let bytes = io.lines().find_map(|line| line.strip_prefix("read_bytes: "));
+    Ok(bytes.context("no read_bytes in /proc's io")?.parse::<f64>()? / 1e6)
+}
+
 /// Resident memory now, in MB.
 pub(super) fn resident_mb(pid: u32) -> Result<f64> {
     status_mb(pid, "VmRSS:")
