@@ -1,7 +1,7 @@
 -- A PostgreSQL role for redirect-server. It reads links and counts clicks. It cannot create,
 -- change, disable or enable a link, nor read accounts or reports.
 --
--- Once api-server or any shorthop command has created the tables, run as their owner, who must be
+-- Once api-server or `shorthop links list` has created the tables, run as their owner, who must be
 -- allowed to create roles:
 --
 --     psql "$SHORTHOP_DATABASE_URL" -1 -f redirect-grants.sql -c '\password shorthop_redirect'

@@ -32,6 +32,9 @@ pub(crate) fn body<T: DeserializeOwned>(
         match serde_json::from_str(text) {
             Ok(Value::Object(fields)) => fields,
             Ok(_) => return Err(unreadable("The body must be a JSON object.")),
+            Err(_) if media_type.starts_with("multipart/") => {
+                return Err(unreadable("A multipart body is not read. Send JSON."));
+            }
             Err(error) => return Err(unreadable(format!("The body is not valid JSON: {error}."))),
         }
     };

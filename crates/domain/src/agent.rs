@@ -27,7 +27,7 @@ named_enum! {
 const MAX_AGENT_BYTES: usize = 1024;
 
 /// How a browser's agent goes on after `Mozilla/5.0 (`.
-const PLATFORMS: [&str; 12] = [
+const PLATFORMS: [&str; 14] = [
     "Windows",
     "Linux",
     "iPhone",
@@ -40,6 +40,8 @@ const PLATFORMS: [&str; 12] = [
     "Phone",
     "Tablet",
     "PlayStation",
+    "SMART-TV",
+    "Web0S",
 ];
 
 /// What programs say they do, ways to reach their makers, and tools that drive a browser.

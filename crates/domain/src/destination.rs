@@ -35,7 +35,13 @@ pub enum DestinationError {
     #[error("The URL contains credentials (a user name or password before an @).")]
     Credentials,
     #[error("The URL is malformed: {0}.")]
-    Malformed(#[from] url::ParseError),
+    Malformed(url::ParseError),
+    #[error("The URL has its scheme twice.")]
+    SchemeTwice,
+    #[error("That is a number, not a URL.")]
+    Number,
+    #[error("The host name contains a character that a domain name cannot have.")]
+    HostCharacter,
     #[error("The host name is malformed: DNS could not hold it.")]
     MalformedHost,
     #[error("The host name has no dot, so it is local to one network.")]
@@ -44,6 +50,17 @@ pub enum DestinationError {
     LocalHost,
     #[error("The IP address is private or local, not reachable from the internet.")]
     PrivateAddress,
+}
+
+impl From<url::ParseError> for DestinationError {
+    fn from(error: url::ParseError) -> Self {
+        match error {
+            url::ParseError::IdnaError | url::ParseError::InvalidDomainCharacter => {
+                Self::HostCharacter
+            }
+            other => Self::Malformed(other),
+        }
+    }
 }
 
 impl Destination {

@@ -1,6 +1,6 @@
 //! Reading an http or https URL the way people type and paste one.
 
-use url::Url;
+use url::{Host, Url};
 
 use crate::DestinationError;
 
@@ -39,7 +39,14 @@ pub fn parse_web_url(text: &str) -> Result<Url, DestinationError> {
     if !url.username().is_empty() || url.password().is_some() {
         return Err(DestinationError::Credentials);
     }
-    Ok(url)
+    match url.host() {
+        Some(Host::Domain(name)) if is_web(name) && url.path().starts_with("//") => {
+            Err(DestinationError::SchemeTwice)
+        }
+        // A browser would take a price such as 19.99 for the address 19.0.0.99.
+        Some(Host::Ipv4(_)) if is_number(text) => Err(DestinationError::Number),
+        _ => Ok(url),
+    }
 }
 
 /// Removes the white space and invisible marks that copying leaves at the ends of a value.
@@ -48,6 +55,10 @@ pub fn trim_pasted(text: &str) -> &str {
         c.is_whitespace()
             || matches!(c, '\u{feff}' | '\u{200b}' | '\u{2060}' | '\u{200e}' | '\u{200f}')
     })
+}
+
+fn is_number(text: &str) -> bool {
+    text.replacen('.', "", 1).bytes().all(|b| b.is_ascii_digit())
 }
 
 /// What stands before the first colon, unless that is a host followed by its port.

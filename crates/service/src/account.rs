@@ -68,6 +68,7 @@ impl Shortener {
                 change.url.as_deref().map(|url| self.destination(url)).transpose()?;
             edit.expires_at = change.expires_at.as_deref().map(time::parse_expiry).transpose()?;
             if let Some(destination) = &edit.destination
+                && destination.as_str() != link.url
                 && self.unsafe_among(&[destination]).await?.contains(&true)
             {
                 return Err(unsafe_destination());

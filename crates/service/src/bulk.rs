@@ -21,7 +21,7 @@ impl Shortener {
         let items = check_count(urls.len())?;
         // The headers may show allowance left, so the refusal has to explain itself.
         let price = if caller.is_anonymous() {
-            "A bulk call needs the whole minute's allowance, and one of the day's for each URL."
+            "A list of URLs needs the whole minute to itself, and one of the day's links for each."
         } else {
             "A bulk call needs allowance for each URL."
         };

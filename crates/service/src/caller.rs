@@ -90,7 +90,9 @@ impl Shortener {
         Err(key_refusal("The API key is unknown or has been revoked."))
     }
 
-    /// Identifies a caller by the value of its `Authorization` header. Only `Bearer` is ours.
+    /// Identifies a caller by the value of its `Authorization` header.
+    ///
+    /// Schemes other than `Bearer` are ignored, but a key that was sent without any is a key.
     pub async fn authenticate_bearer(
         &self,
         address: IpAddr,
@@ -98,7 +100,9 @@ impl Shortener {
     ) -> Result<Caller> {
         let header = String::from_utf8_lossy(header.unwrap_or_default().trim_ascii());
         let (scheme, key) = header.split_once([' ', '\t']).unwrap_or((&header, ""));
-        self.authenticate(address, scheme.eq_ignore_ascii_case("bearer").then_some(key)).await
+        let is_bearer = scheme.trim_end_matches(':').eq_ignore_ascii_case("bearer");
+        let key = if is_bearer { Some(key) } else { ApiKey::parse(scheme).map(|_| scheme) };
+        self.authenticate(address, key).await
     }
 
     /// Spends one MCP tool call. The caller returned is exempt from the limits that this replaces.

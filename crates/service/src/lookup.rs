@@ -1,6 +1,6 @@
 //! Finding links.
 
-use shorthop_domain::{Code, LinkState, ShortPath, parse_web_url, trim_pasted};
+use shorthop_domain::{Code, Host, LinkState, ShortPath, parse_web_url, trim_pasted};
 use shorthop_storage::{AccountId, LinkId, LinkRecord};
 
 use crate::error::{Error, Result};
@@ -76,10 +76,15 @@ impl Shortener {
                 format!("A search has at most {MAX_SEARCH_CHARS} characters."),
             ));
         }
-        let text = self.as_stored(text);
         let _turn = if text.is_empty() { None } else { self.0.searches.acquire().await.ok() };
 
-        let mut records = self.store().list_links(account, &text, before, limit + 1).await?;
+        let mut records = Vec::new();
+        for text in self.spellings(text) {
+            records = self.store().list_links(account, &text, before, limit + 1).await?;
+            if !records.is_empty() {
+                break;
+            }
+        }
         let has_more = records.len() > limit as usize;
         records.truncate(limit as usize);
         let next_cursor = records.last().filter(|_| has_more).map(|last| last.id.0.to_string());
@@ -87,16 +92,26 @@ impl Shortener {
         Ok(LinkPage { links, next_cursor })
     }
 
-    /// A pasted short URL means its code. Other text is stored in punycode or percent-encoded.
-    fn as_stored(&self, text: &str) -> String {
+    /// How `text` may stand in a stored link, the likeliest first. A pasted short URL means its
+    /// code, and each part of a destination has an encoding of its own.
+    fn spellings(&self, text: &str) -> Vec<String> {
         let url = parse_web_url(text).ok();
         if let Some(path) = url.as_ref().and_then(|url| self.short_base().short_path(url)) {
-            return path.key().to_owned();
+            return vec![path.key().to_owned()];
         }
-        match url.filter(|_| text.contains("://") && !text.is_ascii()) {
-            Some(url) => url.into(),
-            None => percent_encoding::utf8_percent_encode(text, AS_STORED).to_string(),
-        }
+        let text = text.strip_prefix('/').filter(|it| Code::parse(it).is_some()).unwrap_or(text);
+        let in_path = percent_encoding::utf8_percent_encode(text, AS_STORED).to_string();
+        let in_query = in_path.replace('\'', "%27");
+        let whole = match url {
+            Some(url) if text.contains("://") => {
+                Some(url.as_str().trim_end_matches('/').to_owned())
+            }
+            _ if text.is_ascii() => None,
+            _ => Host::parse(text).ok().map(|host| host.to_string()),
+        };
+        let mut spellings: Vec<String> = [in_path, in_query].into_iter().chain(whole).collect();
+        spellings.dedup();
+        spellings
     }
 
     pub(crate) fn view(&self, caller: &Caller, record: LinkRecord) -> Link {

@@ -10,12 +10,14 @@ use crate::error::{Error, Result};
 /// An ISO 8601 time, in UTC unless it names an offset. A date is its first moment; blank is never.
 pub(crate) fn parse_expiry(text: &str) -> Result<Option<Timestamp>> {
     let text = trim_pasted(text);
-    if text.is_empty() {
+    // The last day of the calendar is how many programs say never, and is beyond a `Timestamp`.
+    if text.is_empty() || text.starts_with("9999-12-31") {
         return Ok(None);
     }
-    let in_utc = |_| text.parse::<DateTime>().and_then(|time| Offset::UTC.to_timestamp(time));
-    match text.parse().or_else(in_utc) {
-        Ok(time) if time >= Timestamp::UNIX_EPOCH => Ok(Some(time)),
+    // A zone's name, as in `[Europe/Paris]`, means nothing without its offset.
+    let local = text.parse::<DateTime>().ok().filter(|_| !text.contains('['));
+    match text.parse().ok().or_else(|| Offset::UTC.to_timestamp(local?).ok()) {
+        Some(time) if time >= Timestamp::UNIX_EPOCH => Ok(Some(time)),
         _ => Err(Error::invalid(
             "expires_at",
             "The expiry must be a time such as 2030-01-31T18:00:00Z.",
@@ -26,16 +28,17 @@ pub(crate) fn parse_expiry(text: &str) -> Result<Option<Timestamp>> {
 pub(crate) fn parse_day(field: &'static str, text: &str) -> Result<Option<Day>> {
     match trim_pasted(text) {
         "" => Ok(None),
-        text => match text.parse::<Date>() {
-            Ok(date) => Ok(Some(Day::from_date(date))),
-            Err(_) => Err(Error::invalid(field, "A day must be written like 2030-01-31.")),
+        text => match (text.parse(), text.parse::<Date>()) {
+            (Ok(time), _) => Ok(Some(Day::of(time))),
+            (_, Ok(date)) => Ok(Some(Day::from_date(date))),
+            _ => Err(Error::invalid(field, "A day must be written like 2030-01-31.")),
         },
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::parse_expiry;
+    use super::{parse_day, parse_expiry};
 
     #[test]
     fn one_moment_in_its_usual_spellings() {
@@ -43,8 +46,12 @@ mod tests {
             ["2030-01-31T00:00:00Z", "2030-01-30T19:00-05:00", " 2030-01-31 00:00 ", "2030-01-31"];
         for text in spellings {
             assert_eq!(parse_expiry(text).unwrap().unwrap().to_string(), spellings[0], "{text}");
+            assert_eq!(parse_day("to", text).unwrap().unwrap().date().to_string(), spellings[3]);
         }
-        for text in ["soon", "31/01/2030", "2030-02-30", "1969-12-31"] {
+        assert_eq!(parse_expiry("9999-12-31T23:59:59Z").unwrap(), None);
+        for text in
+            ["soon", "2030-01-31T10:00[Europe/Paris]", "31/01/2030", "2030-02-30", "1969-12-31"]
+        {
             assert_eq!(parse_expiry(text).unwrap_err().refusal().field(), Some("expires_at"));
         }
     }

@@ -13,13 +13,13 @@ use crate::error::{Error, Result};
 impl Store {
     /// Writes a consistent, compact copy of an SQLite database to a file that does not exist yet.
     pub async fn backup(&self, target: &Path) -> Result<()> {
-        if matches!(self.database.address(), Address::Postgres(_)) {
+        let Address::Sqlite(path) = self.database.address() else {
             return Err(Error::Backup("it is not SQLite; use pg_dump or an export".into()));
-        }
+        };
         if target.exists() {
             return Err(Error::Backup(format!("{} exists already", target.display())));
         }
-        copy(&self.database, target.to_owned()).await
+        copy(&self.database, path, target.to_owned()).await
     }
 }
 
@@ -27,18 +27,23 @@ impl Store {
 pub(crate) async fn before_migration(path: &str, version: i64) -> Result<()> {
     let target = format!("{path}.v{version}.backup");
     tracing::info!(copy = target, "copying the database before migrating it");
-    copy(&Database::new(path, 1)?, target.into()).await
+    copy(&Database::new(path, 1)?, path, target.into()).await
 }
 
-/// The copy gets its name only when it is whole and on disk.
-async fn copy(database: &Database, target: PathBuf) -> Result<()> {
+/// The copy gets its name only when it is whole and on disk, and is as private as its `source`.
+async fn copy(database: &Database, source: &str, target: PathBuf) -> Result<()> {
+    let source =
+        fs::metadata(source).map_err(|cause| Error::Backup(format!("{source}: {cause}")))?;
     let partial = format!("{}.{:08x}.partial", target.display(), rand::random::<u32>());
     database
         .read(move |db| {
             Box::pin(async move {
                 let failed =
                     |cause: io::Error| Error::Backup(format!("{}: {cause}", target.display()));
-                File::create_new(&partial).map_err(failed)?;
+                let file = File::create_new(&partial).map_err(failed)?;
+                // Some file systems, such as FAT, have no permissions to set.
+                file.set_permissions(source.permissions()).ok();
+                drop(file);
                 let vacuum = diesel::sql_query("VACUUM INTO ?").bind::<Text, _>(partial.clone());
                 let copied = db.execute(vacuum).await;
                 let result =

@@ -7,6 +7,12 @@ pub enum Error {
     /// The database's address cannot be used.
     #[error("the database URL is unusable: {0}")]
     Url(String),
+    /// The SQLite file had to exist, and does not.
+    #[error("there is no file {0}")]
+    NoFile(String),
+    /// The database had to be in use, and is empty or another program's.
+    #[error("{0} has no tables of Shorthop's")]
+    NoTables(String),
     /// The database cannot be reached, does not answer, or stays locked.
     #[error("the database is unavailable: {0}")]
     Unavailable(String),

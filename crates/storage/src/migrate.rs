@@ -66,6 +66,10 @@ pub(crate) async fn run(database: &Database, migrations: &'static [Migration]) -
         .await
 }
 
+pub(crate) async fn is_new(database: &Database) -> Result<bool> {
+    Ok(database.read(|db| Box::pin(version(db, MIGRATIONS.len() as i64))).await? == 0)
+}
+
 /// The database's version, 0 if it is new, or an error if a program at `ours` cannot use it.
 async fn version(db: &mut Connection, ours: i64) -> Result<i64> {
     let exists = sql::<Bool>(db.dialect(

@@ -55,7 +55,7 @@ impl StoreOptions {
         Self { pool_size, ..self }
     }
 
-    /// Refuses to create an SQLite file, for work on which a mistyped path would seem to succeed.
+    /// Refuses to create a file or tables, for work on which a mistyped path would seem to succeed.
     #[must_use]
     pub fn must_exist(self, must_exist: bool) -> Self {
         Self { must_exist, ..self }
@@ -70,11 +70,14 @@ impl StoreOptions {
     /// Opens the database, as [`Store::open`] does.
     pub async fn open(self, url: &str) -> Result<Store> {
         let database = Database::new(url, self.pool_size.get())?;
-        if let Address::Sqlite(path) = database.address()
-            && self.must_exist
-            && !Path::new(&**path).exists()
-        {
-            return Err(Error::Url(format!("there is no file {path}")));
+        if self.must_exist {
+            let address = database.address();
+            if matches!(address, Address::Sqlite(path) if !Path::new(&**path).exists()) {
+                return Err(Error::NoFile(address.to_string()));
+            }
+            if migrate::is_new(&database).await? {
+                return Err(Error::NoTables(address.to_string()));
+            }
         }
         migrate::run(&database, migrate::MIGRATIONS).await?;
         Ok(Store { creates: CreateQueue::start(database.clone()), database, clock: self.clock })

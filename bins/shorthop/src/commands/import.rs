@@ -16,7 +16,7 @@ pub(crate) struct Args {
     file: PathBuf,
     /// Report what would happen, and write nothing to the database
     #[arg(long)]
-    dry_run: bool,
+    pub(super) dry_run: bool,
     /// Write the rows that are not kept to this CSV file, which can be fixed and imported
     #[arg(long, value_name = "FILE")]
     rejects: Option<PathBuf>,

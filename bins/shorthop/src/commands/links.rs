@@ -10,6 +10,7 @@ use crate::output::{self, Format, inert, time};
 pub(crate) enum Command {
     /// Shorten a URL and print the short link
     Create {
+        /// Where the link leads
         url: String,
         /// A custom ending
         #[arg(long)]
@@ -74,7 +75,12 @@ pub(crate) async fn run(
             if deleted {
                 operator.undelete(&code).await?;
             }
-            confirm(&operator.enable(&code).await?)
+            let detail = operator.enable(&code).await?;
+            confirm(&detail)?;
+            if detail.held_by.contains(&Cause::Owner) {
+                output::line("--deleted undoes its owner's deletion too.")?;
+            }
+            Ok(())
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The operator's commands. They work on the database directly, while servers run.
 
+mod database;
 mod export;
 mod import;
 mod keys;
@@ -12,8 +13,8 @@ use std::path::PathBuf;
 use shorthop_domain::RuleKind;
 use shorthop_node::Instance;
 use shorthop_service::{Caller, Shortener};
-use shorthop_storage::StoreOptions;
 
+use self::database::IfAbsent;
 use crate::output;
 
 #[derive(clap::Subcommand)]
@@ -38,12 +39,29 @@ pub(crate) enum Command {
     /// Write the whole database, or a spreadsheet of its links, to standard output
     Export(export::Args),
     /// Copy an SQLite database, while it is in use, to a new file
-    Backup { file: PathBuf },
+    Backup {
+        /// The copy, which must not exist yet
+        file: PathBuf,
+    },
+}
+
+impl Command {
+    fn if_absent(&self) -> IfAbsent {
+        match self {
+            Self::Export(_) | Self::Backup { .. } => IfAbsent::Fail,
+            Self::Import(args) if args.dry_run => IfAbsent::MakeNothing,
+            Self::Import(_)
+            | Self::Links(links::Command::Create { .. })
+            | Self::Keys(keys::Command::Create { .. })
+            | Self::Block(rules::Command::Add { .. })
+            | Self::Allow(rules::Command::Add { .. }) => IfAbsent::Create,
+            _ => IfAbsent::MakeNoFile,
+        }
+    }
 }
 
 pub(crate) async fn run(instance: &Instance, command: Command) -> anyhow::Result<()> {
-    let is_a_copy = matches!(command, Command::Export(_) | Command::Backup { .. });
-    let store = instance.open_store(StoreOptions::default().must_exist(is_a_copy)).await?;
+    let (store, _scratch) = database::open(instance, command.if_absent()).await?;
     let shortener = Shortener::builder(store, instance.short_base()?).build().await?;
     let caller = Caller::operator();
     let operator = shortener.operator(&caller)?;

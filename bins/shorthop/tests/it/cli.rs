@@ -13,6 +13,7 @@ on_each_database!(
     a_key_is_printed_alone_and_works_until_it_is_replaced,
     a_strangers_reason_cannot_drive_the_terminal,
     a_list_longer_than_a_page_is_one_array,
+    a_command_says_when_there_is_no_database,
 );
 
 fn on(db: &TestDatabase) -> Settings {
@@ -130,7 +131,7 @@ async fn a_key_is_printed_alone_and_works_until_it_is_replaced(db: TestDatabase)
     run(&settings, "keys revoke shop");
     assert_eq!(with(&first).get("/v1/account").status, 401);
     assert_eq!(run_json(&settings, "keys list")[0]["revoked"], true);
-    assert_eq!(run(&settings, "links enable ours"), "ours is disabled by its owner.\n");
+    assert!(run(&settings, "links enable ours").contains("by its owner.\n--deleted undoes"));
     assert_eq!(run(&settings, "links enable ours --deleted"), "ours is active.\n");
 
     let second = run(&settings, "keys rotate shop");
@@ -194,6 +195,8 @@ fn a_failure_names_its_cause() {
         ("links disable \u{1b}[2J", "no link \"\\u{1b}[2J\""),
         ("reports dismiss 7", "no open report 7"),
         ("block add intranet", "no dot"),
+        ("block add 11.0.0.0/24", "range of addresses"),
+        ("links show https://hop.example.org/abc", "begin with http://localhost"),
         ("block remove example.com", "no block for example.com"),
         ("allow add example.com/page", "takes a domain"),
         ("keys create --name a --tier gold", "free, team, admin"),
@@ -252,10 +255,22 @@ fn the_version_and_completions_need_no_database() {
     assert!(!settings.folder().join("shorthop.db").exists());
 }
 
-#[test]
-fn a_copy_of_a_mistyped_database_is_refused() {
-    let settings = Settings::new().set("database-url", "typo.db");
-    fails(&settings, "export", "there is no file typo.db");
-    fails(&settings, "backup copy.db", "there is no file typo.db");
-    assert!(!settings.folder().join("typo.db").exists());
+async fn a_command_says_when_there_is_no_database(db: TestDatabase) {
+    let settings = on(&db);
+    let complaint = |line: &str| {
+        let output = settings.command("shorthop").args(line.split(' ')).output().unwrap();
+        assert!(output.status.success(), "{line}");
+        String::from_utf8(output.stderr).unwrap()
+    };
+    fs::write(settings.folder().join("urls.txt"), "https://example.com/\n").unwrap();
+    assert!(complaint("import urls.txt --dry-run").contains("counts as empty"));
+    if db.port().is_none() {
+        assert!(complaint("links list").contains("counts as empty"));
+    }
+    let absent = if db.port().is_some() { "has no tables" } else { "there is no file" };
+    fails(&settings, "export", absent);
+    fails(&settings, "backup copy.db", absent);
+
+    assert!(complaint("block add spam.example").contains("a new database is made"));
+    assert_eq!(complaint("block add scam.example"), "");
 }

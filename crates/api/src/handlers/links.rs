@@ -65,7 +65,7 @@ struct LinkRequest {
     /// A custom ending of 3 to 40 characters, unique in any letter case. Empty or null is none.
     #[schemars(with = "Option<String>", pattern("^([A-Za-z0-9][A-Za-z0-9_-]{2,39})?$"))]
     alias: Option<Value>,
-    /// When the link stops redirecting. Read only with a key. Each such request makes a new link.
+    /// When the link stops redirecting. Read only with a key.
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     expires_at: Option<Value>,
 }

@@ -18,6 +18,7 @@ fn people_are_sorted_by_device() {
             Agent::Desktop,
             "(Macintosh; Intel Mac OS X 14.7; rv:133.0) Gecko/20100101 Firefox/133.0".into(),
         ),
+        (Agent::Desktop, format!("(SMART-TV; Linux; Tizen 6.0) {WEBKIT} TV Safari/537.36")),
         (Agent::Mobile, "(Android 14; Mobile; rv:133.0) Gecko/133.0 Firefox/133.0".into()),
         (
             Agent::Mobile,

@@ -1,5 +1,7 @@
 //! Keeping the database's copy of each feed fresh.
 
+use std::time::Instant;
+
 use jiff::SignedDuration;
 use shorthop_blocklist::{Error as FetchError, Fetched, Fetcher, Source};
 use shorthop_storage::FeedRecord;
@@ -79,6 +81,7 @@ impl Feeds {
         if !due && !source.is_local() {
             return Ok(());
         }
+        let began = Instant::now();
         let fetched = self.fetcher.fetch(source, feed.validator.as_deref()).await;
         let is_news = match &fetched {
             // A file that is still being written would drop hosts that it has not come to yet.
@@ -90,7 +93,12 @@ impl Feeds {
                 )
             }
             Ok(_) => due || feed.error.is_some(),
-            Err(_) => due || feed.error.is_none(),
+            Err(_) if due || feed.error.is_none() => true,
+            // A file that stays broken is read whole each time, so a large one is read less often.
+            Err(_) => {
+                tokio::time::sleep(began.elapsed() * 20).await;
+                false
+            }
         };
         if is_news { self.keep(source, fetched).await } else { Ok(()) }
     }

@@ -72,8 +72,14 @@ impl Operator<'_> {
     }
 
     async fn find(&self, link: &str) -> Result<LinkRecord> {
-        let absent =
-            || Refusal::new(ErrorCode::NotFound, format!("There is no link {link:?}.")).into();
+        let absent = || {
+            let mut message = format!("There is no link {link:?}.");
+            if link.contains('/') && self.shortener.code_in(link).is_none() {
+                let base = self.shortener.short_base();
+                message += &format!(" By --short-base, short links begin with {base}/.");
+            }
+            Refusal::new(ErrorCode::NotFound, message).into()
+        };
         self.shortener.find(link).await?.ok_or_else(absent)
     }
 }

@@ -1,5 +1,7 @@
 //! Blocks, allows and the health of the feeds.
 
+use std::net::IpAddr;
+
 use shorthop_domain::{ErrorCode, Host, Refusal, RuleKind, Subject, parse_web_url};
 
 use super::Operator;
@@ -62,6 +64,12 @@ impl Operator<'_> {
 }
 
 fn parse(kind: RuleKind, text: &str) -> Result<Subject> {
+    let is_range =
+        |(start, bits): (&str, &str)| start.parse::<IpAddr>().is_ok() && bits.parse::<u8>().is_ok();
+    if text.trim().split_once('/').is_some_and(is_range) {
+        let message = "A rule takes a domain, one address or a URL, not a range of addresses.";
+        return Err(Error::invalid("subject", message));
+    }
     let parsed = match text.parse() {
         // An allow is for a whole domain, which people also paste as its home page.
         Ok(Subject::Page(page)) if kind == RuleKind::Allow => {

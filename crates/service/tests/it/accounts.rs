@@ -1,7 +1,7 @@
 //! Keys, and what an owner can do to a link.
 
 use shorthop_domain::{Action, Cause, RuleKind, Tier};
-use shorthop_service::{LinkChange, NewLink, Shortener};
+use shorthop_service::{LinkChange, LinkSearch, NewLink, Shortener};
 use shorthop_testkit::{TestDatabase, on_each_database};
 
 use crate::app::{App, fresh, new_address, outcome, visitor};
@@ -12,6 +12,10 @@ on_each_database!(
     an_edit_passes_every_check_and_is_recorded,
     an_edit_revives_an_expired_link_but_not_a_disabled_one,
     a_deleted_link_keeps_its_code_and_frees_its_destination,
+    a_request_with_an_expiry_is_safe_to_retry,
+    a_link_can_be_edited_after_another_to_its_page_was_disabled,
+    a_key_is_never_taken_for_no_key,
+    a_search_finds_a_destination_as_it_was_typed,
 );
 
 fn change(url: Option<&str>, expires_at: Option<&str>) -> LinkChange {
@@ -96,4 +100,55 @@ async fn a_deleted_link_keeps_its_code_and_frees_its_destination(db: TestDatabas
 
     assert_eq!(app.operator().enable(&code).await.unwrap().held_by, [Cause::Owner]);
     assert_eq!(app.operator().undelete(&code).await.unwrap().held_by, []);
+}
+
+async fn a_request_with_an_expiry_is_safe_to_retry(db: TestDatabase) {
+    let app = App::new(&db).await;
+    let (owner, other) = (app.customer("shop").await, app.customer("rival").await);
+    let until = |time| NewLink::to("example.com/sale").expires_at(time);
+    let steps = [
+        (&owner, until("2040-01-01T00:00:00.0005Z"), "new"),
+        (&owner, until("2040-01-01T00:00:00.0005Z"), "existing"),
+        (&other, until("2040-01-01"), "new"),
+        (&owner, until("2041-01-01"), "new"),
+        (&owner, until(""), "new"),
+        (&owner, until("2040-01-01").alias("sale"), "new"),
+        (&owner, until("").alias("sale"), "existing"),
+        (&owner, until("2041-01-01").alias("sale"), "alias_taken"),
+    ];
+    for (step, (caller, wanted, expected)) in steps.into_iter().enumerate() {
+        assert_eq!(app.attempt(caller, wanted).await, expected, "step {step}");
+    }
+}
+
+async fn a_link_can_be_edited_after_another_to_its_page_was_disabled(db: TestDatabase) {
+    let app = App::new(&db).await;
+    let (owner, page) = (app.customer("shop").await, "example.com/page");
+    let own = app.link_for(&owner, NewLink::to(page)).await.code;
+    app.operator().disable(&app.link_for(&visitor(), NewLink::to(page)).await.code).await.unwrap();
+    let expire = change(Some(page), Some("2040-01-01"));
+    assert_eq!(outcome(app.edit_link(&owner, &own, &expire).await), "ok");
+}
+
+async fn a_key_is_never_taken_for_no_key(db: TestDatabase) {
+    let app = App::new(&db).await;
+    let key = app.new_key("shop", Tier::Free).await;
+    for (scheme, account) in [("", Some("shop")), ("bearer: ", Some("shop")), ("Basic ", None)] {
+        let header = format!("{scheme}{key}");
+        let caller = app.authenticate_bearer(new_address(), Some(header.as_bytes())).await;
+        assert_eq!(caller.unwrap().account_name(), account, "{scheme}");
+    }
+}
+
+async fn a_search_finds_a_destination_as_it_was_typed(db: TestDatabase) {
+    let app = App::new(&db).await;
+    let (owner, url) = (app.customer("shop").await, "https://bücher.example/{é}?by=O'Neil");
+    app.link_for(&owner, NewLink::to(url).alias("books")).await;
+    app.link_for(&owner, fresh()).await;
+    for text in [url, "bücher.example", "O'Neil", "é", "/books"] {
+        let mut search = LinkSearch::default();
+        search.text = text.to_owned();
+        let found = app.own_links(&owner, &search).await.unwrap().value.links;
+        assert_eq!(Vec::from_iter(found.iter().map(|it| &it.code)), ["books"], "{text}");
+    }
 }

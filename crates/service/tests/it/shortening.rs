@@ -66,6 +66,8 @@ async fn an_owned_link_is_handed_to_nobody_else(db: TestDatabase) {
     for (caller, expected) in callers.iter().zip(["existing", "alias_taken", "alias_taken"]) {
         assert_eq!(app.attempt(caller, wanted().alias("market")).await, expected, "{caller:?}");
     }
+    app.link_for(&visitor(), wanted().alias("unowned")).await;
+    assert_eq!(app.attempt(&callers[0], wanted().alias("unowned")).await, "existing");
 }
 
 async fn a_link_expires_only_for_a_key(db: TestDatabase) {

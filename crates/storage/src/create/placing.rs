@@ -11,7 +11,7 @@ use super::{Draft, Outcome, Request};
 use crate::database::{Connection, Insert, LIST_LENGTH, Value};
 use crate::error::{Error, Result};
 use crate::hosts::host_key;
-use crate::links::{Row, record, records};
+use crate::links::{Row, record, records, reuse_digest};
 use crate::schema::{links, time};
 use crate::{AccountId, LinkId, LinkRecord};
 
@@ -100,15 +100,15 @@ async fn explain(db: &mut Connection, candidates: &mut [Candidate<'_>]) -> Resul
         if !digests.is_empty() {
             let rows =
                 db.load::<_, Row>(records().filter(links::reuse_digest.eq_any(digests))).await?;
-            by_request
-                .extend(rows.into_iter().map(record).map(|it| ((it.account, it.url.clone()), it)));
+            let links = rows.into_iter().map(record);
+            by_request.extend(links.map(|it| ((it.account, it.url.clone(), it.expires_at), it)));
         }
         for candidate in chunk {
             let found = match &candidate.draft.alias {
                 Some(alias) => by_key.get(&alias.key()),
-                None if candidate.digest.is_none() => None,
                 None => {
-                    by_request.get(&(candidate.account(), candidate.draft.destination.to_string()))
+                    let url = candidate.draft.destination.to_string();
+                    by_request.get(&(candidate.account(), url, candidate.expiry()))
                 }
             };
             candidate.outcome = match found {
@@ -126,8 +126,8 @@ async fn explain(db: &mut Connection, candidates: &mut [Candidate<'_>]) -> Resul
 impl<'a> Candidate<'a> {
     pub(super) fn new(request: &'a Request, draft: &'a Draft) -> Self {
         let owner = request.creation.account.as_ref().map(|account| account.name.as_str());
-        let reusable = draft.alias.is_none() && draft.expires_at.is_none();
-        let digest = reusable.then(|| draft.destination.reuse_digest(owner));
+        let digest = || reuse_digest(&draft.destination, owner, draft.expires_at);
+        let digest = draft.alias.is_none().then(digest);
         Self { request, draft, digest, may_insert: false, outcome: None }
     }
 
@@ -135,14 +135,15 @@ impl<'a> Candidate<'a> {
         self.request.creation.account.as_ref().map(|account| account.id)
     }
 
-    fn expiry_millis(&self) -> Option<i64> {
-        self.draft.expires_at.map(Timestamp::as_millisecond)
+    /// To the millisecond that is stored.
+    fn expiry(&self) -> Option<Timestamp> {
+        self.draft.expires_at.map(|expiry| time(expiry.as_millisecond()))
     }
 
     fn is_met_by(&self, link: &LinkRecord) -> bool {
         link.url == self.draft.destination.as_str()
-            && link.account == self.account()
-            && link.expires_at == self.expiry_millis().map(time)
+            && link.account.is_none_or(|owner| self.account() == Some(owner))
+            && self.expiry().is_none_or(|wanted| link.expires_at == Some(wanted))
             && link.state(self.request.now) == LinkState::Active
     }
 
@@ -155,7 +156,7 @@ impl<'a> Candidate<'a> {
             Value::Bytes(self.digest.as_ref().map(|digest| digest.as_slice())),
             Value::Integer(self.account().map(|account| account.0)),
             self.request.now.into(),
-            Value::Integer(self.expiry_millis()),
+            Value::Integer(self.expiry().map(Timestamp::as_millisecond)),
         ]
     }
 
@@ -166,7 +167,7 @@ impl<'a> Candidate<'a> {
             url: self.draft.destination.to_string(),
             account: self.account(),
             created_at: self.request.now,
-            expires_at: self.expiry_millis().map(time),
+            expires_at: self.expiry(),
             held: false,
             clicks: 0,
         }

@@ -31,7 +31,10 @@ impl Address {
         if path.is_empty() || path.contains(":memory:") {
             return Err(Error::Url("SQLite needs the path of a file".into()));
         }
-        if path.contains("dbname=") || path.contains("password=") {
+        let has_credentials = path.split_once('@').is_some_and(|(start, _)| start.contains(':'));
+        if has_credentials
+            || ["dbname=", "password=", "postgres:"].iter().any(|it| path.contains(it))
+        {
             return Err(Error::Url("write PostgreSQL's settings as a postgres:// URL".into()));
         }
         Ok(Self::Sqlite(path.into()))

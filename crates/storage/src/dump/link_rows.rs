@@ -85,14 +85,3 @@ pub(super) async fn in_use(db: &mut Connection, digests: Vec<Digest>) -> Result<
     }
     Ok(found)
 }
-
-/// The reuse digest of a link.
-///
-/// Only an import makes a link that has both a digest and an expiry. Its digest covers the expiry,
-/// so that the same import finds it again and nobody who shortens the destination is given it.
-pub(super) fn digest(to: &Destination, owner: Option<&str>, expiry: Option<Timestamp>) -> Digest {
-    match expiry {
-        Some(expiry) => to.reuse_digest(Some(&format!("\0{}", expiry.as_millisecond()))),
-        None => to.reuse_digest(owner),
-    }
-}

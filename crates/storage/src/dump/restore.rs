@@ -14,6 +14,7 @@ use crate::Store;
 use crate::changes::advance;
 use crate::database::Connection;
 use crate::error::{Error, Result};
+use crate::links::reuse_digest;
 
 /// Records without a [flaw](Record::flaw), each with its line, in the order of [`Store::dump`].
 #[derive(Debug, Default)]
@@ -217,7 +218,7 @@ impl State {
         Ok(LinkRow {
             key: code.key(),
             code,
-            digest: link.reusable.then(|| link_rows::digest(&destination, owner, link.expires_at)),
+            digest: link.reusable.then(|| reuse_digest(&destination, owner, link.expires_at)),
             destination,
             account: account.transpose()?.copied().flatten(),
             created_at: link.created_at,

@@ -1,5 +1,8 @@
 //! Opening, migrating and copying a database.
 
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
+
 use diesel::connection::SimpleConnection;
 use shorthop_domain::Code;
 use shorthop_storage::{Error, Store};
@@ -35,6 +38,8 @@ async fn an_unusable_address_is_refused_without_its_password() {
         "",
         ":memory:",
         "mysql://app:tangerine@127.0.0.1/links",
+        "postgres:/app:tangerine@127.0.0.1/links",
+        "app:tangerine@127.0.0.1/links",
         "host=127.0.0.1 password=tangerine",
         "postgres://app:tangerine@127.0.0.1:port/links",
     ];
@@ -50,7 +55,9 @@ async fn a_backup_is_a_whole_database_and_replaces_no_file() {
     let (db, folder) = (TestDatabase::sqlite(), tempfile::tempdir().unwrap());
     let (store, target) = (open(&db).await.0, folder.path().join("monday's copy.db"));
     let before = link(&store, "before").await;
+    std::fs::set_permissions(store.to_string(), Permissions::from_mode(0o600)).unwrap();
     store.backup(&target).await.unwrap();
+    assert_eq!(target.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     link(&store, "after").await;
 
     assert!(matches!(store.backup(&target).await, Err(Error::Backup(_))));
