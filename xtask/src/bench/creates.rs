@@ -29,12 +29,12 @@ pub(super) fn run(options: &Options) -> Result<()> {
             ("PostgreSQL, on either core", target(&on_postgres), "create"),
         ],
     )?;
-    ratio("SQLite / nginx's redirects", sqlite.per_second, redirects.per_second);
-    ratio("PostgreSQL / nginx's redirects", postgres.per_second, redirects.per_second);
+    ratio("SQLite / nginx's redirects", &sqlite, &redirects, |run| run.per_second);
+    ratio("PostgreSQL / nginx's redirects", &postgres, &redirects, |run| run.per_second);
 
     // Killed, not stopped: what was acknowledged must be there all the same.
     drop((on_sqlite, on_postgres));
-    for (settings, acknowledged) in settings.iter().zip([sqlite.requests, postgres.requests]) {
+    for (settings, acknowledged) in settings.iter().zip([sqlite.requests(), postgres.requests()]) {
         let (stored, _) = seed::stored(settings)?;
         ensure!(
             stored >= LINKS + acknowledged,

@@ -32,7 +32,7 @@ pub(crate) struct Options {
     #[arg(long, default_value_t = 21)]
     seconds: u32,
     /// How many runs each median is taken over
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
     /// Use the binaries in this folder instead of building them
     #[arg(long, value_name = "FOLDER")]

@@ -29,10 +29,10 @@ pub(super) fn beside_nginx(options: &Options) -> Result<()> {
             ("Shorthop, uniform", ours.target, "uniform"),
         ],
     )?;
-    ratio("Zipf rate / nginx's", zipf.per_second, nginx_zipf.per_second);
-    ratio("Zipf p99 / nginx's", zipf.p99_ms, nginx_zipf.p99_ms);
-    ratio("uniform rate / nginx's", uniform.per_second, nginx_uniform.per_second);
-    ours.finish(zipf.requests + uniform.requests, 2 * options.runs)
+    ratio("Zipf rate / nginx's", &zipf, &nginx_zipf, |run| run.per_second);
+    ratio("Zipf p99 / nginx's", &zipf, &nginx_zipf, |run| run.p99_ms);
+    ratio("uniform rate / nginx's", &uniform, &nginx_uniform, |run| run.per_second);
+    ours.finish(zipf.requests() + uniform.requests(), 2 * options.runs)
 }
 
 pub(super) fn with_ten_million(options: &Options) -> Result<()> {
@@ -56,7 +56,7 @@ pub(super) fn with_ten_million(options: &Options) -> Result<()> {
         ],
         read_through,
     )?;
-    ratio("rate / that at 100,000", at_large.per_second, at_small.per_second);
+    ratio("rate / that at 100,000", &at_large, &at_small, |run| run.per_second);
     let [_, cold] = alternate_with(
         options,
         [
@@ -66,7 +66,7 @@ pub(super) fn with_ten_million(options: &Options) -> Result<()> {
         read_through,
     )?;
     figure("read from disk, in all", format_args!("{:.0} MB", disk_read_mb(large.target.pid)?));
-    large.finish(at_large.requests + cold.requests, 2 * options.runs)
+    large.finish(at_large.requests() + cold.requests(), 2 * options.runs)
 }
 
 struct Server {

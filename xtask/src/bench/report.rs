@@ -5,20 +5,21 @@ use anyhow::Result;
 use super::Options;
 use super::wrk::{Run, Target};
 
-/// The medians of one contender's runs.
-#[derive(Clone, Copy)]
-pub(super) struct Medians {
-    pub(super) per_second: f64,
-    pub(super) p99_ms: f64,
-    /// Answered in all of its runs together.
-    pub(super) requests: u64,
+/// One contender's runs, one from each round.
+pub(super) struct Runs(Vec<Run>);
+
+impl Runs {
+    /// Answered in all of them together.
+    pub(super) fn requests(&self) -> u64 {
+        self.0.iter().map(|run| run.requests).sum()
+    }
 }
 
 /// Gives each contender (a name, a server and a kind of traffic) one run, round after round.
 pub(super) fn alternate<const N: usize>(
     options: &Options,
     contenders: [(&str, Target, &str); N],
-) -> Result<[Medians; N]> {
+) -> Result<[Runs; N]> {
     alternate_with(options, contenders, || Ok(()))
 }
 
@@ -27,7 +28,7 @@ pub(super) fn alternate_with<const N: usize>(
     options: &Options,
     contenders: [(&str, Target, &str); N],
     prepare: impl Fn() -> Result<()>,
-) -> Result<[Medians; N]> {
+) -> Result<[Runs; N]> {
     let mut runs: [Vec<Run>; N] = std::array::from_fn(|_| Vec::new());
     for _ in 0..options.runs {
         for ((_, target, traffic), runs) in contenders.iter().zip(&mut runs) {
@@ -35,7 +36,8 @@ pub(super) fn alternate_with<const N: usize>(
             runs.push(target.load(traffic, options.seconds)?);
         }
     }
-    Ok(std::array::from_fn(|index| summarise(contenders[index].0, &runs[index])))
+    contenders.iter().zip(&runs).for_each(|((name, ..), runs)| summarise(name, runs));
+    Ok(runs.map(Runs))
 }
 
 pub(super) fn heading(title: &str) {
@@ -46,8 +48,10 @@ pub(super) fn figure(name: &str, value: impl std::fmt::Display) {
     println!("  {name:<34} {value}");
 }
 
-pub(super) fn ratio(name: &str, ours: f64, theirs: f64) {
-    figure(name, format_args!("{:.2}", ours / theirs));
+/// Compares runs of the same round, which found the machine in much the same state.
+pub(super) fn ratio(name: &str, ours: &Runs, theirs: &Runs, of: fn(&Run) -> f64) {
+    let [least, median, most] = spread(ours.0.iter().zip(&theirs.0).map(|(a, b)| of(a) / of(b)));
+    figure(name, format_args!("{median:.2} ({least:.2} to {most:.2})"));
 }
 
 /// The least, the median and the most.
@@ -58,7 +62,7 @@ pub(super) fn spread(values: impl Iterator<Item = f64>) -> [f64; 3] {
     [values[0], values[last / 2].midpoint(values[last.div_ceil(2)]), values[last]]
 }
 
-fn summarise(name: &str, runs: &[Run]) -> Medians {
+fn summarise(name: &str, runs: &[Run]) {
     let [least, per_second, most] = spread(runs.iter().map(|run| run.per_second));
     let [_, p99_ms, _] = spread(runs.iter().map(|run| run.p99_ms));
     let [_, cpu_us, _] = spread(runs.iter().map(|run| run.cpu_us));
@@ -68,5 +72,4 @@ fn summarise(name: &str, runs: &[Run]) -> Medians {
             "{per_second:.0}/s ({least:.0} to {most:.0}), p99 {p99_ms:.2} ms, {cpu_us:.1} µs CPU each"
         ),
     );
-    Medians { per_second, p99_ms, requests: runs.iter().map(|run| run.requests).sum() }
 }
