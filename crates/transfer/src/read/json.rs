@@ -121,18 +121,16 @@ impl<'de> Visitor<'de> for Walk<'_, '_> {
                 fields.next_value_seed(Walk { rows, top })?;
                 continue;
             }
-            match fields.next_value()? {
-                Value::Object(inner) => {
-                    // Cut, since it is repeated for each field.
-                    let outer: String = key.chars().take(40).collect();
-                    keys.extend(inner.keys().map(|name| format!("{outer}.{name}")));
-                    cells.extend(inner.into_values().map(cell));
-                }
-                value => {
-                    keys.push(key);
-                    cells.push(cell(value));
-                }
+            let value: Value = fields.next_value()?;
+            if let Value::Object(inner) = &value {
+                // Cut, since it is repeated for each field.
+                let outer: String = key.chars().take(40).collect();
+                keys.extend(inner.keys().map(|name| format!("{outer}.{name}")));
+                cells.extend(inner.values().cloned().map(cell));
             }
+            // An object is a cell as a whole too, so that one under `password` still counts.
+            keys.push(key);
+            cells.push(cell(value));
         }
         if is_page {
             rows.position.row_bytes.set(0);

@@ -98,6 +98,8 @@ async fn hidden_links_stay_hidden(db: TestDatabase) {
     {
         assert_eq!(problems(&it.import(file).await), [(Problem::NotActive, 1)], "{file}");
     }
+    let nested = r#"[{"code": "a", "url": "example.net", "password": {"set": true}}]"#;
+    assert_eq!(problems(&it.import(nested).await), [(Problem::PasswordProtected, 1)]);
     let file = r#"{"data": [
         {"address": "one", "target": "example.net/1", "banned": true, "password": false},
         {"address": "two", "target": "example.net/2", "banned": false, "password": "hunter2"},
