@@ -131,7 +131,10 @@ async fn a_key_is_printed_alone_and_works_until_it_is_replaced(db: TestDatabase)
     run(&settings, "keys revoke shop");
     assert_eq!(with(&first).get("/v1/account").status, 401);
     assert_eq!(run_json(&settings, "keys list")[0]["revoked"], true);
-    assert!(run(&settings, "links enable ours").contains("by its owner.\n--deleted undoes"));
+    assert_eq!(
+        run(&settings, "links enable ours"),
+        "ours is disabled by its owner.\n--deleted undoes its owner's deletion too.\n"
+    );
     assert_eq!(run(&settings, "links enable ours --deleted"), "ours is active.\n");
 
     let second = run(&settings, "keys rotate shop");
@@ -253,6 +256,14 @@ fn the_version_and_completions_need_no_database() {
         assert!(run(&settings, &format!("completions {shell}")).contains("dismiss"), "{shell}");
     }
     assert!(!settings.folder().join("shorthop.db").exists());
+}
+
+#[test]
+fn a_copy_of_a_mistyped_database_is_refused() {
+    let settings = Settings::new().set("database-url", "typo.db");
+    fails(&settings, "export", "there is no file typo.db");
+    fails(&settings, "backup copy.db", "there is no file typo.db");
+    assert!(!settings.folder().join("typo.db").exists());
 }
 
 async fn a_command_says_when_there_is_no_database(db: TestDatabase) {
