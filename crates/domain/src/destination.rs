@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 use url::Url;
 
@@ -98,10 +99,14 @@ impl Destination {
 
     /// Identifies "this destination, shortened by this account" (`None` for everyone without one).
     ///
-    /// The digest is stored, so how it is made never changes.
-    pub fn reuse_digest(&self, account: Option<&str>) -> [u8; 32] {
-        let owner = Sha256::new().chain_update(account.unwrap_or_default()).chain_update([0]);
-        owner.chain_update(self.as_str()).finalize().into()
+    /// It covers the expiry, so that a retry finds an expiring link, and a request for a lasting one
+    /// does not. The digest is stored, so how it is made never changes.
+    pub fn reuse_digest(&self, account: Option<&str>, expiry: Option<Timestamp>) -> [u8; 32] {
+        let mut digest = Sha256::new().chain_update(account.unwrap_or_default()).chain_update([0]);
+        if let Some(expiry) = expiry {
+            digest.update(format!("{}\0", expiry.as_millisecond()));
+        }
+        digest.chain_update(self.as_str()).finalize().into()
     }
 
     /// The page that is requested: no fragment, and no trailing dot on the host.

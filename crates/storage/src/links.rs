@@ -208,17 +208,6 @@ pub(crate) fn record(row: Row) -> LinkRecord {
     }
 }
 
-/// What a link that may be handed out again is found by. It covers the expiry, so that a retry
-/// finds an expiring link, and a request for a lasting one does not.
-pub(crate) fn reuse_digest(
-    to: &Destination,
-    owner: Option<&str>,
-    expiry: Option<Timestamp>,
-) -> [u8; 32] {
-    let Some(expiry) = expiry else { return to.reuse_digest(owner) };
-    to.reuse_digest(Some(&format!("{}\0{}", owner.unwrap_or_default(), expiry.as_millisecond())))
-}
-
 /// From now on, shortening this link's destination makes a new link.
 #[dsl::auto_type(no_type_alias)]
 pub(crate) fn end_reuse(id: LinkId) -> _ {

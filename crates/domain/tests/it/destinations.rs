@@ -66,8 +66,10 @@ fn the_length_limit_counts_characters_as_sent() {
 #[test]
 fn the_reuse_digest_is_stable_and_tells_owners_apart() {
     let destination = Destination::parse("example.org").unwrap();
-    assert_eq!(hex::encode(&destination.reuse_digest(None)[..8]), "cddea2318cb49b66");
-    assert_ne!(destination.reuse_digest(None), destination.reuse_digest(Some("a")));
+    assert_eq!(hex::encode(&destination.reuse_digest(None, None)[..8]), "cddea2318cb49b66");
+    assert_ne!(destination.reuse_digest(None, None), destination.reuse_digest(Some("a"), None));
+    let expiring = destination.reuse_digest(Some("a"), "2040-01-01T00:00:00Z".parse().ok());
+    assert_eq!(hex::encode(&expiring[..8]), "b5e02ab76d9db06b");
 }
 
 proptest! {

@@ -11,7 +11,7 @@ use super::{Draft, Outcome, Request};
 use crate::database::{Connection, Insert, LIST_LENGTH, Value};
 use crate::error::{Error, Result};
 use crate::hosts::host_key;
-use crate::links::{Row, record, records, reuse_digest};
+use crate::links::{Row, record, records};
 use crate::schema::{links, time};
 use crate::{AccountId, LinkId, LinkRecord};
 
@@ -126,7 +126,7 @@ async fn explain(db: &mut Connection, candidates: &mut [Candidate<'_>]) -> Resul
 impl<'a> Candidate<'a> {
     pub(super) fn new(request: &'a Request, draft: &'a Draft) -> Self {
         let owner = request.creation.account.as_ref().map(|account| account.name.as_str());
-        let digest = || reuse_digest(&draft.destination, owner, draft.expires_at);
+        let digest = || draft.destination.reuse_digest(owner, draft.expires_at);
         let digest = draft.alias.is_none().then(digest);
         Self { request, draft, digest, may_insert: false, outcome: None }
     }

@@ -8,7 +8,6 @@ use super::link_rows::{self, Digest, LinkRow};
 use crate::create::placing::MAX_ROUNDS;
 use crate::database::Connection;
 use crate::error::{Error, Result};
-use crate::links::reuse_digest;
 
 /// A link to add. It has no owner.
 #[derive(Clone, Debug)]
@@ -77,7 +76,7 @@ async fn place(db: &mut Connection, mut rows: Vec<LinkRow>) -> Result<Vec<usize>
 
 impl ForeignLink {
     fn digest(&self) -> Option<Digest> {
-        self.code.is_none().then(|| reuse_digest(&self.destination, None, self.expires_at))
+        self.code.is_none().then(|| self.destination.reuse_digest(None, self.expires_at))
     }
 
     fn into_row(self) -> LinkRow {

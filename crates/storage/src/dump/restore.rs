@@ -14,7 +14,6 @@ use crate::Store;
 use crate::changes::advance;
 use crate::database::Connection;
 use crate::error::{Error, Result};
-use crate::links::reuse_digest;
 
 /// Records without a [flaw](Record::flaw), each with its line, in the order of [`Store::dump`].
 #[derive(Debug, Default)]
@@ -218,7 +217,7 @@ impl State {
         Ok(LinkRow {
             key: code.key(),
             code,
-            digest: link.reusable.then(|| reuse_digest(&destination, owner, link.expires_at)),
+            digest: link.reusable.then(|| destination.reuse_digest(owner, link.expires_at)),
             destination,
             account: account.transpose()?.copied().flatten(),
             created_at: link.created_at,
