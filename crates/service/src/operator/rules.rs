@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use shorthop_domain::{ErrorCode, Host, Refusal, RuleKind, Subject, parse_web_url};
+use shorthop_domain::{ErrorCode, Host, Refusal, RuleKind, Subject, parse_web_url, trim_pasted};
 
 use super::Operator;
 use crate::error::{Error, Result};
@@ -66,7 +66,7 @@ impl Operator<'_> {
 fn parse(kind: RuleKind, text: &str) -> Result<Subject> {
     let is_range =
         |(start, bits): (&str, &str)| start.parse::<IpAddr>().is_ok() && bits.parse::<u8>().is_ok();
-    if text.trim().split_once('/').is_some_and(is_range) {
+    if trim_pasted(text).split_once('/').is_some_and(is_range) {
         let message = "A rule takes a domain, one address or a URL, not a range of addresses.";
         return Err(Error::invalid("subject", message));
     }
