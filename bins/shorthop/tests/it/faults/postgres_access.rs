@@ -7,6 +7,7 @@ use shorthop_testkit::{Certificates, Port, Postgres, Program, TestDatabase, even
 use super::pair::{Pair, complaint, settings};
 
 const GRANTS: &str = include_str!("../../../../../docs/deploy/redirect-grants.sql");
+const RELEASED_GRANTS: &str = include_str!("../../released/1/redirect-grants.sql");
 
 /// Makes the role `app`, which must use its password over the kind of connection `kind`.
 fn admit(server: &Postgres, kind: &str, password: &str) {
@@ -129,10 +130,19 @@ fn no_part_of_a_password_is_ever_shown() {
 
 #[test]
 fn the_redirect_role_counts_clicks_and_can_change_no_link() {
+    serve_under(GRANTS);
+}
+
+#[test]
+fn a_role_from_the_released_grants_is_still_enough() {
+    serve_under(RELEASED_GRANTS);
+}
+
+fn serve_under(grants: &str) {
     let server = Postgres::start();
     let owner = settings(server.url());
     owner.cli(&["links", "list"]);
-    server.sql(GRANTS);
+    server.sql(grants);
     let narrow = server.url().replace("postgres@", "shorthop_redirect@");
     let mut pair = Pair::with_each(&owner, &settings(&narrow));
 

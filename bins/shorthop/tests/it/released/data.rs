@@ -1,23 +1,35 @@
-//! Data stored by a released version opens whole in this one.
-//!
-//! Each folder under `tests/released` has one instance as an SQLite file and as an export, made by
-//! the version that introduced that format. Add a folder for a new format; never change one.
+//! Data stored by a release opens whole: one instance as an SQLite file, a PostgreSQL dump and an
+//! export.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use serde_json::{Value, json};
-use shorthop_testkit::{Process, Settings, TestDatabase, eventually, on_each_database};
+use shorthop_testkit::{Process, Program, Settings, TestDatabase, on_each_database};
+
+use super::released;
 
 on_each_database!(the_export_of_format_1_restores);
 
 #[test]
-fn the_database_of_schema_1_opens() {
+fn the_sqlite_file_of_schema_1_opens() {
     let settings = Settings::new();
     fs::copy(released("shorthop.sqlite"), settings.folder().join("shorthop.db")).unwrap();
-    let refused =
-        settings.command("shorthop").args(["links", "create", "listed.example.net"]).output();
-    assert!(!refused.unwrap().status.success(), "the stored feed was not loaded");
+    assert_feed(&settings);
+    assert_whole(settings);
+}
+
+#[test]
+fn the_postgres_dump_of_schema_1_opens() {
+    let db = TestDatabase::postgres();
+    let psql = Program::POSTGRES.path().canonicalize().unwrap().with_file_name("psql");
+    let mut load = Command::new(psql);
+    load.env_clear().args([db.url(), "--set=ON_ERROR_STOP=1", "--file"]);
+    let loaded = load.arg(released("postgres.sql")).output().unwrap();
+    assert!(loaded.status.success(), "{}", String::from_utf8_lossy(&loaded.stderr));
+
+    let settings = Settings::new().set("database-url", db.url());
+    assert_feed(&settings);
     assert_whole(settings);
 }
 
@@ -27,11 +39,16 @@ async fn the_export_of_format_1_restores(db: TestDatabase) {
     assert_whole(settings);
 }
 
-fn released(file: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/1").join(file)
+fn assert_feed(settings: &Settings) {
+    let mut create = settings.command("shorthop");
+    let refused = create.args(["links", "create", "listed.example.net"]).output().unwrap();
+    let said = String::from_utf8_lossy(&refused.stderr);
+    assert!(said.contains("blocklist"), "the stored feed was not loaded: {said}");
 }
 
 fn assert_whole(settings: Settings) {
+    assert_eq!(settings.cli(&["export"]), fs::read_to_string(released("export.jsonl")).unwrap());
+
     // The detail of the clicks would otherwise age out one day.
     let server = Process::start("shorthop", &settings.set("stats-days", "1000000"));
     assert_links(&server);
@@ -81,11 +98,9 @@ fn assert_account(server: &Process) {
     let fields = ["code", "url", "expires_at"].map(|field| link[field].as_str().unwrap());
     assert_eq!(fields, ["Sale", "https://example.com/k%C3%A4se", "2999-01-01T00:00:00Z"]);
 
-    // In the database, five of the clicks are a record that has not been folded.
-    let mut stats = || owner.get("/v1/account/links/sale/stats").json();
-    eventually("the folded record", || stats()["clicks"] == 6);
-    let stats = stats();
-    assert_eq!(stats["bots"], 1);
+    // In the databases, five of the clicks were a record that had not been folded.
+    let stats = owner.get("/v1/account/links/sale/stats").json();
+    assert_eq!((&stats["clicks"], &stats["bots"]), (&json!(6), &json!(1)));
     for (list, key) in [
         ("days", "2026-12-25"),
         ("referrers", "news.example.org"),

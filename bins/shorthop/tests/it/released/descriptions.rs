@@ -1,0 +1,80 @@
+//! Every released operation and tool is still described, with all its fields and answers.
+
+use serde_json::{Value, json};
+use shorthop_testkit::{Process, Settings};
+
+use super::recorded;
+
+/// Keys that hold words for people, or this instance's address.
+const NOT_PROMISED: [&str; 6] =
+    ["description", "summary", "title", "example", "examples", "servers"];
+
+#[test]
+fn every_rest_operation_is_still_there() {
+    let server = Process::start("shorthop", &Settings::new());
+    let current = server.client().get("/v1/openapi.json").json();
+    let released = read("openapi.json", &current);
+    assert_eq!(missing("", &released, &current), [""; 0]);
+
+    for (path, methods) in released["paths"].as_object().unwrap() {
+        for method in methods.as_object().unwrap().keys() {
+            let [then, now] = [&released, &current].map(|it| demands(it, path, method));
+            assert_eq!(then, now, "{method} {path}");
+        }
+    }
+}
+
+#[test]
+fn every_mcp_tool_is_still_there() {
+    let server = Process::start("shorthop", &Settings::new());
+    let mut client = server.client().with_header("Accept", "application/json, text/event-stream");
+    let reply = client.post("/mcp", &json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/list" }));
+    let current = &reply.json()["result"]["tools"];
+    let released = read("mcp-tools.json", current);
+    assert_eq!(missing("", &released, current), [""; 0]);
+
+    for tool in released.as_array().unwrap() {
+        let now = current.as_array().unwrap().iter().find(|it| it["name"] == tool["name"]);
+        assert_eq!(tool["inputSchema"]["required"], now.unwrap()["inputSchema"]["required"]);
+    }
+}
+
+#[test]
+fn what_is_taken_away_is_noticed_and_what_is_added_is_not() {
+    let released = json!({ "a": [{ "name": "q" }], "b": { "max": 5, "summary": "Old" }, "c": 1 });
+    let grown = json!({ "a": [{}, { "name": "q", "x": 1 }], "b": { "max": 5 }, "c": 1, "d": 2 });
+    let shrunk = json!({ "a": [{ "name": "search" }], "b": { "max": 4 } });
+    assert_eq!(missing("", &released, &grown), [""; 0]);
+    assert_eq!(missing("", &released, &shrunk), [r#"/a: {"name":"q"}"#, "/b/max: 5", "/c: 1"]);
+}
+
+fn read(file: &str, current: &Value) -> Value {
+    serde_json::from_str(&recorded(file, &format!("{current:#}\n"))).unwrap()
+}
+
+/// The parts of `released` that `current` lacks.
+fn missing(at: &str, released: &Value, current: &Value) -> Vec<String> {
+    match (released, current) {
+        (Value::Object(fields), Value::Object(_)) => fields
+            .iter()
+            .filter(|(key, _)| at.ends_with("/properties") || !NOT_PROMISED.contains(&key.as_str()))
+            .flat_map(|(key, value)| missing(&format!("{at}/{key}"), value, &current[key]))
+            .collect(),
+        (Value::Array(then), Value::Array(now)) => then
+            .iter()
+            .filter(|item| !now.iter().any(|it| missing(at, item, it).is_empty()))
+            .map(|item| format!("{at}: {item}"))
+            .collect(),
+        _ if released == current => Vec::new(),
+        _ => vec![format!("{at}: {released}")],
+    }
+}
+
+/// The parameters and the fields of the body that a caller must send.
+fn demands<'a>(document: &'a Value, path: &str, method: &str) -> Vec<&'a Value> {
+    let operation = &document["paths"][path][method];
+    let parameters = operation["parameters"].as_array().unwrap().iter();
+    let body = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"].as_str();
+    let fields = body.map(|schema| &document.pointer(&schema[1..]).unwrap()["required"]);
+    parameters.filter(|it| it["required"] == true).map(|it| &it["name"]).chain(fields).collect()
+}
