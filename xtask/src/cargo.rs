@@ -1,7 +1,7 @@
 //! Running cargo, and other programs, on the workspace.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -9,6 +9,17 @@ use anyhow::{Context, Result, ensure};
 /// The workspace's top folder.
 pub(crate) fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
+}
+
+/// The folder that cargo builds in.
+pub(crate) fn target() -> PathBuf {
+    root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
+}
+
+/// Builds the optimised binaries, and gives their folder.
+pub(crate) fn build_release() -> Result<PathBuf> {
+    run(&mut command(&["build", "--release"]))?;
+    Ok(target().join("release"))
 }
 
 /// The cargo that started us, with `arguments`, in the workspace's top folder.

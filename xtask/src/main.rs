@@ -6,6 +6,8 @@ mod install;
 mod layering;
 mod lint;
 mod optional;
+mod release_check;
+mod released;
 mod ruff;
 mod soak;
 mod test;
@@ -26,6 +28,8 @@ enum Command {
     Bench(bench::Options),
     /// Package the crates, install the binaries from the packages and from git, and try them
     InstallCheck(install::Options),
+    /// Check the library crates and a rolling upgrade against the last release
+    ReleaseCheck(release_check::Options),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -35,5 +39,6 @@ fn main() -> anyhow::Result<()> {
         Command::Test(options) => test::run(&options),
         Command::Bench(options) => bench::run(&options),
         Command::InstallCheck(options) => install::run(&options),
+        Command::ReleaseCheck(options) => release_check::run(&options),
     }
 }

@@ -1,10 +1,10 @@
 //! `cargo xtask soak`: two nodes of each kind under load and random faults, and then an audit.
 
-mod audit;
-mod cluster;
+pub(crate) mod audit;
+pub(crate) mod cluster;
 mod fault;
-mod ledger;
-mod load;
+pub(crate) mod ledger;
+pub(crate) mod load;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -17,9 +17,11 @@ use rand::{RngExt, SeedableRng};
 
 use self::cluster::Cluster;
 use self::fault::Fault;
+use self::ledger::Ledger;
 use self::load::Load;
 use crate::cargo;
 
+const GRANTS: &str = include_str!("../../docs/deploy/redirect-grants.sql");
 const PROBLEMS_SHOWN: usize = 20;
 
 #[derive(clap::Args)]
@@ -39,12 +41,12 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
-    let binaries = options.binaries.clone().map_or_else(build_release, Ok)?;
+    let binaries = options.binaries.clone().map_or_else(cargo::build_release, Ok)?;
     for name in ["shorthop", "api-server", "redirect-server"] {
         ensure!(binaries.join(name).is_file(), "{} holds no {name}", binaries.display());
     }
-    let mut cluster = Cluster::start(&binaries);
-    let load = Load::start(&cluster, options.seed, options.rate);
+    let mut cluster = Cluster::start(&binaries, GRANTS);
+    let load = Load::start(&cluster, Ledger::default(), options.seed, options.rate);
 
     let (mut rng, mut faults) = (StdRng::seed_from_u64(options.seed), BTreeMap::new());
     let began = Instant::now();
@@ -56,10 +58,15 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         *faults.entry(fault.kind).or_insert(0) += 1;
     }
 
-    let mut ledger = load.stop();
+    println!("Faults: {faults:?}");
+    finish(cluster, load.stop())
+}
+
+/// Stops the nodes, and holds the database against what the clients were told.
+pub(crate) fn finish(mut cluster: Cluster, mut ledger: Ledger) -> Result<()> {
     let found = cluster.inspect_and_stop(&mut ledger);
     let (summary, problems) = audit::audit(&ledger, &found);
-    println!("Faults: {faults:?}\nReplies: {:?}\n{summary}", ledger.replies);
+    println!("Replies: {:?}\n{summary}", ledger.replies);
     problems.iter().take(PROBLEMS_SHOWN).for_each(|problem| println!("  {problem}"));
     if !problems.is_empty() {
         eprintln!("{}", cluster.logs());
@@ -67,10 +74,4 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     ensure!(problems.is_empty(), "the audit found {} problems", problems.len());
     println!("The audit passed.");
     Ok(())
-}
-
-fn build_release() -> Result<PathBuf> {
-    cargo::run(&mut cargo::command(&["build", "--release", "--bins"]))?;
-    let target = std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
-    Ok(cargo::root().join(target).join("release"))
 }

@@ -55,7 +55,7 @@ enum Part {
 
 pub(crate) fn run(options: &Options) -> Result<()> {
     if options.binaries.is_none() {
-        cargo::run(&mut cargo::command(&["build", "--release"]))?;
+        cargo::build_release()?;
     }
     let parts = if options.parts.is_empty() { Part::value_variants() } else { &options.parts };
     parts.iter().try_for_each(|part| match part {
@@ -70,10 +70,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 impl Options {
     /// A fresh folder, and default settings but for the limits.
     fn settings(&self) -> Settings {
-        let built = || {
-            let target = std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
-            cargo::root().join(target).join("release")
-        };
+        let built = || cargo::target().join("release");
         Settings::new()
             .binaries_in(self.binaries.clone().unwrap_or_else(built))
             .set("rate-limits", "off")

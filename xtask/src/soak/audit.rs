@@ -73,6 +73,12 @@ pub(super) fn audit(ledger: &Ledger, found: &HashMap<String, Stored>) -> (String
     (summary, problems)
 }
 
+/// For a run without faults, where nothing excuses an outage.
+pub(crate) fn failed_requests(ledger: &Ledger) -> Vec<String> {
+    let failed = ledger.replies.iter().filter(|(status, _)| matches!(status, 0 | 500..));
+    failed.map(|(status, count)| format!("{count} requests failed with status {status}")).collect()
+}
+
 fn is_at_risk(click: &Click, ledger: &Ledger) -> bool {
     let mut kills = ledger.kills.iter().filter(|(node, _)| *node == click.node);
     kills.any(|(_, at)| (click.sent..=click.answered + AT_RISK).contains(at))
@@ -119,6 +125,15 @@ mod tests {
         let refused = |clicks| format!("abc: {clicks} clicks are stored, not 3..=5");
         assert_eq!(outcomes, [refused(2), String::new(), String::new(), refused(6)]);
         assert!(problems(3, |ledger, _| ledger.kills.clear()).contains("not 4..=5"));
+    }
+
+    #[test]
+    fn no_reply_and_a_server_error_are_failed_requests() {
+        let replies = [(0, 1), (302, 50), (410, 2), (503, 3)].into();
+        assert_eq!(
+            failed_requests(&Ledger { replies, ..Ledger::default() }),
+            ["1 requests failed with status 0", "3 requests failed with status 503"]
+        );
     }
 
     #[test]

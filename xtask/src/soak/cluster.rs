@@ -11,8 +11,8 @@ use super::audit::Stored;
 use super::ledger::Ledger;
 
 /// The nodes are two redirect servers, then two API servers.
-pub(super) const REDIRECT_NODES: usize = 2;
-pub(super) const NODES: usize = 4;
+pub(crate) const REDIRECT_NODES: usize = 2;
+pub(crate) const NODES: usize = 4;
 
 const STORED: &str = "
     SELECT code, url, (id IN (SELECT link_id FROM holds))::int,
@@ -20,21 +20,23 @@ const STORED: &str = "
         coalesce((SELECT sum(clicks) FROM click_details WHERE link_id = id), 0)
     FROM links";
 
-pub(super) struct Cluster {
-    pub(super) nodes: Vec<Node>,
-    pub(super) postgres: Postgres,
-    pub(super) redis: Redis,
-    pub(super) key: String,
+pub(crate) struct Cluster {
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) postgres: Postgres,
+    pub(crate) redis: Redis,
+    pub(crate) key: String,
+    settings: Settings,
 }
 
-pub(super) struct Node {
-    pub(super) process: Process,
+pub(crate) struct Node {
+    pub(crate) process: Process,
     /// This node's own way to the database.
-    pub(super) wire: Proxy,
+    pub(crate) wire: Proxy,
 }
 
 impl Cluster {
-    pub(super) fn start(binaries: &Path) -> Self {
+    /// The redirect nodes run under the role that the SQL in `grants` makes.
+    pub(crate) fn start(binaries: &Path, grants: &str) -> Self {
         let (postgres, redis) = (Postgres::start(), Redis::start());
         let mut settings = Settings::new().binaries_in(binaries).set("redis-url", redis.url());
         // Limits stay on, so that requests go through Redis, but out of reach.
@@ -47,15 +49,27 @@ impl Cluster {
         ] {
             settings = settings.set(limit, "1000000000");
         }
-        let start = |index| {
-            let wire = Proxy::to(postgres.port());
-            let binary = if index < REDIRECT_NODES { "redirect-server" } else { "api-server" };
-            let settings = settings.clone().set("database-url", wire.reroute(postgres.url()));
-            Node { process: Process::start(binary, &settings), wire }
-        };
-        let nodes: Vec<Node> = (0..NODES).map(start).collect();
-        let key = nodes[0].process.cli(&["keys", "create", "--name", "soak", "--tier", "team"]);
-        Self { nodes, postgres, redis, key: key.trim().to_owned() }
+        let operator = settings.clone().set("database-url", postgres.url());
+        let key = operator.cli(&["keys", "create", "--name", "soak", "--tier", "team"]);
+        postgres.sql(grants);
+        let key = key.trim().to_owned();
+        let mut cluster = Self { nodes: Vec::new(), postgres, redis, key, settings };
+        cluster.nodes = (0..NODES).map(|index| cluster.start_node(index, binaries)).collect();
+        cluster
+    }
+
+    /// Starts another node in the place of number `index`, and returns that one, still running.
+    pub(crate) fn replace(&mut self, index: usize, binaries: &Path) -> Node {
+        let node = self.start_node(index, binaries);
+        std::mem::replace(&mut self.nodes[index], node)
+    }
+
+    fn start_node(&self, index: usize, binaries: &Path) -> Node {
+        let wire = Proxy::to(self.postgres.port());
+        let role = if index < REDIRECT_NODES { "shorthop_redirect@" } else { "postgres@" };
+        let url = wire.reroute(self.postgres.url()).replace("postgres@", role);
+        let settings = self.settings.clone().binaries_in(binaries).set("database-url", url);
+        Node { process: Process::start(program_of(index), &settings), wire }
     }
 
     /// Checks that the caches agree with the database, stops the nodes, and reads every link.
@@ -78,7 +92,7 @@ impl Cluster {
         self.stored()
     }
 
-    pub(super) fn logs(&self) -> String {
+    pub(crate) fn logs(&self) -> String {
         let log =
             |(index, node): (usize, &Node)| format!("--- node {index}\n{}", node.process.log());
         self.nodes.iter().enumerate().map(log).collect()
@@ -96,8 +110,12 @@ impl Cluster {
 
 impl Node {
     /// Sends SIGTERM. Returns a complaint unless the exit is clean.
-    pub(super) fn stop_in_order(&mut self) -> Option<String> {
+    pub(crate) fn stop_in_order(&mut self) -> Option<String> {
         let status = self.process.terminate();
         (!status.success()).then(|| format!("SIGTERM ended a node with {status}"))
     }
+}
+
+pub(crate) fn program_of(node: usize) -> &'static str {
+    if node < REDIRECT_NODES { "redirect-server" } else { "api-server" }
 }

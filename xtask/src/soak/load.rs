@@ -1,4 +1,4 @@
-//! The clients: they create, visit, look up and delete links, and keep the ledger.
+//! The clients: they create, visit, preview, look up and delete links, and keep the ledger.
 
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::{Mutex, MutexGuard, RwLock};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::json;
@@ -17,17 +17,19 @@ use super::ledger::{Click, Deletion, Ledger, Link};
 
 /// Each client keeps to one node of each kind, so a node that hangs stalls only half of them.
 const CLIENTS: usize = 16;
+const API_NODES: usize = NODES - REDIRECT_NODES;
 /// Half of all visits go to this many links, which are never deleted.
 const HOT_LINKS: usize = 10;
 
-pub(super) struct Load {
+pub(crate) struct Load {
     shared: Arc<Shared>,
     clients: Vec<JoinHandle<()>>,
 }
 
-#[derive(Default)]
 struct Shared {
     ledger: Mutex<Ledger>,
+    /// Each node's port. A client holds this for the length of an operation.
+    ports: RwLock<Vec<u16>>,
     stop: AtomicBool,
 }
 
@@ -35,37 +37,41 @@ struct Client {
     shared: Arc<Shared>,
     rng: StdRng,
     bearer: String,
-    node: usize,
+    /// Its redirect node, its API node, and the one that it retries on.
+    nodes: [usize; 3],
+    ports: [u16; 3],
     short_host: HttpClient,
-    /// Its own API node, then the one that it retries on.
     apis: [HttpClient; 2],
 }
 
 impl Load {
-    pub(super) fn start(cluster: &Cluster, seed: u64, rate: u32) -> Self {
-        let (shared, mut seeds) = (Arc::<Shared>::default(), StdRng::seed_from_u64(seed));
-        let connect = |node: usize| cluster.nodes[node].process.client();
+    pub(crate) fn start(cluster: &Cluster, ledger: Ledger, seed: u64, rate: u32) -> Self {
+        let ports = RwLock::new(cluster.nodes.iter().map(|node| node.process.port()).collect());
+        let shared = Arc::new(Shared { ledger: ledger.into(), ports, stop: false.into() });
+        let mut seeds = StdRng::seed_from_u64(seed);
         let start = |index: usize| {
-            let (node, api) = (index % REDIRECT_NODES, index / REDIRECT_NODES);
-            let client = Client {
-                shared: Arc::clone(&shared),
-                rng: StdRng::from_rng(&mut seeds),
-                bearer: format!("Bearer {}", cluster.key),
-                node,
-                short_host: connect(node).like_a_browser(),
-                apis: [api, api + 1]
-                    .map(|api| connect(REDIRECT_NODES + api % (NODES - REDIRECT_NODES))),
-            };
+            let api = |turn| REDIRECT_NODES + (index / REDIRECT_NODES + turn) % API_NODES;
+            let nodes = [index % REDIRECT_NODES, api(0), api(1)];
+            let ports = nodes.map(|node| cluster.nodes[node].process.port());
+            let (short_host, apis) = connect(ports);
+            let (rng, bearer) = (StdRng::from_rng(&mut seeds), format!("Bearer {}", cluster.key));
+            let shared = Arc::clone(&shared);
+            let client = Client { shared, rng, bearer, nodes, ports, short_host, apis };
             thread::spawn(move || client.run(Duration::from_secs(CLIENTS as u64) / rate))
         };
         Self { clients: (0..CLIENTS).map(start).collect(), shared }
     }
 
-    pub(super) fn ledger(&self) -> MutexGuard<'_, Ledger> {
+    /// As a load balancer would: waits for the requests in progress, and sends the rest to `port`.
+    pub(crate) fn reroute(&self, node: usize, port: u16) {
+        self.shared.ports.write()[node] = port;
+    }
+
+    pub(crate) fn ledger(&self) -> MutexGuard<'_, Ledger> {
         self.shared.ledger.lock()
     }
 
-    pub(super) fn stop(self) -> Ledger {
+    pub(crate) fn stop(self) -> Ledger {
         self.shared.stop.store(true, Relaxed);
         self.clients.into_iter().for_each(|client| client.join().expect("a client panicked"));
         std::mem::take(&mut self.shared.ledger.lock())
@@ -74,7 +80,13 @@ impl Load {
 
 impl Client {
     fn run(mut self, pause: Duration) {
-        while !self.shared.stop.load(Relaxed) {
+        let shared = Arc::clone(&self.shared);
+        while !shared.stop.load(Relaxed) {
+            let in_progress = shared.ports.read();
+            let ports = self.nodes.map(|node| in_progress[node]);
+            if std::mem::replace(&mut self.ports, ports) != ports {
+                (self.short_host, self.apis) = connect(ports);
+            }
             let links = self.ledger().links.len();
             let roll = if links > HOT_LINKS { self.rng.random_range(0..100) } else { 0 };
             let among = match roll {
@@ -87,8 +99,10 @@ impl Client {
                 ..8 => self.create(),
                 8 => self.delete(link),
                 9..12 => self.look_up(link),
+                12 => self.preview(link),
                 _ => self.visit(link),
             }
+            drop(in_progress);
             thread::sleep(pause);
         }
     }
@@ -135,10 +149,17 @@ impl Client {
         self.judge(&code, reply, expected, 500);
     }
 
+    fn preview(&mut self, link: usize) {
+        let (code, _) = self.code_and_deletion(link);
+        let reply = self.short_host.try_get(&format!("/{code}+"));
+        let may_be_gone = self.code_and_deletion(link).1 > Deletion::NotAsked;
+        self.judge(&code, reply, if may_be_gone { &[200, 410] } else { &[200] }, 503);
+    }
+
     fn visit(&mut self, link: usize) {
         let ((code, _), sent) = (self.code_and_deletion(link), Instant::now());
         let reply = self.short_host.try_get(&format!("/{code}"));
-        let click = Click { node: self.node, sent, answered: Instant::now() };
+        let click = Click { node: self.nodes[0], sent, answered: Instant::now() };
         if reply.as_ref().is_err_and(|error| error.kind() != ErrorKind::ConnectionRefused) {
             self.ledger().links[link].unanswered += 1;
         }
@@ -179,4 +200,8 @@ impl Client {
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
         self.shared.ledger.lock()
     }
+}
+
+fn connect([short_host, apis @ ..]: [u16; 3]) -> (HttpClient, [HttpClient; 2]) {
+    (HttpClient::new(short_host).like_a_browser(), apis.map(HttpClient::new))
 }
