@@ -22,7 +22,7 @@ pub(crate) struct Handler(pub(crate) Shortener);
 
 /// Travels with a request through rmcp, which has no way for a handler to choose the HTTP status.
 #[derive(Debug)]
-pub(crate) struct Visit {
+pub(crate) struct ToolContext {
     pub(crate) caller: Caller,
     /// Set when a tool call is over the limit, to be sent in place of rmcp's reply.
     pub(crate) denial: OnceLock<Error>,
@@ -57,12 +57,17 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let parts = context.extensions.get::<Parts>();
-        let Some(visit) = parts.and_then(|parts| parts.extensions.get::<Arc<Visit>>()) else {
+        let Some(tool_context) = parts.and_then(|parts| parts.extensions.get::<Arc<ToolContext>>())
+        else {
             return Err(ErrorData::internal_error("The caller is not known.", None));
         };
-        let caller = self.0.admit_tool_call(visit.caller.clone()).await.map_err(|denial| {
-            ErrorData::invalid_request(visit.denial.get_or_init(|| denial).to_string(), None)
-        })?;
+        let caller =
+            self.0.admit_tool_call(tool_context.caller.clone()).await.map_err(|denial| {
+                ErrorData::invalid_request(
+                    tool_context.denial.get_or_init(|| denial).to_string(),
+                    None,
+                )
+            })?;
         let arguments = request.arguments.unwrap_or_default();
         match tools::call(&self.0, &caller, &request.name, &arguments).await {
             Ok(Some(value)) => Ok(CallToolResult::structured(value).into()),

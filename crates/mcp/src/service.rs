@@ -14,7 +14,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use shorthop_http::{Body, BodyError, Client, Response, Route, read_body};
 use shorthop_service::{BaseUrl, Error, ErrorCode, Refusal, Shortener};
 
-use crate::handler::{Handler, Visit};
+use crate::handler::{Handler, ToolContext};
 use crate::{allowed, refusal};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -58,11 +58,11 @@ impl Mcp {
 
         let key = key.as_ref().map(HeaderValue::as_bytes);
         let caller = self.shortener.authenticate_bearer(address, key).await?;
-        let visit = Arc::new(Visit { caller, denial: OnceLock::new() });
-        parts.extensions.insert(Arc::clone(&visit));
+        let tool_context = Arc::new(ToolContext { caller, denial: OnceLock::new() });
+        parts.extensions.insert(Arc::clone(&tool_context));
 
         let response = self.protocol.handle(Request::from_parts(parts, Body::new(body))).await;
-        if let Some(denial) = visit.denial.get() {
+        if let Some(denial) = tool_context.denial.get() {
             return Err(denial.clone());
         }
         // It always ends: nothing here sends progress or accepts a subscription.

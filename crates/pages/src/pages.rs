@@ -43,8 +43,8 @@ struct Preview<'a> {
 }
 
 #[derive(Template)]
-#[template(path = "dead_end.html")]
-struct DeadEnd<'a> {
+#[template(path = "error_page.html")]
+struct ErrorPage<'a> {
     site: &'a str,
     status: u16,
     title: &'a str,
@@ -55,27 +55,27 @@ impl Pages {
     /// The pages of the instance whose website and short links are at these addresses.
     pub fn new(branding: Branding, site_base: BaseUrl, short_base: BaseUrl) -> Self {
         let short_host = Frame::of_short_host(branding.clone(), &short_base, &site_base);
-        let dead_end = |status: StatusCode, title, advice| {
-            let html = DeadEnd { site: &short_host.site, status: status.as_u16(), title, advice };
+        let error_page = |status: StatusCode, title, advice| {
+            let html = ErrorPage { site: &short_host.site, status: status.as_u16(), title, advice };
             short_host.render(&Page::new(title, &html.to_string()).status(status))
         };
-        let not_found = dead_end(
+        let not_found = error_page(
             StatusCode::NOT_FOUND,
             "Link not found",
             "Nothing is at this address. Check it for a missing or mistyped character.",
         );
-        let disabled = dead_end(
+        let disabled = error_page(
             StatusCode::GONE,
             "This link was disabled",
             "Its owner removed it, or it was taken down to keep people safe. \
              It no longer leads anywhere.",
         );
-        let expired = dead_end(
+        let expired = error_page(
             StatusCode::GONE,
             "This link has expired",
             "It was made to work for a limited time. Ask whoever shared it for a new one.",
         );
-        let mut unavailable = dead_end(
+        let mut unavailable = error_page(
             StatusCode::SERVICE_UNAVAILABLE,
             "Back in a moment",
             "This link cannot be looked up just now. Reload the page in a few seconds.",

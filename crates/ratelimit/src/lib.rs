@@ -18,11 +18,11 @@
 //! # }
 //! ```
 
-mod bill;
 mod client;
 mod limiter;
 mod memory;
 mod redis;
+mod spend;
 mod verdict;
 mod window;
 

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::bill::{Bill, Tally};
 use crate::memory::Memory;
 use crate::redis::Redis;
+use crate::spend::{Spend, Tally};
 use crate::{Allowance, Client, Denial, Error, Grant, Window};
 
 /// Counts what clients spend. Clones share their counts.
@@ -44,11 +44,11 @@ impl Limiter {
         spends: &[(Window, u32)],
         now: Timestamp,
     ) -> Result<Grant, Denial> {
-        let bill = Bill::new(client, spends, now);
-        let (before, in_redis) = self.present(&bill).await;
-        match bill.wait(&before) {
-            None => Ok(Grant { tallies: bill.paid(before), bill, in_redis }),
-            Some(retry_after) => Err(Denial { allowance: bill.allowance(&before), retry_after }),
+        let spend = Spend::new(client, spends, now);
+        let (before, in_redis) = self.try_spend(&spend).await;
+        match spend.wait(&before) {
+            None => Ok(Grant { tallies: spend.paid(before), spend, in_redis }),
+            Some(retry_after) => Err(Denial { allowance: spend.allowance(&before), retry_after }),
         }
     }
 
@@ -57,27 +57,27 @@ impl Limiter {
     /// A window that has rolled over gets nothing, and one refunded to zero is as if never opened.
     /// A spend made in Redis stays spent if Redis has gone away since.
     pub async fn refund(&self, grant: Grant) -> Allowance {
-        let Grant { bill, tallies, in_redis } = grant;
+        let Grant { spend, tallies, in_redis } = grant;
         let after = match &self.redis {
-            Some(redis) if in_redis => redis.refund(&bill, &tallies).await.unwrap_or(tallies),
-            _ => self.memory.refund(&bill, &tallies),
+            Some(redis) if in_redis => redis.refund(&spend, &tallies).await.unwrap_or(tallies),
+            _ => self.memory.refund(&spend, &tallies),
         };
-        bill.allowance(&after)
+        spend.allowance(&after)
     }
 
     /// What `client` has left of `window`, spending nothing.
     pub async fn peek(&self, client: Client, window: Window, now: Timestamp) -> Allowance {
-        let bill = Bill::new(client, &[(window, 0)], now);
-        bill.allowance(&self.present(&bill).await.0)
+        let spend = Spend::new(client, &[(window, 0)], now);
+        spend.allowance(&self.try_spend(&spend).await.0)
     }
 
-    /// Has a store pay `bill` if it can. Returns the counters as they were, and whether in Redis.
-    async fn present(&self, bill: &Bill) -> (Vec<Tally>, bool) {
+    /// Has a store pay `spend` if it can. Returns the counters as they were, and whether in Redis.
+    async fn try_spend(&self, spend: &Spend) -> (Vec<Tally>, bool) {
         if let Some(redis) = &self.redis
-            && let Some(before) = redis.take(bill).await
+            && let Some(before) = redis.take(spend).await
         {
             return (before, true);
         }
-        (self.memory.take(bill), false)
+        (self.memory.take(spend), false)
     }
 }

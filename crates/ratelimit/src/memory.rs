@@ -9,7 +9,7 @@ use std::{fmt, iter};
 
 use parking_lot::Mutex;
 
-use crate::bill::{Bill, Charge, Tally};
+use crate::spend::{Charge, Spend, Tally};
 
 const SETS: usize = 16_384;
 const SLOTS_PER_SET: usize = 32;
@@ -24,35 +24,35 @@ impl Memory {
         Self::with_sets(SETS)
     }
 
-    /// Pays `bill` if every counter has room, and returns the counters as they were.
-    pub(crate) fn take(&self, bill: &Bill) -> Vec<Tally> {
-        let keys = self.keys(bill);
+    /// Pays `spend` if every counter has room, and returns the counters as they were.
+    pub(crate) fn take(&self, spend: &Spend) -> Vec<Tally> {
+        let keys = self.keys(spend);
         let mut table = self.table.lock();
-        let before: Vec<_> = iter::zip(&bill.charges, &keys)
-            .map(|(charge, &key)| table.consult(key, charge, bill.now_ms))
+        let before: Vec<_> = iter::zip(&spend.charges, &keys)
+            .map(|(charge, &key)| table.consult(key, charge, spend.now_ms))
             .collect();
-        if bill.wait(&before).is_none() {
-            for ((charge, &key), tally) in iter::zip(&bill.charges, &keys).zip(&before) {
+        if spend.wait(&before).is_none() {
+            for ((charge, &key), tally) in iter::zip(&spend.charges, &keys).zip(&before) {
                 if charge.amount > 0 {
                     let tally = Tally { spent: tally.spent + charge.amount, ..*tally };
-                    table.store(key, tally, &keys, bill.now_ms);
+                    table.store(key, tally, &keys, spend.now_ms);
                 }
             }
         }
         before
     }
 
-    /// Takes `bill` off the counters still in the windows it was `paid` into, and returns them all.
-    pub(crate) fn refund(&self, bill: &Bill, paid: &[Tally]) -> Vec<Tally> {
-        let keys = self.keys(bill);
+    /// Takes `spend` off the counters still in the windows it was `paid` into, and returns them all.
+    pub(crate) fn refund(&self, spend: &Spend, paid: &[Tally]) -> Vec<Tally> {
+        let keys = self.keys(spend);
         let mut table = self.table.lock();
         let refund = |((charge, &key), paid): ((&Charge, &u64), &Tally)| {
             if let Some(slot) = table.find(key).filter(|slot| slot.tally.ends_ms == paid.ends_ms) {
                 slot.tally.spent = slot.tally.spent.saturating_sub(charge.amount);
             }
-            table.consult(key, charge, bill.now_ms)
+            table.consult(key, charge, spend.now_ms)
         };
-        iter::zip(&bill.charges, &keys).zip(paid).map(refund).collect()
+        iter::zip(&spend.charges, &keys).zip(paid).map(refund).collect()
     }
 
     fn with_sets(sets: usize) -> Self {
@@ -60,8 +60,8 @@ impl Memory {
     }
 
     /// A 64-bit hash stands for the counter, so the table holds no address.
-    fn keys(&self, bill: &Bill) -> Vec<u64> {
-        bill.charges.iter().map(|charge| self.hasher.hash_one(charge.counter())).collect()
+    fn keys(&self, spend: &Spend) -> Vec<u64> {
+        spend.charges.iter().map(|charge| self.hasher.hash_one(charge.counter())).collect()
     }
 }
 
@@ -143,7 +143,7 @@ mod tests {
     fn spend(memory: &Memory, account: i64, windows: &[Window], second: i64) -> Vec<u64> {
         let spends: Vec<_> = windows.iter().map(|&window| (window, 1)).collect();
         let now = Timestamp::from_second(second).unwrap();
-        let before = memory.take(&Bill::new(Client::account(account), &spends, now));
+        let before = memory.take(&Spend::new(Client::account(account), &spends, now));
         before.iter().map(|tally| tally.spent).collect()
     }
 

@@ -11,7 +11,7 @@ use redis::ScriptInvocation;
 use self::endpoint::Endpoint;
 pub use self::endpoint::Error;
 use self::session::Session;
-use crate::bill::{Bill, Tally};
+use crate::spend::{Spend, Tally};
 
 /// The same two operations as in memory, each `None` while the server is away.
 #[derive(Debug)]
@@ -25,12 +25,12 @@ impl Redis {
         Ok(Self { endpoint: Arc::new(Endpoint::parse(url)?), session: OnceLock::new() })
     }
 
-    pub(crate) async fn take(&self, bill: &Bill) -> Option<Vec<Tally>> {
-        self.run(scripts::take(bill)).await
+    pub(crate) async fn take(&self, spend: &Spend) -> Option<Vec<Tally>> {
+        self.run(scripts::take(spend)).await
     }
 
-    pub(crate) async fn refund(&self, bill: &Bill, paid: &[Tally]) -> Option<Vec<Tally>> {
-        self.run(scripts::refund(bill, paid)).await
+    pub(crate) async fn refund(&self, spend: &Spend, paid: &[Tally]) -> Option<Vec<Tally>> {
+        self.run(scripts::refund(spend, paid)).await
     }
 
     async fn run(&self, call: ScriptInvocation<'_>) -> Option<Vec<Tally>> {

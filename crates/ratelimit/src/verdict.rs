@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::bill::{Bill, Tally};
+use crate::spend::{Spend, Tally};
 
 /// What a client has left of one window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +20,7 @@ pub struct Allowance {
 /// An accepted spend. It stays spent unless handed to [`Limiter::refund`](crate::Limiter::refund).
 #[derive(Debug)]
 pub struct Grant {
-    pub(crate) bill: Bill,
+    pub(crate) spend: Spend,
     pub(crate) tallies: Vec<Tally>,
     pub(crate) in_redis: bool,
 }
@@ -35,7 +35,7 @@ impl Allowance {
 impl Grant {
     /// What the spend left of its first window.
     pub fn allowance(&self) -> Allowance {
-        self.bill.allowance(&self.tallies)
+        self.spend.allowance(&self.tallies)
     }
 }
 

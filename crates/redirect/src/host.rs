@@ -17,11 +17,11 @@ use shorthop_storage::{Error, Store};
 use tokio::sync::Semaphore;
 
 use crate::cache::{Cache, CachedLink};
+use crate::click_source::ClickSource;
 use crate::counter::Counter;
 use crate::loader::Loader;
 use crate::metrics::Metrics;
 use crate::replies::{self, labelled, page};
-use crate::visit::Visit;
 use crate::{Options, Tasks};
 
 /// A preview shows current clicks, so each is a query. These keep them to a share of the pool.
@@ -94,16 +94,16 @@ impl<B> tower::Service<Request<B>> for Redirects {
             return now(response, route);
         };
         let (view, route) = (path.view(), route_of(path.view()));
-        let visit = Visit::of(&request, host.country_header.as_ref());
+        let source = ClickSource::of(&request, host.country_header.as_ref());
         let cached = host.cache.get(path.key());
         host.metrics.count_lookup(cached.is_some());
         if let (Some(link), View::Redirect) = (&cached, view) {
-            return now(host.redirect(replies::recycle(request), link, visit), route);
+            return now(host.redirect(replies::recycle(request), link, source), route);
         }
 
         let (host, code) = (Arc::clone(host), path.code());
         Either::Right(Box::pin(async move {
-            let response = host.answer(&code, cached, view, visit).await.unwrap_or_else(|error| {
+            let response = host.answer(&code, cached, view, source).await.unwrap_or_else(|error| {
                 let mut response = page(host.pages.unavailable());
                 response.extensions_mut().insert(Cause(error.to_string()));
                 response
@@ -114,11 +114,16 @@ impl<B> tower::Service<Request<B>> for Redirects {
 }
 
 impl Host {
-    fn redirect(&self, empty: Response, link: &CachedLink, visit: Option<Visit>) -> Response {
+    fn redirect(
+        &self,
+        empty: Response,
+        link: &CachedLink,
+        source: Option<ClickSource>,
+    ) -> Response {
         let now = self.store.now();
         self.gone(link.state(now)).unwrap_or_else(|| {
-            if let Some(visit) = visit {
-                self.counter.count(visit.on(link.id, now));
+            if let Some(source) = source {
+                self.counter.count(source.on(link.id, now));
             }
             replies::redirect(empty, &link.url)
         })
@@ -129,7 +134,7 @@ impl Host {
         code: &Code,
         cached: Option<CachedLink>,
         view: View,
-        visit: Option<Visit>,
+        source: Option<ClickSource>,
     ) -> Result<Response, Error> {
         let link = match cached {
             None => self.loader.load(code.as_str().into()).await?,
@@ -138,7 +143,7 @@ impl Host {
         let Some(link) = link else { return Ok(page(self.pages.not_found())) };
         match (view, self.gone(link.state(self.store.now()))) {
             (_, Some(gone)) => Ok(gone),
-            (View::Redirect, _) => Ok(self.redirect(Response::default(), &link, visit)),
+            (View::Redirect, _) => Ok(self.redirect(Response::default(), &link, source)),
             (View::Qr | View::Preview, _) => self.describe(code, view).await,
         }
     }

@@ -22,6 +22,7 @@
 //! ```
 
 mod cache;
+mod click_source;
 mod counter;
 mod follower;
 mod host;
@@ -31,7 +32,6 @@ mod options;
 mod recorder;
 mod replies;
 mod tasks;
-mod visit;
 
 pub use host::Redirects;
 pub use options::Options;

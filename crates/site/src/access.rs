@@ -6,7 +6,7 @@ use shorthop_pages::Response;
 use shorthop_service::ErrorCode;
 
 use crate::problem::Problem;
-use crate::visit::Visit;
+use crate::request::PageRequest;
 use crate::{cookie, origin};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,13 +27,13 @@ pub(crate) enum Access {
 
 /// Checks the visitor's key. The response, if there is one, leads to the sign-in page.
 pub(crate) async fn admit(
-    visit: &mut Visit<'_>,
+    request: &mut PageRequest<'_>,
     access: Access,
 ) -> Result<Option<Response>, Problem> {
     if access == Access::Files {
         return Ok(None);
     }
-    let (head, site_base) = (visit.head, visit.site.pages.site_base());
+    let (head, site_base) = (request.head, request.site.pages.site_base());
     let key = cookie::read(&head.headers, site_base);
     let is_post = head.method == Method::POST;
     let acts_for_key = match access {
@@ -45,26 +45,26 @@ pub(crate) async fn admit(
     if is_guarded && !origin::is_own(&head.headers, site_base) {
         return Err(Problem::other_site(site_base));
     }
-    match visit.shortener().authenticate(visit.address, key).await {
-        Ok(caller) => visit.caller = caller,
-        Err(error) if error.code() == ErrorCode::InvalidKey => visit.has_stale_key = true,
+    match request.shortener().authenticate(request.address, key).await {
+        Ok(caller) => request.caller = caller,
+        Err(error) if error.code() == ErrorCode::InvalidKey => request.has_stale_key = true,
         Err(error) if acts_for_key => return Err(error.into()),
         // The status page, above all, must work while the database does not.
         Err(_) => {}
     }
-    if acts_for_key && visit.caller.is_anonymous() {
-        let ended = if visit.has_stale_key { "&ended" } else { "" };
-        return Ok(Some(visit.redirect(&format!("/login?next={}{ended}", visit.section))));
+    if acts_for_key && request.caller.is_anonymous() {
+        let ended = if request.has_stale_key { "&ended" } else { "" };
+        return Ok(Some(request.redirect(&format!("/login?next={}{ended}", request.section))));
     }
-    if access == Access::Admin && !visit.caller.is_admin() {
+    if access == Access::Admin && !request.caller.is_admin() {
         return Err(Problem::not_admin());
     }
     Ok(None)
 }
 
 /// Clears a revoked key's cookie, unless the response brings a new one.
-pub(crate) fn forget_stale_key(visit: &Visit<'_>, response: &mut Response) {
-    if visit.has_stale_key && !response.headers().contains_key(SET_COOKIE) {
-        cookie::write(response.headers_mut(), visit.site.pages.site_base(), None);
+pub(crate) fn forget_stale_key(request: &PageRequest<'_>, response: &mut Response) {
+    if request.has_stale_key && !response.headers().contains_key(SET_COOKIE) {
+        cookie::write(response.headers_mut(), request.site.pages.site_base(), None);
     }
 }

@@ -30,9 +30,9 @@ mod fields;
 mod origin;
 mod problem;
 mod public;
+mod request;
 mod routes;
 mod site;
-mod visit;
 mod wording;
 
 pub use site::Site;

@@ -7,53 +7,53 @@ use http::{HeaderValue, Method};
 use crate::access::Access::{self, Account, Admin, Anyone, Creator, Files, Session};
 use crate::problem::Problem;
 use crate::public::{bulk, expand, files, home, privacy, report, status};
-use crate::visit::{Outcome, Visit};
+use crate::request::{Outcome, PageRequest};
 use crate::{account, console, docs};
 
-type Handler = for<'a> fn(&'a Visit<'a>) -> BoxFuture<'a, Outcome>;
+type Handler = for<'a> fn(&'a PageRequest<'a>) -> BoxFuture<'a, Outcome>;
 
 /// On one port these share their namespace with the codes, so each must begin with a reserved
 /// ending, or with something that no code can be.
 const ROUTES: &[Route] = &[
     route("/", "site_home", Creator)
-        .get(|v| home::show(v).boxed())
-        .post(|v| home::shorten(v).boxed()),
+        .get(|req| home::show(req).boxed())
+        .post(|req| home::shorten(req).boxed()),
     route("/bulk", "site_bulk", Creator)
         .under("/")
-        .get(|v| bulk::show(v).boxed())
-        .post(|v| bulk::shorten(v).boxed()),
-    route("/expand", "site_expand", Anyone).get(|v| expand::show(v).boxed()),
+        .get(|req| bulk::show(req).boxed())
+        .post(|req| bulk::shorten(req).boxed()),
+    route("/expand", "site_expand", Anyone).get(|req| expand::show(req).boxed()),
     route("/report", "site_report", Anyone)
-        .get(|v| report::show(v).boxed())
-        .post(|v| report::send(v).boxed()),
-    route("/status", "site_status", Anyone).get(|v| status::show(v).boxed()),
-    route("/docs", "site_docs", Anyone).get(|v| docs::show(v).boxed()),
-    route("/privacy", "site_privacy", Anyone).get(|v| privacy::show(v).boxed()),
+        .get(|req| report::show(req).boxed())
+        .post(|req| report::send(req).boxed()),
+    route("/status", "site_status", Anyone).get(|req| status::show(req).boxed()),
+    route("/docs", "site_docs", Anyone).get(|req| docs::show(req).boxed()),
+    route("/privacy", "site_privacy", Anyone).get(|req| privacy::show(req).boxed()),
     route("/login", "site_login", Session)
-        .get(|v| account::session::show(v).boxed())
-        .post(|v| account::session::sign_in(v).boxed()),
-    route("/logout", "site_logout", Session).post(|v| account::session::sign_out(v).boxed()),
-    route("/links", "site_links", Account).get(|v| account::list::show(v).boxed()),
+        .get(|req| account::session::show(req).boxed())
+        .post(|req| account::session::sign_in(req).boxed()),
+    route("/logout", "site_logout", Session).post(|req| account::session::sign_out(req).boxed()),
+    route("/links", "site_links", Account).get(|req| account::list::show(req).boxed()),
     route("/links/{code}", "site_link", Account)
         .under("/links")
-        .get(|v| account::link::show(v).boxed())
-        .post(|v| account::link::edit(v).boxed()),
+        .get(|req| account::link::show(req).boxed())
+        .post(|req| account::link::edit(req).boxed()),
     route("/links/{code}/delete", "site_link_delete", Account)
         .under("/links")
-        .get(|v| account::delete::confirm(v).boxed())
-        .post(|v| account::delete::delete(v).boxed()),
-    console_page("/admin", "console_reports", |v| console::queue::show(v).boxed()),
-    console_page("/admin/links", "console_links", |v| console::links::search(v).boxed()),
-    console_page("/admin/links/{code}", "console_link", |v| console::links::show(v).boxed()),
-    console_page("/admin/rules", "console_rules", |v| console::rules::show(v).boxed()),
+        .get(|req| account::delete::confirm(req).boxed())
+        .post(|req| account::delete::delete(req).boxed()),
+    console_page("/admin", "console_reports", |req| console::queue::show(req).boxed()),
+    console_page("/admin/links", "console_links", |req| console::links::search(req).boxed()),
+    console_page("/admin/links/{code}", "console_link", |req| console::links::show(req).boxed()),
+    console_page("/admin/rules", "console_rules", |req| console::rules::show(req).boxed()),
     route("/admin/block", "console_block", Admin)
         .under("/admin")
-        .get(|v| console::rules::preview(v).boxed()),
-    route("/-/qr/{code}.svg", "site_qr", Files).get(|v| files::qr_svg(v).boxed()),
-    route("/-/qr/{code}.png", "site_qr", Files).get(|v| files::qr_png(v).boxed()),
-    route("/-/assets/{file}", "site_asset", Files).get(|v| files::asset(v).boxed()),
-    route("/favicon.ico", "site_asset", Files).get(|v| files::asset(v).boxed()),
-    route("/robots.txt", "site_robots", Files).get(|v| files::robots(v).boxed()),
+        .get(|req| console::rules::preview(req).boxed()),
+    route("/-/qr/{code}.svg", "site_qr", Files).get(|req| files::qr_svg(req).boxed()),
+    route("/-/qr/{code}.png", "site_qr", Files).get(|req| files::qr_png(req).boxed()),
+    route("/-/assets/{file}", "site_asset", Files).get(|req| files::asset(req).boxed()),
+    route("/favicon.ico", "site_asset", Files).get(|req| files::asset(req).boxed()),
+    route("/robots.txt", "site_robots", Files).get(|req| files::robots(req).boxed()),
 ];
 
 const UNKNOWN: Route = Route {

@@ -16,8 +16,8 @@ use shorthop_status::Monitor;
 
 use crate::fields::Fields;
 use crate::problem::Problem;
+use crate::request::{Outcome, PageRequest};
 use crate::routes::{Route, Routes};
-use crate::visit::{Outcome, Visit};
 use crate::{access, docs};
 
 /// The website. It answers any path, and is cheap to clone.
@@ -79,22 +79,26 @@ where
 
 async fn answer(site: &Shared, head: &Parts, body: Result<Bytes, BodyError>) -> Response {
     let (route, code) = site.routes.find(head.uri.path());
-    let mut visit = Visit::new(site, head, route, code);
-    let outcome = dispatch(&mut visit, route, body).await;
-    let mut response = outcome.unwrap_or_else(|problem| visit.dead_end(problem));
+    let mut request = PageRequest::new(site, head, route, code);
+    let outcome = dispatch(&mut request, route, body).await;
+    let mut response = outcome.unwrap_or_else(|problem| request.error_page(problem));
     if response.status() == http::StatusCode::METHOD_NOT_ALLOWED {
         response.headers_mut().insert(ALLOW, route.allow());
     }
-    access::forget_stale_key(&visit, &mut response);
+    access::forget_stale_key(&request, &mut response);
     response.extensions_mut().insert(shorthop_http::Route(route.name));
     response
 }
 
-async fn dispatch(visit: &mut Visit<'_>, route: &Route, body: Result<Bytes, BodyError>) -> Outcome {
-    let handler = route.handler(&visit.head.method).ok_or_else(Problem::wrong_method)?;
-    if let Some(detour) = access::admit(visit, route.access).await? {
+async fn dispatch(
+    request: &mut PageRequest<'_>,
+    route: &Route,
+    body: Result<Bytes, BodyError>,
+) -> Outcome {
+    let handler = route.handler(&request.head.method).ok_or_else(Problem::wrong_method)?;
+    if let Some(detour) = access::admit(request, route.access).await? {
         return Ok(detour);
     }
-    visit.form = Fields::parse(&body?);
-    handler(visit).await
+    request.form = Fields::parse(&body?);
+    handler(request).await
 }

@@ -43,7 +43,7 @@ fn the_policy_lets_the_report_form_reach_the_site() {
 }
 
 #[test]
-fn each_dead_end_says_which_it_is() {
+fn each_error_page_says_which_it_is() {
     let pages = pages();
     let ends = [
         (pages.not_found(), 404, "not found"),

@@ -7,28 +7,28 @@ use redis::{Script, ScriptInvocation};
 use sha2::{Digest, Sha256};
 
 use crate::Client;
-use crate::bill::{Bill, Charge, Tally};
 use crate::client::Payer;
+use crate::spend::{Charge, Spend, Tally};
 
 const PREFIX: &str = "shorthop:limit";
 
 static TAKE: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("take.lua")));
 static REFUND: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("refund.lua")));
 
-pub(super) fn take(bill: &Bill) -> ScriptInvocation<'static> {
-    let mut call = TAKE.arg(bill.now_ms);
-    for charge in &bill.charges {
-        let fresh = charge.unopened(bill.now_ms);
-        call.key(key(bill.client, charge)).arg((charge.amount, charge.limit(), fresh.ends_ms));
+pub(super) fn take(spend: &Spend) -> ScriptInvocation<'static> {
+    let mut call = TAKE.arg(spend.now_ms);
+    for charge in &spend.charges {
+        let fresh = charge.unopened(spend.now_ms);
+        call.key(key(spend.client, charge)).arg((charge.amount, charge.limit(), fresh.ends_ms));
     }
     call
 }
 
-pub(super) fn refund(bill: &Bill, paid: &[Tally]) -> ScriptInvocation<'static> {
-    let mut call = REFUND.arg(bill.now_ms);
-    for (charge, paid) in iter::zip(&bill.charges, paid) {
-        let fresh = charge.unopened(bill.now_ms);
-        call.key(key(bill.client, charge)).arg((charge.amount, paid.ends_ms, fresh.ends_ms));
+pub(super) fn refund(spend: &Spend, paid: &[Tally]) -> ScriptInvocation<'static> {
+    let mut call = REFUND.arg(spend.now_ms);
+    for (charge, paid) in iter::zip(&spend.charges, paid) {
+        let fresh = charge.unopened(spend.now_ms);
+        call.key(key(spend.client, charge)).arg((charge.amount, paid.ends_ms, fresh.ends_ms));
     }
     call
 }
@@ -66,8 +66,8 @@ mod tests {
     fn keys(address: &str) -> Vec<String> {
         let client = Client::address(address.parse().unwrap());
         let spends = ["minute", "day"].map(|name| (Window::new(name, 1, Duration::MAX), 1));
-        let bill = Bill::new(client, &spends, Timestamp::UNIX_EPOCH);
-        bill.charges.iter().map(|charge| key(client, charge)).collect()
+        let spend = Spend::new(client, &spends, Timestamp::UNIX_EPOCH);
+        spend.charges.iter().map(|charge| key(client, charge)).collect()
     }
 
     #[test]

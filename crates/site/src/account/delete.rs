@@ -3,21 +3,21 @@
 use askama::Template;
 use shorthop_service::views::Link;
 
-use crate::visit::{Outcome, Visit};
+use crate::request::{Outcome, PageRequest};
 
 #[derive(Template)]
 #[template(path = "account/delete.html")]
 struct Confirmation<'a> {
-    v: &'a Visit<'a>,
+    req: &'a PageRequest<'a>,
     link: Link,
 }
 
-pub(crate) async fn confirm(v: &Visit<'_>) -> Outcome {
-    let link = v.shortener().own_link(&v.caller, v.code).await?.value;
-    Ok(v.page("Delete a link", &Confirmation { v, link }))
+pub(crate) async fn confirm(req: &PageRequest<'_>) -> Outcome {
+    let link = req.shortener().own_link(&req.caller, req.code).await?.value;
+    Ok(req.page("Delete a link", &Confirmation { req, link }))
 }
 
-pub(crate) async fn delete(v: &Visit<'_>) -> Outcome {
-    v.shortener().delete_link(&v.caller, v.code).await?;
-    Ok(v.redirect("/links?deleted"))
+pub(crate) async fn delete(req: &PageRequest<'_>) -> Outcome {
+    req.shortener().delete_link(&req.caller, req.code).await?;
+    Ok(req.redirect("/links?deleted"))
 }

@@ -4,7 +4,7 @@ use askama::Template;
 use shorthop_domain::ApiKey;
 
 use crate::cookie;
-use crate::visit::{Outcome, Visit};
+use crate::request::{Outcome, PageRequest};
 
 const TITLE: &str = "Sign in";
 
@@ -14,27 +14,28 @@ const NEXT: [&str; 4] = ["/", "/bulk", "/links", "/admin"];
 #[derive(Template)]
 #[template(path = "account/login.html")]
 struct Login<'a> {
-    v: &'a Visit<'a>,
+    req: &'a PageRequest<'a>,
 }
 
-pub(crate) async fn show(v: &Visit<'_>) -> Outcome {
-    Ok(v.page(TITLE, &Login { v }))
+pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
+    Ok(req.page(TITLE, &Login { req }))
 }
 
-pub(crate) async fn sign_in(v: &Visit<'_>) -> Outcome {
-    let key = v.form.get("key");
-    let Some(caller) = v.attempt(v.shortener().authenticate(v.address, Some(key)).await) else {
-        return show(v).await;
+pub(crate) async fn sign_in(req: &PageRequest<'_>) -> Outcome {
+    let key = req.form.get("key");
+    let Some(caller) = req.attempt(req.shortener().authenticate(req.address, Some(key)).await)
+    else {
+        return show(req).await;
     };
     let usual = if caller.is_admin() { "/admin" } else { "/links" };
-    let next = NEXT.into_iter().find(|&path| path == v.query.get("next"));
-    let mut response = v.redirect(next.unwrap_or(usual));
-    cookie::write(response.headers_mut(), v.site.pages.site_base(), ApiKey::parse(key).as_ref());
+    let next = NEXT.into_iter().find(|&path| path == req.query.get("next"));
+    let mut response = req.redirect(next.unwrap_or(usual));
+    cookie::write(response.headers_mut(), req.site.pages.site_base(), ApiKey::parse(key).as_ref());
     Ok(response)
 }
 
-pub(crate) async fn sign_out(v: &Visit<'_>) -> Outcome {
-    let mut response = v.redirect("/");
-    cookie::write(response.headers_mut(), v.site.pages.site_base(), None);
+pub(crate) async fn sign_out(req: &PageRequest<'_>) -> Outcome {
+    let mut response = req.redirect("/");
+    cookie::write(response.headers_mut(), req.site.pages.site_base(), None);
     Ok(response)
 }

@@ -6,7 +6,7 @@ use shorthop_service::views::{LinkDetail, RuleEffect};
 use shorthop_service::{Error, ErrorCode, Operator, Refusal};
 
 use crate::problem::Problem;
-use crate::visit::Visit;
+use crate::request::PageRequest;
 use crate::wording::counted;
 
 /// What an action did.
@@ -17,13 +17,15 @@ pub(super) struct Done {
 }
 
 /// Carries out the action that was posted, if one was. A page calls this before it reads anything.
-pub(super) async fn perform<'a>(v: &'a Visit<'_>) -> Result<(Operator<'a>, Option<Done>), Problem> {
-    let operator = v.shortener().operator(&v.caller)?;
-    if v.head.method != Method::POST {
+pub(super) async fn perform<'a>(
+    req: &'a PageRequest<'_>,
+) -> Result<(Operator<'a>, Option<Done>), Problem> {
+    let operator = req.shortener().operator(&req.caller)?;
+    if req.head.method != Method::POST {
         return Ok((operator, None));
     }
-    let done = act(operator, v.form.get("action"), v.form.get("target")).await;
-    Ok((operator, v.attempt(done)))
+    let done = act(operator, req.form.get("action"), req.form.get("target")).await;
+    Ok((operator, req.attempt(done)))
 }
 
 async fn act(operator: Operator<'_>, action: &str, target: &str) -> Result<Done, Error> {

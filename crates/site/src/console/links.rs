@@ -5,13 +5,13 @@ use shorthop_domain::{Action, Cause};
 use shorthop_service::views::{Event, LinkDetail, LinkPage};
 
 use super::action::{self, Done};
-use crate::visit::{Outcome, Visit};
+use crate::request::{Outcome, PageRequest};
 use crate::wording;
 
 #[derive(Template)]
 #[template(path = "console/links.html")]
 struct Search<'a> {
-    v: &'a Visit<'a>,
+    req: &'a PageRequest<'a>,
     done: Option<Done>,
     page: Option<LinkPage>,
 }
@@ -19,21 +19,21 @@ struct Search<'a> {
 #[derive(Template)]
 #[template(path = "console/link.html")]
 struct History<'a> {
-    v: &'a Visit<'a>,
+    req: &'a PageRequest<'a>,
     done: Option<Done>,
     detail: LinkDetail,
 }
 
-pub(crate) async fn search(v: &Visit<'_>) -> Outcome {
-    let (operator, done) = action::perform(v).await?;
-    let page = v.attempt(operator.links(&v.search()).await);
-    Ok(v.page("All links", &Search { v, done, page }))
+pub(crate) async fn search(req: &PageRequest<'_>) -> Outcome {
+    let (operator, done) = action::perform(req).await?;
+    let page = req.attempt(operator.links(&req.search()).await);
+    Ok(req.page("All links", &Search { req, done, page }))
 }
 
-pub(crate) async fn show(v: &Visit<'_>) -> Outcome {
-    let (operator, done) = action::perform(v).await?;
-    let detail = operator.link(v.code).await?;
-    Ok(v.page(&format!("History of /{}", detail.link.code), &History { v, done, detail }))
+pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
+    let (operator, done) = action::perform(req).await?;
+    let detail = operator.link(req.code).await?;
+    Ok(req.page(&format!("History of /{}", detail.link.code), &History { req, done, detail }))
 }
 
 impl History<'_> {

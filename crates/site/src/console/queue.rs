@@ -5,7 +5,7 @@ use shorthop_domain::LinkState;
 use shorthop_service::views::ReportedLink;
 
 use super::action::{self, Done};
-use crate::visit::{Outcome, Visit};
+use crate::request::{Outcome, PageRequest};
 use crate::wording;
 
 const ENTRIES_SHOWN: usize = 50;
@@ -13,18 +13,18 @@ const ENTRIES_SHOWN: usize = 50;
 #[derive(Template)]
 #[template(path = "console/queue.html")]
 struct Queue<'a> {
-    v: &'a Visit<'a>,
+    req: &'a PageRequest<'a>,
     done: Option<Done>,
     entries: Vec<ReportedLink>,
     has_more: bool,
 }
 
-pub(crate) async fn show(v: &Visit<'_>) -> Outcome {
-    let (operator, done) = action::perform(v).await?;
+pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
+    let (operator, done) = action::perform(req).await?;
     let mut entries = operator.reports(ENTRIES_SHOWN as u32 + 1).await?;
     let has_more = entries.len() > ENTRIES_SHOWN;
     entries.truncate(ENTRIES_SHOWN);
-    Ok(v.page("Reports", &Queue { v, done, entries, has_more }))
+    Ok(req.page("Reports", &Queue { req, done, entries, has_more }))
 }
 
 fn is_disabled(entry: &ReportedLink) -> bool {

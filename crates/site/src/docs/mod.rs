@@ -10,7 +10,7 @@ use shorthop_pages::Pages;
 
 use self::operation::Operation;
 use self::schema::{Document, Field};
-use crate::visit::{Outcome, Visit};
+use crate::request::{Outcome, PageRequest};
 
 #[derive(Template)]
 #[template(path = "docs.html")]
@@ -22,8 +22,8 @@ struct Reference<'a> {
     objects: Vec<(&'a str, &'a str, Vec<Field<'a>>)>,
 }
 
-pub(crate) async fn show(v: &Visit<'_>) -> Outcome {
-    Ok(v.page("API reference", &v.site.reference))
+pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
+    Ok(req.page("API reference", &req.site.reference))
 }
 
 pub(crate) fn render(openapi: &Value, pages: &Pages) -> String {

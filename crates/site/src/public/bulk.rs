@@ -5,27 +5,27 @@ use shorthop_domain::trim_pasted;
 use shorthop_service::views::Shortened;
 use shorthop_service::{MAX_BULK_URLS, Refusal};
 
-use crate::visit::{Outcome, Visit};
+use crate::request::{Outcome, PageRequest};
 
 const TITLE: &str = "Shorten many links";
 
 #[derive(Template)]
 #[template(path = "public/bulk.html")]
 struct Bulk<'a> {
-    v: &'a Visit<'a>,
+    req: &'a PageRequest<'a>,
     rows: Vec<(&'a str, Result<Shortened, Refusal>)>,
 }
 
-pub(crate) async fn show(v: &Visit<'_>) -> Outcome {
-    Ok(v.page(TITLE, &Bulk { v, rows: Vec::new() }))
+pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
+    Ok(req.page(TITLE, &Bulk { req, rows: Vec::new() }))
 }
 
-pub(crate) async fn shorten(v: &Visit<'_>) -> Outcome {
-    let lines = v.form.get("urls").split(['\n', '\r']).map(trim_pasted);
+pub(crate) async fn shorten(req: &PageRequest<'_>) -> Outcome {
+    let lines = req.form.get("urls").split(['\n', '\r']).map(trim_pasted);
     let urls: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
-    let results = v.attempt(v.shortener().shorten_all(&v.caller, &urls).await);
+    let results = req.attempt(req.shortener().shorten_all(&req.caller, &urls).await);
     let rows = urls.into_iter().zip(results.into_iter().flat_map(|results| results.value));
-    Ok(v.page(TITLE, &Bulk { v, rows: rows.collect() }))
+    Ok(req.page(TITLE, &Bulk { req, rows: rows.collect() }))
 }
 
 impl Bulk<'_> {

@@ -3,22 +3,22 @@
 use askama::Template;
 use shorthop_service::views::Expansion;
 
-use crate::visit::{Outcome, Visit};
+use crate::request::{Outcome, PageRequest};
 use crate::wording;
 
 #[derive(Template)]
 #[template(path = "public/expand.html")]
 struct Expand<'a> {
-    v: &'a Visit<'a>,
+    req: &'a PageRequest<'a>,
     chain: Option<Expansion>,
 }
 
-pub(crate) async fn show(v: &Visit<'_>) -> Outcome {
-    let chain = match v.query.find("url") {
-        Some(url) => v.attempt(v.shortener().expand(&v.anonymous(), url).await),
+pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
+    let chain = match req.query.find("url") {
+        Some(url) => req.attempt(req.shortener().expand(&req.anonymous(), url).await),
         None => None,
     };
-    Ok(v.page("Expand a link", &Expand { v, chain: chain.map(|chain| chain.value) }))
+    Ok(req.page("Expand a link", &Expand { req, chain: chain.map(|chain| chain.value) }))
 }
 
 fn verdict_of(chain: &Expansion) -> &'static str {

@@ -5,7 +5,7 @@ use http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use shorthop_pages::Response;
 
 use crate::problem::Problem;
-use crate::visit::{Outcome, Visit};
+use crate::request::{Outcome, PageRequest};
 
 /// Each rule ends where its path does: a bare `/admin` would also hide the code `administer`.
 const ROBOTS: &str = "\
@@ -17,11 +17,11 @@ Disallow: /links/
 Disallow: /expand?
 ";
 
-pub(crate) async fn asset(v: &Visit<'_>) -> Outcome {
-    shorthop_pages::asset(v.head.uri.path()).ok_or_else(Problem::no_such_page)
+pub(crate) async fn asset(req: &PageRequest<'_>) -> Outcome {
+    shorthop_pages::asset(req.head.uri.path()).ok_or_else(Problem::no_such_page)
 }
 
-pub(crate) async fn robots(_: &Visit<'_>) -> Outcome {
+pub(crate) async fn robots(_: &PageRequest<'_>) -> Outcome {
     let mut response = Response::new(ROBOTS.into());
     let headers = response.headers_mut();
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/plain; charset=utf-8"));
@@ -30,14 +30,14 @@ pub(crate) async fn robots(_: &Visit<'_>) -> Outcome {
 }
 
 /// The short-link host has this too, but a browser downloads only from the page's own origin.
-pub(crate) async fn qr_svg(v: &Visit<'_>) -> Outcome {
-    Ok(v.site.pages.qr(&active_code(v).await?))
+pub(crate) async fn qr_svg(req: &PageRequest<'_>) -> Outcome {
+    Ok(req.site.pages.qr(&active_code(req).await?))
 }
 
-pub(crate) async fn qr_png(v: &Visit<'_>) -> Outcome {
-    Ok(v.site.pages.qr_png(&active_code(v).await?))
+pub(crate) async fn qr_png(req: &PageRequest<'_>) -> Outcome {
+    Ok(req.site.pages.qr_png(&active_code(req).await?))
 }
 
-async fn active_code(v: &Visit<'_>) -> Result<String, Problem> {
-    Ok(v.shortener().lookup(&v.caller, v.code).await?.value.code)
+async fn active_code(req: &PageRequest<'_>) -> Result<String, Problem> {
+    Ok(req.shortener().lookup(&req.caller, req.code).await?.value.code)
 }

@@ -4,32 +4,32 @@ use askama::Template;
 use shorthop_service::NewLink;
 use shorthop_service::views::Shortened;
 
-use crate::visit::{Outcome, Visit};
+use crate::request::{Outcome, PageRequest};
 
 const TITLE: &str = "Shorten a link";
 
 #[derive(Template)]
 #[template(path = "public/home.html")]
 struct Home<'a> {
-    v: &'a Visit<'a>,
+    req: &'a PageRequest<'a>,
     made: Option<Shortened>,
 }
 
-pub(crate) async fn show(v: &Visit<'_>) -> Outcome {
-    Ok(v.page(TITLE, &Home { v, made: None }))
+pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
+    Ok(req.page(TITLE, &Home { req, made: None }))
 }
 
-pub(crate) async fn shorten(v: &Visit<'_>) -> Outcome {
-    let wanted = NewLink::to(v.form.get("url"))
-        .alias(v.form.get("alias"))
-        .expires_at(v.form.get("expires_at"));
-    let made = v.attempt(v.shortener().shorten(&v.caller, wanted).await);
-    Ok(v.page(TITLE, &Home { v, made: made.map(|made| made.value) }))
+pub(crate) async fn shorten(req: &PageRequest<'_>) -> Outcome {
+    let wanted = NewLink::to(req.form.get("url"))
+        .alias(req.form.get("alias"))
+        .expires_at(req.form.get("expires_at"));
+    let made = req.attempt(req.shortener().shorten(&req.caller, wanted).await);
+    Ok(req.page(TITLE, &Home { req, made: made.map(|made| made.value) }))
 }
 
 impl Home<'_> {
     /// What was typed stays until it has become a link.
     fn typed(&self, field: &str) -> &str {
-        if self.made.is_some() { "" } else { self.v.form.get(field) }
+        if self.made.is_some() { "" } else { self.req.form.get(field) }
     }
 }

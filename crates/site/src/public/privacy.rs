@@ -2,12 +2,12 @@
 
 use askama::Template;
 
-use crate::visit::{Outcome, Visit};
+use crate::request::{Outcome, PageRequest};
 
 #[derive(Template)]
 #[template(path = "public/privacy.html")]
 struct Privacy;
 
-pub(crate) async fn show(v: &Visit<'_>) -> Outcome {
-    Ok(v.page("Privacy", &Privacy))
+pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
+    Ok(req.page("Privacy", &Privacy))
 }

@@ -2,24 +2,24 @@
 
 use askama::Template;
 
-use crate::visit::{Outcome, Visit};
+use crate::request::{Outcome, PageRequest};
 
 const TITLE: &str = "Report a link";
 
 #[derive(Template)]
 #[template(path = "public/report.html")]
 struct Report<'a> {
-    v: &'a Visit<'a>,
+    req: &'a PageRequest<'a>,
     link: &'a str,
     sent: bool,
 }
 
-pub(crate) async fn show(v: &Visit<'_>) -> Outcome {
-    Ok(v.page(TITLE, &Report { v, link: v.query.get("short_url"), sent: false }))
+pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
+    Ok(req.page(TITLE, &Report { req, link: req.query.get("short_url"), sent: false }))
 }
 
-pub(crate) async fn send(v: &Visit<'_>) -> Outcome {
-    let (link, reason) = (v.form.get("short_url"), v.form.get("reason"));
-    let sent = v.attempt(v.shortener().report(&v.anonymous(), link, reason).await).is_some();
-    Ok(v.page(TITLE, &Report { v, link, sent }))
+pub(crate) async fn send(req: &PageRequest<'_>) -> Outcome {
+    let (link, reason) = (req.form.get("short_url"), req.form.get("reason"));
+    let sent = req.attempt(req.shortener().report(&req.anonymous(), link, reason).await).is_some();
+    Ok(req.page(TITLE, &Report { req, link, sent }))
 }

@@ -3,7 +3,7 @@
 use askama::Template;
 use shorthop_status::{DayUptime, Health, Status};
 
-use crate::visit::{Outcome, Visit};
+use crate::request::{Outcome, PageRequest};
 use crate::wording;
 
 #[derive(Template)]
@@ -12,8 +12,8 @@ struct StatusPage {
     status: Status,
 }
 
-pub(crate) async fn show(v: &Visit<'_>) -> Outcome {
-    Ok(v.page("Status", &StatusPage { status: v.site.monitor.status().await }))
+pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
+    Ok(req.page("Status", &StatusPage { status: req.site.monitor.status().await }))
 }
 
 fn tone(day: &DayUptime) -> &'static str {

@@ -10,7 +10,7 @@ use crate::{Allowance, Client, Window};
 
 /// Everything one call spends: a charge for each window, and for each again on the client's /48.
 #[derive(Debug)]
-pub(crate) struct Bill {
+pub(crate) struct Spend {
     pub(crate) client: Client,
     pub(crate) now_ms: i64,
     pub(crate) charges: Vec<Charge>,
@@ -32,7 +32,7 @@ pub(crate) struct Tally {
     pub(crate) ends_ms: i64,
 }
 
-impl Bill {
+impl Spend {
     pub(crate) fn new(client: Client, spends: &[(Window, u32)], now: Timestamp) -> Self {
         let mut charges: Vec<Charge> = Vec::with_capacity(spends.len());
         for &(window, amount) in spends {
@@ -55,7 +55,7 @@ impl Bill {
             .max()
     }
 
-    /// The counters once this bill is paid.
+    /// The counters once this spend is paid.
     pub(crate) fn paid(&self, mut tallies: Vec<Tally>) -> Vec<Tally> {
         for (charge, tally) in iter::zip(&self.charges, &mut tallies) {
             tally.spent += charge.amount;

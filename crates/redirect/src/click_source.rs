@@ -13,13 +13,13 @@ use shorthop_storage::{ClickDetail, ClickKey, LinkId};
 /// The headers in which browsers admit that nobody has clicked yet.
 const PURPOSE_HEADERS: [&str; 4] = ["sec-purpose", "purpose", "x-purpose", "x-moz"];
 
-pub(crate) struct Visit {
+pub(crate) struct ClickSource {
     agent: Agent,
     referrer: Referrer,
     country: Option<Country>,
 }
 
-impl Visit {
+impl ClickSource {
     /// `None` for HEAD and prefetches, which count nowhere. Of a bot, only the day is kept.
     pub(crate) fn of<B>(request: &Request<B>, country_header: Option<&HeaderName>) -> Option<Self> {
         // One pass costs less than a lookup for each header that is usually absent.
@@ -41,9 +41,9 @@ impl Visit {
         if agent == Agent::Bot {
             (referrer, country) = Default::default();
         }
-        let visit =
+        let source =
             Self { agent, referrer: Referrer::parse(referrer), country: Country::parse(country) };
-        (request.method() == Method::GET).then_some(visit)
+        (request.method() == Method::GET).then_some(source)
     }
 
     pub(crate) fn on(self, link: LinkId, now: Timestamp) -> ClickKey {

@@ -21,7 +21,7 @@ use crate::site::Shared;
 /// A problem that is returned takes the place of the page.
 pub(crate) type Outcome = Result<Response, Problem>;
 
-pub(crate) struct Visit<'a> {
+pub(crate) struct PageRequest<'a> {
     pub(crate) site: &'a Shared,
     pub(crate) head: &'a Parts,
     pub(crate) section: &'static str,
@@ -38,14 +38,14 @@ pub(crate) struct Visit<'a> {
 }
 
 #[derive(Template)]
-#[template(path = "dead_end.html")]
-struct DeadEnd<'a> {
-    v: &'a Visit<'a>,
+#[template(path = "error_page.html")]
+struct ErrorPage<'a> {
+    req: &'a PageRequest<'a>,
     problem: &'a Problem,
 }
 
-impl<'a> Visit<'a> {
-    /// The visit is anonymous until its key has been checked.
+impl<'a> PageRequest<'a> {
+    /// The request is anonymous until its key has been checked.
     pub(crate) fn new(site: &'a Shared, head: &'a Parts, route: &Route, code: &'a str) -> Self {
         let address = Client::of(&head.extensions).address();
         Self {
@@ -109,8 +109,8 @@ impl<'a> Visit<'a> {
         self.framed(title, content, self.problem.get())
     }
 
-    pub(crate) fn dead_end(&self, problem: Problem) -> Response {
-        self.framed(problem.title(), &DeadEnd { v: self, problem: &problem }, Some(&problem))
+    pub(crate) fn error_page(&self, problem: Problem) -> Response {
+        self.framed(problem.title(), &ErrorPage { req: self, problem: &problem }, Some(&problem))
     }
 
     /// 303 to one of the site's own paths.
