@@ -14,9 +14,9 @@ use shorthop_http::{BodyError, Client, Response, Route, read_body};
 use shorthop_service::{BaseUrl, Caller, Error, ErrorCode, Refusal, Shortener};
 use shorthop_status::Monitor;
 
-use crate::call::Call;
-use crate::endpoint::{Endpoint, Key};
+use crate::endpoint::{Call, Endpoint, Key};
 use crate::handlers::ENDPOINTS;
+use crate::input::Incoming;
 use crate::{cors, refusals};
 
 /// The API under `/v1` and `/api/v1`, and `/openapi.json`. It is cheap to clone.
@@ -32,10 +32,10 @@ pub(crate) struct State {
     pub(crate) description: Bytes,
 }
 
-static ROUTER: LazyLock<matchit::Router<Vec<&'static Endpoint>>> = LazyLock::new(|| {
+static ROUTER: LazyLock<matchit::Router<&'static [Endpoint]>> = LazyLock::new(|| {
     let mut router = matchit::Router::new();
-    for same_path in ENDPOINTS.chunk_by(|a, b| a.path == b.path) {
-        let inserted = router.insert(same_path[0].path, same_path.to_vec());
+    for same_path in ENDPOINTS.chunk_by(|a, b| a.operation.path == b.operation.path) {
+        let inserted = router.insert(same_path[0].operation.path, same_path);
         inserted.expect("the endpoints of one path stand together");
     }
     router
@@ -63,40 +63,40 @@ impl Api {
             return with_route(self.refuse(&refusal.into()), "unknown_endpoint");
         };
         let method = if head.method == Method::HEAD { &Method::GET } else { &head.method };
-        let response = match found.value.iter().find(|endpoint| endpoint.method == method) {
+        let response = match found.value.iter().find(|endpoint| endpoint.operation.method == method)
+        {
             Some(endpoint) => {
-                let result = self.run(endpoint, head, found.params.get("code"), body).await;
+                let parameter = found.params.iter().next().map_or("", |(_, value)| value);
+                let result = self.run(endpoint, Incoming { head, parameter, body }).await;
                 result.unwrap_or_else(|error| {
                     let is_described = endpoint.error_codes().contains(&error.code());
-                    debug_assert!(is_described, "{} does not list {}", endpoint.id, error.code());
+                    debug_assert!(
+                        is_described,
+                        "{} does not list {}",
+                        endpoint.operation.id,
+                        error.code()
+                    );
                     self.refuse(&error)
                 })
             }
             None => self.refuse_method(found.value),
         };
-        with_route(response, found.value[0].path)
+        with_route(response, found.value[0].operation.path)
     }
 
-    async fn run(
-        &self,
-        endpoint: &Endpoint,
-        head: &Parts,
-        code: Option<&str>,
-        body: Result<Bytes, BodyError>,
-    ) -> Result<Response, Error> {
-        let address = Client::of(&head.extensions).address();
-        let header = head.headers.get(AUTHORIZATION).map(HeaderValue::as_bytes);
-        let caller = match endpoint.key {
+    async fn run(&self, endpoint: &Endpoint, request: Incoming<'_>) -> Result<Response, Error> {
+        let address = Client::of(&request.head.extensions).address();
+        let header = request.head.headers.get(AUTHORIZATION).map(HeaderValue::as_bytes);
+        let caller = match endpoint.operation.key {
             Key::Ignored => Caller::anonymous(address),
-            Key::Optional | Key::Required => {
+            Key::Optional | Key::For(_) => {
                 self.0.shortener.authenticate_bearer(address, header).await?
             }
         };
-        if endpoint.key == Key::Required && caller.is_anonymous() {
-            let message = "This needs an API key, sent as Authorization: Bearer <key>.";
-            return Err(Refusal::new(ErrorCode::InvalidKey, message).into());
+        if let Key::For(scope) = endpoint.operation.key {
+            caller.require(scope)?;
         }
-        (endpoint.handler)(&Call::new(&self.0, caller, head, code, body)).await
+        (endpoint.handler)(Call { state: Arc::clone(&self.0), caller }, &request).await
     }
 
     fn refuse(&self, error: &Error) -> Response {
@@ -104,10 +104,11 @@ impl Api {
         refusals::response(error)
     }
 
-    fn refuse_method(&self, endpoints: &[&Endpoint]) -> Response {
+    fn refuse_method(&self, endpoints: &[Endpoint]) -> Response {
         let methods = endpoints
             .iter()
-            .map(|it| if it.method == Method::GET { "GET, HEAD" } else { it.method.as_str() });
+            .map(|it| &it.operation.method)
+            .map(|it| if it == Method::GET { "GET, HEAD" } else { it.as_str() });
         let allowed = methods.collect::<Vec<_>>().join(", ");
         let refusal =
             Refusal::new(ErrorCode::MethodNotAllowed, format!("This endpoint takes {allowed}."));

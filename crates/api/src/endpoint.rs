@@ -1,58 +1,93 @@
-//! What the table says of each endpoint.
+//! What the table says of each endpoint. What it takes and gives follows from its handler's types.
 
-use futures_util::future::BoxFuture;
-use http::{Method, StatusCode};
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use std::sync::Arc;
+
+use futures_util::future::{BoxFuture, ready};
+use futures_util::{FutureExt, TryFutureExt};
+use http::Method;
+use schemars::{Schema, SchemaGenerator};
+use shorthop_domain::Scopes;
 use shorthop_http::Response;
-use shorthop_service::{Error, ErrorCode};
+use shorthop_service::{Caller, Error, ErrorCode, Scope, Shortener};
 
-use crate::call::Call;
-pub(crate) use crate::input::Encoding;
+use crate::api::State;
+use crate::input::{Incoming, Input, Takes};
+use crate::reply::{Output, Success};
 
-pub(crate) struct Endpoint {
+/// What the types cannot say.
+pub(crate) struct Operation {
     pub(crate) id: &'static str,
     pub(crate) method: Method,
-    /// Relative to the API's base. `{code}` is the only parameter.
+    /// Relative to the API's base, with at most one parameter.
     pub(crate) path: &'static str,
     pub(crate) summary: &'static str,
     pub(crate) description: &'static str,
     pub(crate) key: Key,
-    pub(crate) query: Option<Describe>,
-    pub(crate) body: Option<(Describe, Encoding)>,
-    pub(crate) successes: &'static [Success],
-    /// Besides those that follow from `key` and `body`.
+    /// The meaning of each success that the handler's output has.
+    pub(crate) answers: &'static [&'static str],
+    /// Besides those that follow from `key` and the handler's input.
     pub(crate) refusals: &'static [ErrorCode],
-    pub(crate) handler: for<'a> fn(&'a Call<'a>) -> BoxFuture<'a, Result<Response, Error>>,
 }
+
+pub(crate) struct Endpoint {
+    pub(crate) operation: Operation,
+    pub(crate) takes: Takes,
+    pub(crate) successes: Vec<Success>,
+    pub(crate) handler: Box<Handler>,
+}
+
+type Handler =
+    dyn Fn(Call, &Incoming<'_>) -> BoxFuture<'static, Result<Response, Error>> + Send + Sync;
 
 /// What an endpoint makes of an API key.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Key {
     /// It has no limits either.
     Ignored,
+    /// Anyone may call it. A key only chooses the limits.
     Optional,
-    Required,
+    /// The caller needs this scope, which takes a key unless those without one have it too.
+    For(Scope),
 }
 
-pub(crate) struct Success {
-    pub(crate) status: StatusCode,
-    pub(crate) description: &'static str,
-    pub(crate) body: Option<Describe>,
-    /// Whether `format=text` makes it the short URL alone.
-    pub(crate) or_text: bool,
+/// What every handler is given.
+pub(crate) struct Call {
+    pub(crate) state: Arc<State>,
+    pub(crate) caller: Caller,
 }
 
 pub(crate) type Describe = fn(&mut SchemaGenerator) -> Schema;
+
+impl Operation {
+    pub(crate) fn handled_by<I, O, F>(self, handler: fn(Call, I) -> F) -> Endpoint
+    where
+        I: Input + 'static,
+        O: Output + 'static,
+        F: Future<Output = Result<O, Error>> + Send + 'static,
+    {
+        let (mut takes, successes) = (Takes::default(), O::successes());
+        I::describe(&mut takes);
+        assert_eq!(successes.len(), self.answers.len(), "{} explains each success", self.id);
+        let handler = Box::new(move |call, request: &Incoming<'_>| match I::read(request) {
+            Ok(input) => handler(call, input).map_ok(O::into_response).boxed(),
+            Err(refusal) => ready(Err(refusal.into())).boxed(),
+        });
+        Endpoint { operation: self, takes, successes, handler }
+    }
+}
 
 impl Endpoint {
     /// Every code that it can refuse with.
     pub(crate) fn error_codes(&self) -> Vec<ErrorCode> {
         use ErrorCode::*;
-        let mut codes = [self.refusals, &[Internal, Overloaded]].concat();
-        if self.key != Key::Ignored {
+        let mut codes = [self.operation.refusals, &[Internal, Overloaded]].concat();
+        if self.operation.key != Key::Ignored {
             codes.extend([InvalidKey, RateLimited]);
         }
-        if self.body.is_some() {
+        if matches!(self.operation.key, Key::For(scope) if !Scopes::OWNER.has(scope)) {
+            codes.push(Forbidden);
+        }
+        if self.takes.body.is_some() {
             codes.extend([InvalidJson, TooLarge, RequestTimeout]);
         }
         codes.sort_unstable();
@@ -60,25 +95,14 @@ impl Endpoint {
     }
 }
 
-impl Success {
-    pub(crate) const fn json<T: JsonSchema>(status: StatusCode, description: &'static str) -> Self {
-        Self {
-            status,
-            description,
-            body: Some(SchemaGenerator::subschema_for::<T>),
-            or_text: false,
-        }
-    }
-
-    pub(crate) const fn or_text(self) -> Self {
-        Self { or_text: true, ..self }
+impl Key {
+    pub(crate) fn is_required(self) -> bool {
+        matches!(self, Self::For(scope) if !Scopes::KEYLESS.has(scope))
     }
 }
 
-pub(crate) const fn query<T: JsonSchema>() -> Option<Describe> {
-    Some(T::json_schema)
-}
-
-pub(crate) const fn body<T: JsonSchema>(encoding: Encoding) -> Option<(Describe, Encoding)> {
-    Some((SchemaGenerator::subschema_for::<T>, encoding))
+impl Call {
+    pub(crate) fn shortener(&self) -> &Shortener {
+        &self.state.shortener
+    }
 }

@@ -1,112 +1,140 @@
-//! Reading bodies and queries as clients really send them.
-//!
-//! Request types take any JSON value in each field, so that a value of the wrong type is refused
-//! with that field's own error code.
+//! What a handler can take. Each type reads itself from a request, and describes itself.
 
+use bytes::Bytes;
+use http::header::CONTENT_TYPE;
+use http::request::Parts;
 use percent_encoding::percent_decode_str;
+use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
-use shorthop_domain::{ErrorCode, Refusal};
+use serde_json::{Value, json};
+use shorthop_domain::Code;
+use shorthop_http::{BodyError, MAX_BODY_BYTES};
+use shorthop_service::{ErrorCode, Refusal, input};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Encoding {
-    Json,
-    JsonOrForm,
+use crate::decode::{self, Encoding};
+use crate::endpoint::Describe;
+
+pub(crate) trait Input: Sized {
+    fn describe(takes: &mut Takes);
+    fn read(request: &Incoming<'_>) -> Result<Self, Refusal>;
 }
 
-pub(crate) fn body<T: DeserializeOwned>(
-    bytes: &[u8],
-    media_type: &str,
-    encoding: Encoding,
-) -> Result<T, Refusal> {
-    let text = std::str::from_utf8(bytes).map_err(|_| unreadable("The body is not UTF-8."))?;
-    let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-    let fields = if text.is_empty() {
-        Map::new()
-    } else if encoding == Encoding::JsonOrForm && is_form(text, &media_type.to_ascii_lowercase()) {
-        if percent_decode_str(text).decode_utf8().is_err() {
-            return Err(unreadable("The form is not UTF-8. A % in a value is written %25."));
-        }
-        pairs(text)
-    } else {
-        match serde_json::from_str(text) {
-            Ok(Value::Object(fields)) => fields,
-            Ok(_) => return Err(unreadable("The body must be a JSON object.")),
-            Err(_) if media_type.starts_with("multipart/") => {
-                return Err(unreadable("A multipart body is not read. Send JSON."));
-            }
-            Err(error) => return Err(unreadable(format!("The body is not valid JSON: {error}."))),
-        }
-    };
-    T::deserialize(fields).map_err(|error| unreadable(error.to_string()))
+pub(crate) struct Incoming<'a> {
+    pub(crate) head: &'a Parts,
+    /// The path's parameter, still percent-encoded.
+    pub(crate) parameter: &'a str,
+    pub(crate) body: Result<Bytes, BodyError>,
 }
 
-pub(crate) fn query<T: DeserializeOwned>(query: &str) -> Result<T, Refusal> {
-    T::deserialize(pairs(query))
-        .map_err(|error| Refusal::new(ErrorCode::InvalidParameter, error.to_string()))
+/// What an endpoint takes, for its description.
+#[derive(Default)]
+pub(crate) struct Takes {
+    /// The parameter in its path.
+    pub(crate) path: Option<Value>,
+    pub(crate) query: Option<Describe>,
+    pub(crate) body: Option<(Describe, Encoding)>,
 }
 
-/// The text of a field, in which null is empty and any other type is refused with `code`.
-pub(crate) fn text(
-    value: Option<Value>,
-    field: &'static str,
-    code: ErrorCode,
-) -> Result<String, Refusal> {
-    match value {
-        None | Some(Value::Null) => Ok(String::new()),
-        Some(Value::String(text)) => Ok(text),
-        Some(_) => Err(Refusal::new(code, format!("The {field} must be a string.")).on(field)),
+/// The `{code}` of the path; empty if it could be no link's.
+pub(crate) struct LinkCode(pub(crate) String);
+
+pub(crate) struct Query<T>(pub(crate) T);
+
+pub(crate) struct Json<T>(pub(crate) T);
+
+pub(crate) struct JsonOrForm<T>(pub(crate) T);
+
+impl Input for LinkCode {
+    fn describe(takes: &mut Takes) {
+        takes.path = Some(json!({
+            "name": "code",
+            "in": "path",
+            "required": true,
+            "description": "The link's code, in any letter case.",
+            "schema": { "type": "string", "pattern": "^[A-Za-z0-9_-]{1,64}$", "examples": ["k7m2p"] },
+        }));
+    }
+
+    fn read(request: &Incoming<'_>) -> Result<Self, Refusal> {
+        let code = Code::parse(&percent_decode_str(request.parameter).decode_utf8_lossy());
+        Ok(Self(code.map(|code| code.to_string()).unwrap_or_default()))
     }
 }
 
-/// `curl -d` labels JSON as a form, and a bare `fetch` labels both as text.
-fn is_form(text: &str, media_type: &str) -> bool {
-    let unlabelled = media_type.is_empty() || media_type.starts_with("text/plain");
-    !text.starts_with(['{', '[', '"'])
-        && (media_type.starts_with("application/x-www-form-urlencoded")
-            || (unlabelled && text.contains('=')))
+impl<T: DeserializeOwned + JsonSchema> Input for Query<T> {
+    fn describe(takes: &mut Takes) {
+        takes.query = Some(T::json_schema);
+    }
+
+    fn read(request: &Incoming<'_>) -> Result<Self, Refusal> {
+        let query = request.head.uri.query().unwrap_or_default();
+        input::from_form(form_urlencoded::parse(query.as_bytes())).map(Self)
+    }
 }
 
-fn pairs(text: &str) -> Map<String, Value> {
-    form_urlencoded::parse(text.as_bytes())
-        .map(|(name, value)| (name.into(), value.into()))
-        .collect()
+impl<T: DeserializeOwned + JsonSchema> Input for Json<T> {
+    fn describe(takes: &mut Takes) {
+        takes.body = Some((SchemaGenerator::subschema_for::<T>, Encoding::Json));
+    }
+
+    fn read(request: &Incoming<'_>) -> Result<Self, Refusal> {
+        request.decode(Encoding::Json).map(Self)
+    }
 }
 
-fn unreadable(message: impl Into<String>) -> Refusal {
-    Refusal::new(ErrorCode::InvalidJson, message.into())
+impl<T: DeserializeOwned + JsonSchema> Input for JsonOrForm<T> {
+    fn describe(takes: &mut Takes) {
+        takes.body = Some((SchemaGenerator::subschema_for::<T>, Encoding::JsonOrForm));
+    }
+
+    fn read(request: &Incoming<'_>) -> Result<Self, Refusal> {
+        request.decode(Encoding::JsonOrForm).map(Self)
+    }
 }
 
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-    use serde_json::json;
+/// For a handler that wants to see the refusal.
+impl<T: Input> Input for Result<T, Refusal> {
+    fn describe(takes: &mut Takes) {
+        T::describe(takes);
+    }
 
-    use super::*;
+    fn read(request: &Incoming<'_>) -> Result<Self, Refusal> {
+        Ok(T::read(request))
+    }
+}
 
-    const FORM: &str = "application/x-www-form-urlencoded";
+impl<A: Input, B: Input> Input for (A, B) {
+    fn describe(takes: &mut Takes) {
+        A::describe(takes);
+        B::describe(takes);
+    }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    fn read(request: &Incoming<'_>) -> Result<Self, Refusal> {
+        Ok((A::read(request)?, B::read(request)?))
+    }
+}
 
-        #[test]
-        fn a_value_survives_each_encoding_and_label(url: String, lead in "\u{feff}?[ \r\n]{0,2}") {
-            let json = format!("{lead}{}", json!({ "url": url }));
-            let form = form_urlencoded::Serializer::new(String::new()).append_pair("url", &url).finish();
-            let sent = [(&json, "application/json"), (&json, FORM), (&json, ""), (&form, FORM), (&form, "text/plain")];
-            for (text, media_type) in sent {
-                let read: Value = body(text.as_bytes(), media_type, Encoding::JsonOrForm).unwrap();
-                prop_assert_eq!(&read["url"], &url);
+impl Input for () {
+    fn describe(_: &mut Takes) {}
+
+    fn read(_: &Incoming<'_>) -> Result<Self, Refusal> {
+        Ok(())
+    }
+}
+
+impl Incoming<'_> {
+    fn decode<T: DeserializeOwned>(&self, encoding: Encoding) -> Result<T, Refusal> {
+        let bytes = self.body.as_ref().map_err(|error| match error {
+            BodyError::TooLarge => Refusal::new(
+                ErrorCode::TooLarge,
+                format!("The body is larger than {MAX_BODY_BYTES} bytes."),
+            ),
+            BodyError::TimedOut => {
+                Refusal::new(ErrorCode::RequestTimeout, "The body did not arrive in time.")
             }
-        }
-
-        #[test]
-        fn any_bytes_are_an_object_or_invalid_json(bytes in prop::collection::vec(prop::sample::select(b"{}[]\":,=&%f1 \xff"), 0..12)) {
-            match body::<Value>(&bytes, FORM, Encoding::JsonOrForm) {
-                Ok(read) => prop_assert!(read.is_object()),
-                Err(refusal) => prop_assert_eq!(refusal.code(), ErrorCode::InvalidJson),
-            }
-        }
+            _ => Refusal::new(ErrorCode::InvalidJson, "The body was cut short."),
+        })?;
+        let media_type = self.head.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        decode::body(bytes, media_type.unwrap_or_default(), encoding)
     }
 }

@@ -1,7 +1,7 @@
 //! Shorthop's REST API as a [`tower::Service`], and its OpenAPI description.
 //!
 //! One table of endpoints drives the routing, the 405s and the description, so they cannot drift
-//! apart. A handler reads its input, makes one call to the [`Shortener`], and writes the reply.
+//! apart. A handler makes one call to the [`Shortener`], and its types say what it takes and gives.
 //!
 //! ```
 //! use shorthop_api::Api;
@@ -23,8 +23,8 @@
 //! [`Shortener`]: shorthop_service::Shortener
 
 mod api;
-mod call;
 mod cors;
+mod decode;
 mod endpoint;
 mod handlers;
 mod input;

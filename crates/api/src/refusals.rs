@@ -1,4 +1,4 @@
-//! Error replies: the status and the meaning of each code.
+//! Error replies.
 
 use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderValue, StatusCode};
@@ -38,7 +38,7 @@ impl From<&Refusal> for ErrorBody {
 }
 
 pub(crate) fn response(error: &Error) -> Response {
-    let (status, _) = explain(error.code());
+    let status = shorthop_http::status(error.code().status());
     let mut response = reply::json(status, &ErrorReply { error: error.refusal().into() });
     let headers = response.headers_mut();
     headers.extend(
@@ -51,43 +51,4 @@ pub(crate) fn response(error: &Error) -> Response {
         response.extensions_mut().insert(Cause(cause));
     }
     reply::with_allowance(response, error.allowance())
-}
-
-/// A code's status, and its meaning as the description gives it.
-pub(crate) fn explain(code: ErrorCode) -> (StatusCode, &'static str) {
-    use ErrorCode::*;
-    let unprocessable = |meaning| (StatusCode::UNPROCESSABLE_ENTITY, meaning);
-    match code {
-        MissingUrl => (StatusCode::BAD_REQUEST, "There is no url."),
-        MissingUrls => (StatusCode::BAD_REQUEST, "There is no array of urls, or it is empty."),
-        InvalidJson => (StatusCode::BAD_REQUEST, "The body is not a JSON object in UTF-8."),
-        InvalidKey => {
-            (StatusCode::UNAUTHORIZED, "The key is unknown or revoked, or one is needed.")
-        }
-        NotFound => {
-            (StatusCode::NOT_FOUND, "There is no such link for this caller, or it is disabled.")
-        }
-        MethodNotAllowed => {
-            (StatusCode::METHOD_NOT_ALLOWED, "The endpoint does not take this method.")
-        }
-        RequestTimeout => (StatusCode::REQUEST_TIMEOUT, "The body did not arrive in time."),
-        AliasTaken => (StatusCode::CONFLICT, "The ending is taken or reserved."),
-        TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "The body is larger than 65,536 bytes."),
-        InvalidUrl => {
-            unprocessable("The URL is malformed, not http or https, private, or has credentials.")
-        }
-        AlreadyShort => unprocessable("The URL is a short link of this service."),
-        UrlTooLong => unprocessable("The URL has more than 4,096 characters."),
-        UnsafeDestination => unprocessable("The destination is on the blocklist, or was blocked."),
-        InvalidAlias => unprocessable("The ending breaks the format."),
-        InvalidCode => {
-            unprocessable("The value is neither a short link of this service nor a code.")
-        }
-        TooManyUrls => unprocessable("There are more than 100 URLs."),
-        ReasonTooLong => unprocessable("The reason has more than 1,000 characters."),
-        InvalidParameter => unprocessable("The input that field names is unusable."),
-        RateLimited => (StatusCode::TOO_MANY_REQUESTS, "A limit was reached."),
-        Overloaded => (StatusCode::SERVICE_UNAVAILABLE, "The server is shedding load."),
-        _ => (StatusCode::INTERNAL_SERVER_ERROR, "The server failed."),
-    }
 }

@@ -1,14 +1,67 @@
-//! Writing replies.
+//! What a handler can give. Each type writes itself as a reply, and describes itself.
 
 use bytes::Bytes;
 use http::header::{CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use http::{HeaderValue, StatusCode};
+use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
 use shorthop_http::{Response, json_error, rate_limit_headers};
 use shorthop_service::{Allowance, Metered};
 
+use crate::endpoint::Describe;
+
 pub(crate) const JSON: HeaderValue = HeaderValue::from_static("application/json; charset=utf-8");
 pub(crate) const TEXT: HeaderValue = HeaderValue::from_static("text/plain; charset=utf-8");
+
+pub(crate) trait Output {
+    fn successes() -> Vec<Success>;
+    fn into_response(self) -> Response;
+}
+
+/// One way in which an endpoint succeeds.
+pub(crate) struct Success {
+    pub(crate) status: StatusCode,
+    pub(crate) body: Option<Describe>,
+    /// Whether `format=text` makes it the short URL alone.
+    pub(crate) or_text: bool,
+}
+
+/// JSON, with the rate-limit headers where a limit applies.
+pub(crate) struct Reply<T, const STATUS: u16 = 200>(pub(crate) T, pub(crate) Option<Allowance>);
+
+pub(crate) struct NoContent(pub(crate) Option<Allowance>);
+
+impl Success {
+    pub(crate) fn json<T: JsonSchema>(status: StatusCode) -> Self {
+        Self { status, body: Some(SchemaGenerator::subschema_for::<T>), or_text: false }
+    }
+}
+
+impl<T> From<Metered<T>> for Reply<T> {
+    fn from(result: Metered<T>) -> Self {
+        Self(result.value, result.allowance)
+    }
+}
+
+impl<T: Serialize + JsonSchema, const STATUS: u16> Output for Reply<T, STATUS> {
+    fn successes() -> Vec<Success> {
+        vec![Success::json::<T>(shorthop_http::status(STATUS))]
+    }
+
+    fn into_response(self) -> Response {
+        with_allowance(json(shorthop_http::status(STATUS), &self.0), self.1)
+    }
+}
+
+impl Output for NoContent {
+    fn successes() -> Vec<Success> {
+        vec![Success { status: StatusCode::NO_CONTENT, body: None, or_text: false }]
+    }
+
+    fn into_response(self) -> Response {
+        with_allowance(no_content(), self.0)
+    }
+}
 
 pub(crate) fn json(status: StatusCode, value: &impl Serialize) -> Response {
     match serde_json::to_vec(value) {
@@ -19,11 +72,6 @@ pub(crate) fn json(status: StatusCode, value: &impl Serialize) -> Response {
             "The reply could not be written.",
         ),
     }
-}
-
-/// 200, with the rate-limit headers.
-pub(crate) fn metered(result: &Metered<impl Serialize>) -> Response {
-    with_allowance(json(StatusCode::OK, &result.value), result.allowance)
 }
 
 pub(crate) fn bytes(status: StatusCode, media_type: HeaderValue, body: Bytes) -> Response {

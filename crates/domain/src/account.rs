@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use rand::{CryptoRng, RngExt};
 use sha2::{Digest, Sha256};
 
-use crate::Day;
 use crate::named::named_enum;
+use crate::{Day, Scopes};
 
 const KEY_PREFIX: &str = "shk_";
 const KEY_BYTES: usize = 24;
@@ -21,6 +21,35 @@ named_enum! {
         Team = "team",
         /// No limits, and the operator's console.
         Admin = "admin",
+    }
+}
+
+/// What a tier's quota is counted over.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Period {
+    Day,
+    Month,
+}
+
+impl Tier {
+    /// The period of its quota, or `None` if it has no limits at all.
+    #[doc(hidden)]
+    pub fn period(self) -> Option<Period> {
+        match self {
+            Self::Free => Some(Period::Day),
+            Self::Team => Some(Period::Month),
+            Self::Admin => None,
+        }
+    }
+
+    /// What its key may do.
+    #[doc(hidden)]
+    pub fn scopes(self) -> Scopes {
+        match self {
+            Self::Free | Self::Team => Scopes::OWNER,
+            Self::Admin => Scopes::ALL,
+        }
     }
 }
 

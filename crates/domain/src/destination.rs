@@ -3,11 +3,10 @@
 use std::fmt;
 
 use jiff::Timestamp;
-use sha2::{Digest, Sha256};
 use url::Url;
 
 use crate::web_url::MAX_URL_CHARS;
-use crate::{Host, parse_web_url};
+use crate::{Host, LinkOptions, parse_web_url};
 
 /// An http or https URL on a public host, in the form that a browser would request.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -102,11 +101,7 @@ impl Destination {
     /// It covers the expiry, so that a retry finds an expiring link, and a request for a lasting one
     /// does not. The digest is stored, so how it is made never changes.
     pub fn reuse_digest(&self, account: Option<&str>, expiry: Option<Timestamp>) -> [u8; 32] {
-        let mut digest = Sha256::new().chain_update(account.unwrap_or_default()).chain_update([0]);
-        if let Some(expiry) = expiry {
-            digest.update(format!("{}\0", expiry.as_millisecond()));
-        }
-        digest.chain_update(self.as_str()).finalize().into()
+        LinkOptions::NONE.expiring(expiry).reuse_digest(account, self)
     }
 
     /// The page that is requested: no fragment, and no trailing dot on the host.

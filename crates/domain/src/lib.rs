@@ -12,6 +12,7 @@
 //! # Ok::<(), DestinationError>(())
 //! ```
 
+mod access;
 mod account;
 mod address;
 mod agent;
@@ -21,14 +22,18 @@ mod code;
 mod destination;
 mod host;
 mod named;
+mod options;
 mod random_code;
 mod refusal;
+mod resolve;
 mod rule;
 mod short_path;
 mod state;
+mod status;
 mod web_url;
 
-pub use account::{ApiKey, Quota, Tier};
+pub use access::{Actor, Scope, Scopes};
+pub use account::{ApiKey, Period, Quota, Tier};
 pub use address::is_public;
 pub use agent::Agent;
 pub use base_url::{BaseUrl, BaseUrlError};
@@ -37,8 +42,10 @@ pub use code::{AliasError, Code};
 pub use destination::{Destination, DestinationError};
 pub use host::{Host, host_and_parents};
 pub use named::UnknownName;
+pub use options::{LinkOptions, UnknownOptions};
 pub use refusal::{ErrorCode, Refusal};
-pub use rule::{RuleKind, Rules, Subject};
+pub use resolve::{Link, Resolution, Visitor, resolve};
+pub use rule::{Objection, RuleKind, Rules, Subject};
 pub use short_path::{ShortPath, View};
 pub use state::{Action, Cause, LinkState};
 pub use web_url::{parse_web_url, trim_pasted};

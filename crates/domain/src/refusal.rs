@@ -50,6 +50,8 @@ named_enum! {
         Internal = "internal",
         /// The server is shedding load.
         Overloaded = "overloaded",
+        /// The key is good, but may not do this.
+        Forbidden = "forbidden",
     }
 }
 

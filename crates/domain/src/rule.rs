@@ -68,6 +68,18 @@ impl fmt::Display for Subject {
     }
 }
 
+/// One reason why a URL is unsafe.
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Objection<'a> {
+    /// The operator blocks this domain.
+    BlockedDomain(&'a str),
+    /// The operator blocks the page with this [key](Subject::key).
+    BlockedPage(String),
+    /// A feed lists it, and no allow overrides that.
+    Listed,
+}
+
 /// Some rules, collected from their kinds and [keys](Subject::key).
 #[derive(Debug, Default)]
 pub struct Rules {
@@ -81,16 +93,43 @@ impl Rules {
         host_and_parents(destination.host()).map(str::to_owned).chain([page_key(destination)])
     }
 
+    /// All that speaks against `host`, and against `page` on it, given whether a feed lists either.
+    ///
+    /// Every check and every sweep follows from this.
+    #[doc(hidden)]
+    pub fn objections<'a>(
+        &self,
+        host: &'a str,
+        page: Option<&Destination>,
+        listed: bool,
+    ) -> impl Iterator<Item = Objection<'a>> {
+        let domains = host_and_parents(host).filter(|zone| self.blocks(zone));
+        let page = page.filter(|_| self.blocks_anything()).map(page_key);
+        domains
+            .map(Objection::BlockedDomain)
+            .chain(page.filter(|key| self.blocks(key)).map(Objection::BlockedPage))
+            .chain((listed && !self.allows(host)).then_some(Objection::Listed))
+    }
+
     /// Whether new links may not lead to `destination`, given whether a feed lists it.
     pub fn refuses(&self, destination: &Destination, listed: bool) -> bool {
-        self.condemns(destination.host(), listed)
-            || (!self.refused.is_empty() && self.refused.contains(&page_key(destination)))
+        self.objections(destination.host(), Some(destination), listed).next().is_some()
     }
 
     /// Whether all of `host` is unsafe, given whether a feed lists it.
     pub fn condemns(&self, host: &str, listed: bool) -> bool {
-        host_and_parents(host).any(|zone| self.refused.contains(zone))
-            || (listed && !self.allows(host))
+        self.objections(host, None, listed).next().is_some()
+    }
+
+    /// Whether a block has this [key](Subject::key).
+    #[doc(hidden)]
+    pub fn blocks(&self, key: &str) -> bool {
+        self.refused.contains(key)
+    }
+
+    #[doc(hidden)]
+    pub fn blocks_anything(&self) -> bool {
+        !self.refused.is_empty()
     }
 
     /// Whether the operator has overridden the feeds for `host`.

@@ -1,7 +1,5 @@
 //! Whether a link redirects, and why not.
 
-use jiff::Timestamp;
-
 use crate::named::named_enum;
 
 named_enum! {
@@ -43,18 +41,7 @@ named_enum! {
         Edited = "edited",
         /// Its expiry was set, moved or removed.
         ExpiryChanged = "expiry_changed",
-    }
-}
-
-impl LinkState {
-    /// The state at `now` of a link that is `held` by some cause, or by none.
-    pub fn at(now: Timestamp, held: bool, expires_at: Option<Timestamp>) -> Self {
-        if held {
-            Self::Disabled
-        } else if expires_at.is_some_and(|expiry| expiry <= now) {
-            Self::Expired
-        } else {
-            Self::Active
-        }
+        /// Its other options changed.
+        OptionsChanged = "options_changed",
     }
 }

@@ -53,7 +53,9 @@ pub use client::Client;
 pub use deadlines::Deadlines;
 pub use error::Error;
 pub use logging::LogSettings;
-pub use response::{Body, Cause, Response, Route, json_error, plain_text, rate_limit_headers};
+pub use response::{
+    Body, Cause, Response, Route, json_error, plain_text, rate_limit_headers, status,
+};
 pub use server::Server;
 pub use settings::ServerSettings;
 pub use signals::shutdown_signal;

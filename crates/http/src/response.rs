@@ -46,3 +46,9 @@ pub fn plain_text(status: StatusCode, text: &'static str) -> Response {
     response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
     response
 }
+
+/// The status with this number. One that HTTP cannot have is the server's failure.
+#[doc(hidden)]
+pub fn status(number: u16) -> StatusCode {
+    StatusCode::from_u16(number).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+}

@@ -1,23 +1,43 @@
-//! What an assistant is told of each tool.
+//! The table of tools: what an assistant is told of each, what it needs, and what runs it.
 
 use std::sync::{Arc, LazyLock};
 
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema, json_schema};
 use serde_json::Value;
-use shorthop_service::MAX_REASON_CHARS;
 use shorthop_service::views::{Expansion, Link, Shortened};
+use shorthop_service::{Error, MAX_REASON_CHARS, Scope};
 
-use crate::tools::{EXPAND, LOOKUP, REPORT, Receipt, SHORTEN};
+use crate::tools::{self, Call, Receipt};
 
 pub(crate) const INSTRUCTIONS: &str = "Shorthop is a URL shortener. Its links are public: anyone \
     who has or guesses a code can see the destination, so do not shorten a URL that holds a secret \
     or personal data. The text of a refusal begins with a stable code, such as invalid_url.";
 
-pub(crate) static TOOLS: LazyLock<[Tool; 4]> =
-    LazyLock::new(|| [shorten_url(), lookup_link(), expand_url(), report_link()]);
+pub(crate) struct Entry {
+    pub(crate) tool: Tool,
+    /// What its caller must be allowed to do, if anything.
+    pub(crate) scope: Option<Scope>,
+    pub(crate) run: for<'a> fn(Call<'a>) -> BoxFuture<'a, Result<Value, Error>>,
+}
+
+pub(crate) static TOOLS: LazyLock<[Entry; 4]> = LazyLock::new(|| {
+    let create = Some(Scope::Create);
+    [
+        Entry { tool: shorten_url(), scope: create, run: |call| tools::shorten_url(call).boxed() },
+        Entry { tool: lookup_link(), scope: None, run: |call| tools::lookup_link(call).boxed() },
+        Entry { tool: expand_url(), scope: None, run: |call| tools::expand_url(call).boxed() },
+        Entry { tool: report_link(), scope: None, run: |call| tools::report_link(call).boxed() },
+    ]
+});
+
+pub(crate) fn find(name: &str) -> Option<&'static Entry> {
+    TOOLS.iter().find(|entry| entry.tool.name == name)
+}
 
 fn shorten_url() -> Tool {
     let description = "Create a short link to a public web address. Give the user `short_url`; \
@@ -42,7 +62,7 @@ fn shorten_url() -> Tool {
         "required": ["url"],
     });
     let hints = hints("Shorten a URL").idempotent(true);
-    tool::<Shortened>(SHORTEN, description, input, hints)
+    tool::<Shortened>("shorten_url", description, input, hints)
 }
 
 fn lookup_link() -> Tool {
@@ -55,7 +75,7 @@ fn lookup_link() -> Tool {
         "required": ["code"],
     });
     let hints = hints("Look up a short link").read_only(true).idempotent(true);
-    tool::<Link>(LOOKUP, description, input, hints)
+    tool::<Link>("lookup_link", description, input, hints)
 }
 
 fn expand_url() -> Tool {
@@ -75,7 +95,7 @@ fn expand_url() -> Tool {
         "required": ["url"],
     });
     let hints = hints("Expand a link").read_only(true).idempotent(true).open_world(true);
-    tool::<Expansion>(EXPAND, description, input, hints)
+    tool::<Expansion>("expand_url", description, input, hints)
 }
 
 fn report_link() -> Tool {
@@ -94,7 +114,7 @@ fn report_link() -> Tool {
         },
         "required": ["short_url"],
     });
-    tool::<Receipt>(REPORT, description, input, hints("Report a short link"))
+    tool::<Receipt>("report_link", description, input, hints("Report a short link"))
 }
 
 fn own_link() -> Schema {

@@ -11,8 +11,9 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use shorthop_service::{Caller, Error, Shortener};
 
-use crate::catalogue::{INSTRUCTIONS, TOOLS};
-use crate::{refusal, tools};
+use crate::catalogue::{self, INSTRUCTIONS, TOOLS};
+use crate::refusal;
+use crate::tools::Call;
 
 /// The tools change only with an upgrade.
 const TOOLS_CACHED_MS: u64 = 3_600_000;
@@ -37,7 +38,7 @@ impl ServerHandler for Handler {
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        TOOLS.iter().find(|tool| tool.name == name).cloned()
+        catalogue::find(name).map(|entry| entry.tool.clone())
     }
 
     async fn list_tools(
@@ -45,7 +46,8 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = ListToolsResult::with_all_items(TOOLS.to_vec());
+        let tools =
+            ListToolsResult::with_all_items(TOOLS.iter().map(|it| it.tool.clone()).collect());
         Ok(tools.with_ttl_ms(TOOLS_CACHED_MS).with_cache_scope(CacheScope::Public))
     }
 
@@ -68,10 +70,16 @@ impl ServerHandler for Handler {
                     None,
                 )
             })?;
-        let arguments = request.arguments.unwrap_or_default();
-        match tools::call(&self.0, &caller, &request.name, &arguments).await {
-            Ok(Some(value)) => Ok(CallToolResult::structured(value).into()),
-            Ok(None) => Err(ErrorData::invalid_params("There is no such tool.", None)),
+        let Some(entry) = catalogue::find(&request.name) else {
+            return Err(ErrorData::invalid_params("There is no such tool.", None));
+        };
+        let result = async {
+            entry.scope.map_or(Ok(()), |scope| caller.require(scope))?;
+            let arguments = request.arguments.unwrap_or_default();
+            (entry.run)(Call { shortener: &self.0, caller, arguments }).await
+        };
+        match result.await {
+            Ok(value) => Ok(CallToolResult::structured(value).into()),
             Err(error) => Ok(refusal::as_tool_result(&self.0, &error).into()),
         }
     }

@@ -23,15 +23,7 @@ pub(crate) fn as_tool_result(shortener: &Shortener, error: &Error) -> CallToolRe
 
 pub(crate) fn as_response(shortener: &Shortener, error: &Error) -> Response {
     shortener.count_refusal(error.code());
-    let status = match error.code() {
-        ErrorCode::InvalidJson => StatusCode::BAD_REQUEST,
-        ErrorCode::InvalidKey => StatusCode::UNAUTHORIZED,
-        ErrorCode::RequestTimeout => StatusCode::REQUEST_TIMEOUT,
-        ErrorCode::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-        ErrorCode::RateLimited => StatusCode::TOO_MANY_REQUESTS,
-        ErrorCode::Overloaded => StatusCode::SERVICE_UNAVAILABLE,
-        _ => StatusCode::INTERNAL_SERVER_ERROR,
-    };
+    let status = shorthop_http::status(error.code().status());
     let mut response = json_error(status, error.code().as_str(), error.refusal().message());
     let headers = response.headers_mut();
     if let Some(left) = error.allowance() {

@@ -1,10 +1,11 @@
 //! The link cache: bounded in bytes, resistant to scans, and never filled with a stale link.
 
+use std::sync::Arc;
+
 use compact_str::CompactString;
-use jiff::Timestamp;
 use parking_lot::Mutex;
 use quick_cache::Weighter;
-use shorthop_domain::LinkState;
+use shorthop_domain::{Link, LinkOptions};
 use shorthop_storage::{Changes, LinkId, Target};
 use smallvec::SmallVec;
 
@@ -16,8 +17,9 @@ const ENTRY_BYTES: u64 = 200;
 pub(crate) struct CachedLink {
     pub(crate) id: LinkId,
     /// A short one is kept in place, which spares a hit one more trip to main memory.
-    pub(crate) url: SmallVec<[u8; 64]>,
-    expires_at: Option<Timestamp>,
+    url: SmallVec<[u8; 64]>,
+    /// A plain link pays for none.
+    options: Option<Arc<LinkOptions>>,
     held: bool,
 }
 
@@ -33,8 +35,10 @@ pub(crate) struct Cache {
 pub(crate) struct Epoch(u64);
 
 impl CachedLink {
-    pub(crate) fn state(&self, now: Timestamp) -> LinkState {
-        LinkState::at(now, self.held, self.expires_at)
+    pub(crate) fn as_link(&self) -> Link<'_> {
+        static PLAIN: LinkOptions = LinkOptions::NONE;
+        let url = str::from_utf8(&self.url).unwrap_or_default();
+        Link { url, held: self.held, options: self.options.as_deref().unwrap_or(&PLAIN) }
     }
 }
 
@@ -60,11 +64,10 @@ impl Cache {
         epoch: Epoch,
         targets: Vec<Target>,
     ) -> Vec<(CompactString, CachedLink)> {
-        let found = targets.into_iter().map(|Target { key, id, url, expires_at, held, .. }| {
-            (
-                CompactString::new(key),
-                CachedLink { id, url: SmallVec::from_slice(url.as_bytes()), expires_at, held },
-            )
+        let found = targets.into_iter().map(|Target { key, id, url, options, held, .. }| {
+            let url = SmallVec::from_slice(url.as_bytes());
+            let options = (options != LinkOptions::NONE).then(|| Arc::new(options));
+            (CompactString::new(key), CachedLink { id, url, options, held })
         });
         let found: Vec<_> = found.collect();
         let current = self.epoch.lock();
@@ -96,6 +99,8 @@ struct ByBytes;
 
 impl Weighter<CompactString, CachedLink> for ByBytes {
     fn weight(&self, key: &CompactString, link: &CachedLink) -> u64 {
-        ENTRY_BYTES + (key.len() + link.url.len()) as u64
+        let stored = |options: &LinkOptions| options.to_column().map_or(0, |text| text.len());
+        let options = link.options.as_deref().map_or(0, |it| size_of_val(it) + stored(it));
+        ENTRY_BYTES + (key.len() + link.url.len() + options) as u64
     }
 }

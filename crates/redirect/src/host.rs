@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use futures_util::future::{BoxFuture, Either};
 use http::{HeaderName, Method, Request, StatusCode};
-use shorthop_domain::{Code, LinkState, ShortPath, View};
+use shorthop_domain::{Code, Resolution, ShortPath, View, Visitor, resolve};
 use shorthop_http::{Cause, Response, plain_text};
 use shorthop_pages::Pages;
 use shorthop_storage::{Error, Store};
@@ -98,7 +98,7 @@ impl<B> tower::Service<Request<B>> for Redirects {
         let cached = host.cache.get(path.key());
         host.metrics.count_lookup(cached.is_some());
         if let (Some(link), View::Redirect) = (&cached, view) {
-            return now(host.redirect(replies::recycle(request), link, source), route);
+            return now(host.follow(replies::recycle(request), link, source), route);
         }
 
         let (host, code) = (Arc::clone(host), path.code());
@@ -114,19 +114,17 @@ impl<B> tower::Service<Request<B>> for Redirects {
 }
 
 impl Host {
-    fn redirect(
-        &self,
-        empty: Response,
-        link: &CachedLink,
-        source: Option<ClickSource>,
-    ) -> Response {
+    fn follow(&self, empty: Response, link: &CachedLink, source: Option<ClickSource>) -> Response {
         let now = self.store.now();
-        self.gone(link.state(now)).unwrap_or_else(|| {
-            if let Some(source) = source {
-                self.counter.count(source.on(link.id, now));
+        match resolve(link.as_link(), Visitor::asking_for(View::Redirect), now) {
+            Resolution::Redirect(url) => {
+                if let Some(source) = source {
+                    self.counter.count(source.on(link.id, now));
+                }
+                replies::redirect(empty, url.as_bytes())
             }
-            replies::redirect(empty, &link.url)
-        })
+            other => self.refuse(other),
+        }
     }
 
     async fn answer(
@@ -141,10 +139,12 @@ impl Host {
             some => some,
         };
         let Some(link) = link else { return Ok(page(self.pages.not_found())) };
-        match (view, self.gone(link.state(self.store.now()))) {
-            (_, Some(gone)) => Ok(gone),
-            (View::Redirect, _) => Ok(self.redirect(Response::default(), &link, source)),
-            (View::Qr | View::Preview, _) => self.describe(code, view).await,
+        if view == View::Redirect {
+            return Ok(self.follow(Response::default(), &link, source));
+        }
+        match resolve(link.as_link(), Visitor::asking_for(view), self.store.now()) {
+            Resolution::Show => self.describe(code, view).await,
+            other => Ok(self.refuse(other)),
         }
     }
 
@@ -159,18 +159,22 @@ impl Host {
         };
         let link = tokio::time::timeout(PREVIEW_WAIT, read).await.map_err(|_| busy())??;
         let Some(link) = link else { return Ok(page(self.pages.not_found())) };
-        Ok(self.gone(link.state(self.store.now())).unwrap_or_else(|| match view {
-            View::Qr => page(self.pages.qr(&link.code)),
-            _ => page(self.pages.preview(&link.code, &link.url, link.created_at, link.clicks)),
-        }))
+        Ok(match resolve(link.as_link(), Visitor::asking_for(view), self.store.now()) {
+            Resolution::Show if view == View::Qr => page(self.pages.qr(&link.code)),
+            Resolution::Show => {
+                page(self.pages.preview(&link.code, &link.url, link.created_at, link.clicks))
+            }
+            other => self.refuse(other),
+        })
     }
 
-    fn gone(&self, state: LinkState) -> Option<Response> {
-        match state {
-            LinkState::Active => None,
-            LinkState::Expired => Some(page(self.pages.expired())),
-            _ => Some(page(self.pages.disabled())),
-        }
+    /// The page for a visitor who does not get what they asked for.
+    fn refuse(&self, resolution: Resolution<'_>) -> Response {
+        page(match resolution {
+            Resolution::Disabled => self.pages.disabled(),
+            Resolution::Expired => self.pages.expired(),
+            Resolution::Redirect(_) | Resolution::Show => self.pages.not_found(),
+        })
     }
 
     fn fixed_path(&self, path: &str) -> (Response, &'static str) {

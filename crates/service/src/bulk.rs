@@ -42,7 +42,8 @@ impl Shortener {
         let drafts: Vec<_> =
             urls.iter().map(|url| self.draft(caller, &NewLink::to(url.as_ref()))).collect();
         let quota = self.quota(caller);
-        // The database has the last word, but no draft to say it with if every URL is bad.
+        // The database refuses a call over quota draft by draft, which misses one whose URLs are all
+        // bad. So that is checked here too.
         if quota.zip(caller.account()).is_some_and(|(quota, it)| it.remaining(quota) < items) {
             return Err(self.over_quota(quota));
         }

@@ -1,9 +1,9 @@
-//! Who is asking.
+//! Who is asking, how they have shown it, and what they may do.
 
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use shorthop_domain::{ApiKey, ErrorCode, Refusal, Tier};
+use shorthop_domain::{Actor, ApiKey, ErrorCode, Refusal, Scope, Scopes};
 use shorthop_ratelimit::Client;
 use shorthop_storage::AccountRecord;
 
@@ -14,27 +14,33 @@ use crate::limits::Activity;
 /// An address, an account or the operator. Limits and ownership follow from it.
 #[derive(Clone)]
 pub struct Caller {
-    identity: Identity,
+    /// Whose links it makes and manages.
+    account: Option<Arc<AccountRecord>>,
+    credential: Credential,
+    scopes: Scopes,
     /// An MCP tool call, which has paid from its own allowance.
     pub(crate) is_tool_call: bool,
 }
 
-#[derive(Clone)]
-enum Identity {
+#[derive(Clone, Copy)]
+enum Credential {
+    /// None: only its address is known.
     Address(IpAddr),
-    Account(Arc<AccountRecord>),
+    /// The account's key.
+    Key,
+    /// It runs the program.
     Operator,
 }
 
 impl Caller {
     /// Someone without a key.
     pub fn anonymous(address: IpAddr) -> Self {
-        Self::new(Identity::Address(address))
+        Self::new(None, Credential::Address(address), Scopes::KEYLESS)
     }
 
     /// Whoever runs the program: no limits, and every right.
     pub fn operator() -> Self {
-        Self::new(Identity::Operator)
+        Self::new(None, Credential::Operator, Scopes::ALL)
     }
 
     /// The name of the caller's account.
@@ -44,34 +50,52 @@ impl Caller {
 
     /// Whether this is the operator, or holds an admin key.
     pub fn is_admin(&self) -> bool {
-        self.client().is_none()
+        self.scopes.has(Scope::Admin)
     }
 
     /// Whether this is only an address.
     pub fn is_anonymous(&self) -> bool {
-        matches!(self.identity, Identity::Address(_))
+        matches!(self.credential, Credential::Address(_))
+    }
+
+    /// Refuses a caller that may not do this kind of thing.
+    #[doc(hidden)]
+    pub fn require(&self, scope: Scope) -> Result<()> {
+        if self.scopes.has(scope) {
+            Ok(())
+        } else if self.is_anonymous() {
+            Err(key_refusal("This needs an API key, sent as Authorization: Bearer <key>."))
+        } else {
+            Err(Refusal::new(ErrorCode::Forbidden, "This key may not do that.").into())
+        }
     }
 
     pub(crate) fn account(&self) -> Option<&Arc<AccountRecord>> {
-        match &self.identity {
-            Identity::Account(account) => Some(account),
-            _ => None,
-        }
+        self.account.as_ref()
     }
 
     /// Whose allowance is spent; `None` for those without limits.
     pub(crate) fn client(&self) -> Option<Client> {
-        match &self.identity {
-            Identity::Address(address) => Some(Client::address(*address)),
-            Identity::Account(account) if account.tier != Tier::Admin => {
-                Some(Client::account(account.id.0))
+        match self.credential {
+            Credential::Address(address) => Some(Client::address(address)),
+            Credential::Key => {
+                let limited = self.account().filter(|account| account.tier.period().is_some());
+                limited.map(|account| Client::account(account.id.0))
             }
-            _ => None,
+            Credential::Operator => None,
         }
     }
 
-    fn new(identity: Identity) -> Self {
-        Self { identity, is_tool_call: false }
+    /// How the history names it, given how it would name its key's account.
+    pub(crate) fn actor(&self, role: fn(String) -> Actor) -> Actor {
+        match (self.credential, self.account_name()) {
+            (Credential::Key, Some(name)) => role(name.to_owned()),
+            _ => Actor::Operator,
+        }
+    }
+
+    fn new(account: Option<AccountRecord>, credential: Credential, scopes: Scopes) -> Self {
+        Self { account: account.map(Arc::new), credential, scopes, is_tool_call: false }
     }
 }
 
@@ -84,7 +108,8 @@ impl Shortener {
         if let Some(key) = ApiKey::parse(key)
             && let Some(account) = self.store().account_for(&key).await?
         {
-            return Ok(Caller::new(Identity::Account(Arc::new(account))));
+            let scopes = account.tier.scopes();
+            return Ok(Caller::new(Some(account), Credential::Key, scopes));
         }
         self.spend(&Caller::anonymous(address), Activity::Lookup).await?;
         Err(key_refusal("The API key is unknown or has been revoked."))
@@ -119,10 +144,28 @@ pub(crate) fn key_refusal(message: &'static str) -> Error {
 /// An address is left out, so that it cannot reach a log.
 impl std::fmt::Debug for Caller {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match &self.identity {
-            Identity::Address(_) => f.write_str("Caller::Anonymous"),
-            Identity::Account(account) => write!(f, "Caller::Account({:?})", account.name),
-            Identity::Operator => f.write_str("Caller::Operator"),
+        match self.account_name() {
+            Some(name) => write!(f, "Caller::Account({name:?})"),
+            None if self.is_anonymous() => f.write_str("Caller::Anonymous"),
+            None => f.write_str("Caller::Operator"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_scope_asks_for_a_key_or_forbids_the_one_that_was_sent() {
+        let answers = |caller: Caller| {
+            [Scope::Read, Scope::Create, Scope::Edit, Scope::Admin]
+                .map(|scope| caller.require(scope).map_or_else(|it| it.code().status(), |()| 200))
+        };
+        let key_with = |scopes| Caller::new(None, Credential::Key, scopes);
+        assert_eq!(answers(Caller::anonymous([192, 0, 2, 1].into())), [401, 200, 401, 401]);
+        assert_eq!(answers(key_with(Scopes::only(Scope::Edit))), [403, 403, 200, 403]);
+        assert_eq!(answers(key_with(Scopes::OWNER)), [200, 200, 200, 403]);
+        assert_eq!(answers(Caller::operator()), [200; 4]);
     }
 }

@@ -70,7 +70,7 @@ impl Error {
     }
 
     pub(crate) fn invalid(field: &'static str, message: impl Into<String>) -> Self {
-        Refusal::new(ErrorCode::InvalidParameter, message.into()).on(field).into()
+        invalid(field, message).into()
     }
 
     /// Adds a sentence to a refusal that blames no field.
@@ -81,6 +81,10 @@ impl Error {
     pub(crate) fn with_allowance(self, allowance: Option<Allowance>) -> Self {
         Self { allowance, ..self }
     }
+}
+
+pub(crate) fn invalid(field: &'static str, message: impl Into<String>) -> Refusal {
+    Refusal::new(ErrorCode::InvalidParameter, message.into()).on(field)
 }
 
 impl From<Refusal> for Error {

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use shorthop_domain::{
-    Destination, DestinationError, ErrorCode, LinkState, Refusal, View, parse_web_url,
+    Destination, DestinationError, ErrorCode, Refusal, Resolution, Visitor, parse_web_url, resolve,
 };
 use shorthop_expander::{Answer, Chain};
 use url::Url;
@@ -56,9 +56,7 @@ impl Shortener {
     async fn expansion(&self, url: Url) -> Result<Expansion> {
         let chain = self.follow(url).await?;
         let flagged = match last_page(&chain) {
-            Some(end) => {
-                self.store().rules_for([&end]).await?.condemns(end.host(), self.0.lists.lists(&end))
-            }
+            Some(end) => self.policy_for([&end]).await?.flags(&end),
             None => false,
         };
         Ok(Expansion::new(&chain, flagged))
@@ -70,10 +68,13 @@ impl Shortener {
         let Some(link) = self.store().link(&path.code()).await? else {
             return Ok(Some(Answer::status(404)));
         };
-        Ok(Some(match (link.state(self.store().now()), path.view(), link.url.parse()) {
-            (LinkState::Active, View::Redirect, Ok(location)) => Answer::redirect(302, location),
-            (LinkState::Active, ..) => Answer::status(200),
-            _ => Answer::status(410),
+        let visitor = Visitor::asking_for(path.view());
+        Ok(Some(match resolve(link.as_link(), visitor, self.store().now()) {
+            Resolution::Redirect(url) => {
+                url.parse().map_or(Answer::status(200), |url| Answer::redirect(302, url))
+            }
+            Resolution::Show => Answer::status(200),
+            Resolution::Disabled | Resolution::Expired => Answer::status(410),
         }))
     }
 }

@@ -19,8 +19,11 @@
 mod account;
 mod bulk;
 mod caller;
+mod edit;
 mod error;
 mod expand;
+#[doc(hidden)]
+pub mod input;
 mod jobs;
 mod limits;
 mod lists;
@@ -28,6 +31,7 @@ mod lookup;
 mod metrics;
 mod operator;
 mod report;
+mod safety;
 mod shorten;
 mod shortener;
 mod stats;
@@ -35,8 +39,8 @@ mod sweep;
 mod time;
 pub mod views;
 
-pub use account::LinkChange;
 pub use caller::Caller;
+pub use edit::LinkChange;
 pub use error::Error;
 pub use jobs::{JobOptions, Jobs, StartError};
 pub use limits::{Limits, Metered};
@@ -44,6 +48,8 @@ pub use lookup::LinkSearch;
 pub use operator::Operator;
 pub use shorten::NewLink;
 pub use shortener::{Builder, Shortener};
+#[doc(hidden)]
+pub use shorthop_domain::Scope;
 pub use shorthop_domain::{BaseUrl, ErrorCode, Refusal};
 pub use shorthop_ratelimit::Allowance;
 pub use shorthop_storage::Store;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use shorthop_domain::{Quota, Tier};
+use shorthop_domain::{Period, Quota};
 use shorthop_ratelimit::{Allowance, Grant, Window};
 
 use crate::error::{Error, Result};
@@ -148,11 +148,11 @@ impl Shortener {
     /// The allowance of the caller's tier, which the database counts.
     pub(crate) fn quota(&self, caller: &Caller) -> Option<Quota> {
         let (limits, now) = (self.limits()?, self.store().now());
-        match caller.account()?.tier {
-            Tier::Free => Some(Quota::daily(limits.free_links_per_day, now)),
-            Tier::Team => Some(Quota::monthly(limits.team_links_per_month, now)),
-            _ => None,
-        }
+        let account = caller.client().and(caller.account())?;
+        Some(match account.tier.period()? {
+            Period::Day => Quota::daily(limits.free_links_per_day, now),
+            Period::Month => Quota::monthly(limits.team_links_per_month, now),
+        })
     }
 
     pub(crate) fn over_quota(&self, quota: Option<Quota>) -> Error {

@@ -28,7 +28,7 @@ pub(crate) struct Lists {
 }
 
 impl SharedLists {
-    pub(crate) fn lists(&self, destination: &Destination) -> bool {
+    pub(crate) fn contains(&self, destination: &Destination) -> bool {
         self.current.load().blocklist.lists(destination)
     }
 
@@ -67,7 +67,7 @@ impl Lists {
 impl Shortener {
     /// The size and freshness of the blocklist in this node's memory.
     pub fn safety(&self) -> Safety {
-        let (lists, now) = (self.0.lists.current(), self.store().now());
+        let (lists, now) = (self.0.blocklist.current(), self.store().now());
         let is_fresh = |feed: &FeedRecord| {
             feed.updated_at.is_some_and(|at| now.duration_since(at) <= STALE_AFTER)
         };

@@ -1,6 +1,8 @@
 //! Finding links.
 
-use shorthop_domain::{Code, Host, LinkState, ShortPath, parse_web_url, trim_pasted};
+use shorthop_domain::{
+    Code, Host, Resolution, ShortPath, View, Visitor, parse_web_url, resolve, trim_pasted,
+};
 use shorthop_storage::{AccountId, LinkId, LinkRecord};
 
 use crate::error::{Error, Result};
@@ -46,10 +48,12 @@ impl Shortener {
         Ok(self.store().link(&code).await?)
     }
 
+    /// A link that strangers may see.
     pub(crate) async fn find_active(&self, link: &str) -> Result<LinkRecord> {
         let found = self.find(link).await?;
-        let active = found.filter(|record| record.state(self.store().now()) == LinkState::Active);
-        active.ok_or_else(Error::no_such_link)
+        let (visitor, now) = (Visitor::asking_for(View::Preview), self.store().now());
+        let shown = found.filter(|link| resolve(link.as_link(), visitor, now) == Resolution::Show);
+        shown.ok_or_else(Error::no_such_link)
     }
 
     /// One account's links, or everyone's, newest first.

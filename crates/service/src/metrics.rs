@@ -37,7 +37,7 @@ struct BlocklistGauges(Shortener);
 
 impl Collector for BlocklistGauges {
     fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> std::fmt::Result {
-        let lists = self.0.0.lists.current();
+        let lists = self.0.0.blocklist.current();
         let oldest = lists.feeds.iter().filter_map(|feed| feed.updated_at).min();
         let age = oldest.map_or(0, |at| self.0.store().now().duration_since(at).as_secs());
         let unloaded = lists.feeds.iter().filter(|feed| feed.revision.is_none()).count();

@@ -1,37 +1,44 @@
 //! Creating one link.
 
-use shorthop_domain::{Code, Destination, ErrorCode, Refusal, parse_web_url};
-use shorthop_storage::{Charge, Creation, Draft, Outcome};
+use shorthop_domain::{Destination, ErrorCode, Refusal, Scope};
+use shorthop_storage::{Charge, Creation, Draft, Outcome, Revision};
 
 use crate::caller::key_refusal;
 use crate::error::{Error, Result};
+use crate::input::{self, LinkRequest, Sent};
 use crate::limits::{Activity, metered};
+use crate::safety::unsafe_destination;
 use crate::views::Shortened;
-use crate::{Caller, Metered, Shortener, time};
+use crate::{Caller, Metered, Shortener};
 
 /// A link that someone wants, in their own words.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct NewLink {
-    url: String,
-    alias: String,
-    expires_at: String,
-}
+pub struct NewLink(LinkRequest);
 
 impl NewLink {
     /// A link to `url`, which gets `https://` if it has no scheme.
     pub fn to(url: impl Into<String>) -> Self {
-        Self { url: url.into(), alias: String::new(), expires_at: String::new() }
+        Self(LinkRequest { url: Sent::of(Some(url.into())), ..LinkRequest::default() })
     }
 
     /// A custom ending. An empty one is none.
-    pub fn alias(self, alias: impl Into<String>) -> Self {
-        Self { alias: alias.into(), ..self }
+    pub fn alias(mut self, alias: impl Into<String>) -> Self {
+        self.0.alias = Sent::of(Some(alias.into()));
+        self
     }
 
     /// When it stops redirecting, in ISO 8601. Empty is never. Anonymous callers' is ignored.
-    pub fn expires_at(self, time: impl Into<String>) -> Self {
-        Self { expires_at: time.into(), ..self }
+    pub fn expires_at(mut self, time: impl Into<String>) -> Self {
+        self.0.fields.expires_at = Sent::of(Some(time.into()));
+        self
+    }
+}
+
+#[doc(hidden)]
+impl From<LinkRequest> for NewLink {
+    fn from(request: LinkRequest) -> Self {
+        Self(request)
     }
 }
 
@@ -41,7 +48,12 @@ impl Shortener {
     /// Only a new link spends allowance, and a repeat succeeds even when none is left.
     pub async fn shorten(&self, caller: &Caller, wanted: NewLink) -> Result<Metered<Shortened>> {
         self.check_may_create(caller)?;
-        let draft = match self.draft(caller, &wanted) {
+        let checked = async {
+            let draft = self.draft(caller, &wanted)?;
+            self.check_safe(draft.options.urls()).await?;
+            Ok::<_, Error>(draft)
+        };
+        let draft = match checked.await {
             Ok(draft) => draft,
             Err(refusal) => return Err(self.refuse_link(caller, refusal).await),
         };
@@ -71,37 +83,26 @@ impl Shortener {
 
     /// Applies every check on a destination that needs no database.
     pub fn destination(&self, url: &str) -> Result<Destination, Refusal> {
-        let url = parse_web_url(url)?;
-        // First, so that it also holds when the short host is `localhost`.
-        if self.short_base().short_path(&url).is_some() {
-            let message = "That is already a short link of this service.";
-            return Err(Refusal::new(ErrorCode::AlreadyShort, message).on("url"));
-        }
-        Ok(Destination::from_url(url)?)
-    }
-
-    /// Which of these destinations the feeds or the operator's rules refuse.
-    pub async fn unsafe_among(&self, destinations: &[&Destination]) -> Result<Vec<bool>> {
-        let rules = self.store().rules_for(destinations.iter().copied()).await?;
-        Ok(destinations.iter().map(|it| rules.refuses(it, self.0.lists.lists(it))).collect())
+        input::destination(url, self.short_base())
     }
 
     pub(crate) fn check_may_create(&self, caller: &Caller) -> Result<()> {
         if caller.is_anonymous() && !self.allows_anonymous() {
             return Err(key_refusal("Creating links on this instance needs an API key."));
         }
-        Ok(())
+        caller.require(Scope::Create)
     }
 
     pub(crate) fn draft(&self, caller: &Caller, wanted: &NewLink) -> Result<Draft> {
-        let destination = self.destination(&wanted.url)?;
-        let listed = self.0.lists.lists(&destination);
-        let mut draft = Draft::new(destination, listed);
-        draft.alias = Code::parse_alias(&wanted.alias).map_err(Refusal::from)?;
+        let destination = wanted.0.destination(self.short_base())?;
+        let listed = self.0.blocklist.contains(&destination);
+        let (mut draft, mut link) = (Draft::new(destination, listed), Revision::default());
+        draft.alias = wanted.0.alias()?;
         if !caller.is_anonymous() {
-            draft.expires_at = time::parse_expiry(&wanted.expires_at)?;
+            wanted.0.fields.apply(&mut link)?;
         }
-        if draft.expires_at.is_some_and(|expiry| expiry <= self.store().now()) {
+        draft.options = link.options;
+        if draft.options.expires_at.is_some_and(|expiry| expiry <= self.store().now()) {
             return Err(Error::invalid(
                 "expires_at",
                 "The expiry of a new link must be in the future.",
@@ -116,7 +117,7 @@ impl Shortener {
             Outcome::Created(record) => (record, true),
             Outcome::Existing(record) => (record, false),
             Outcome::Withheld => return Ok(None),
-            Outcome::Unsafe => return Err(unsafe_destination()),
+            Outcome::Unsafe => return Err(unsafe_destination("url")),
             Outcome::AliasTaken => {
                 return Err(Refusal::new(ErrorCode::AliasTaken, "That ending is taken.")
                     .on("alias")
@@ -151,9 +152,4 @@ impl Shortener {
         let found = self.create(caller, draft, Charge::Exhausted).await;
         metered(found.and_then(|found| found.ok_or(denial)), allowance)
     }
-}
-
-pub(crate) fn unsafe_destination() -> Error {
-    let message = "That destination is on the phishing and malware blocklist, or has been blocked.";
-    Refusal::new(ErrorCode::UnsafeDestination, message).on("url").into()
 }

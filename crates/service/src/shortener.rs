@@ -33,7 +33,7 @@ pub(crate) struct Parts {
     pub(crate) limiter: Limiter,
     pub(crate) anonymous: bool,
     pub(crate) expander: Expander,
-    pub(crate) lists: SharedLists,
+    pub(crate) blocklist: SharedLists,
     pub(crate) searches: Semaphore,
     pub(crate) metrics: Metrics,
 }
@@ -48,7 +48,7 @@ impl Shortener {
             limiter: Limiter::memory(),
             anonymous: true,
             expander: Expander::new(),
-            lists: SharedLists::default(),
+            blocklist: SharedLists::default(),
             searches: Semaphore::new(SEARCHES_AT_ONCE),
             metrics: Metrics::default(),
         })
@@ -104,7 +104,7 @@ impl Builder {
 
     /// Loads the blocklist from the database. [`Shortener::start_jobs`] keeps it current.
     pub async fn build(self) -> Result<Shortener> {
-        self.0.lists.refresh(&self.0.store).await?;
+        self.0.blocklist.refresh(&self.0.store).await?;
         Ok(Shortener(Arc::new(self.0)))
     }
 }

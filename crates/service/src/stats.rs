@@ -1,6 +1,6 @@
 //! A link's statistics, in which every breakdown adds up to the total.
 
-use shorthop_domain::{Agent, Day, Referrer};
+use shorthop_domain::{Agent, Day, Referrer, Scope};
 use shorthop_storage::ClickBreakdown;
 
 use crate::error::{Error, Result};
@@ -21,7 +21,7 @@ impl Shortener {
         from: &str,
         to: &str,
     ) -> Result<Metered<Stats>> {
-        self.as_owner(caller, |account| async move {
+        self.as_owner(caller, Scope::Read, |account| async move {
             let link = self.owned(account, code).await?;
             let (from, to) = (time::parse_day("from", from)?, time::parse_day("to", to)?);
             let days = from.unwrap_or(Day(i64::MIN))..=to.unwrap_or(Day(i64::MAX));

@@ -3,12 +3,12 @@
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
-use shorthop_domain::{Day, trim_pasted};
+use shorthop_domain::{Day, Refusal, trim_pasted};
 
-use crate::error::{Error, Result};
+use crate::error::invalid;
 
 /// An ISO 8601 time, in UTC unless it names an offset. A date is its first moment; blank is never.
-pub(crate) fn parse_expiry(text: &str) -> Result<Option<Timestamp>> {
+pub(crate) fn parse_expiry(text: &str) -> Result<Option<Timestamp>, Refusal> {
     let text = trim_pasted(text);
     // The last day of the calendar is how many programs say never, and is beyond a `Timestamp`.
     if text.is_empty() || text.starts_with("9999-12-31") {
@@ -18,20 +18,17 @@ pub(crate) fn parse_expiry(text: &str) -> Result<Option<Timestamp>> {
     let local = text.parse::<DateTime>().ok().filter(|_| !text.contains('['));
     match text.parse().ok().or_else(|| Offset::UTC.to_timestamp(local?).ok()) {
         Some(time) if time >= Timestamp::UNIX_EPOCH => Ok(Some(time)),
-        _ => Err(Error::invalid(
-            "expires_at",
-            "The expiry must be a time such as 2030-01-31T18:00:00Z.",
-        )),
+        _ => Err(invalid("expires_at", "The expiry must be a time such as 2030-01-31T18:00:00Z.")),
     }
 }
 
-pub(crate) fn parse_day(field: &'static str, text: &str) -> Result<Option<Day>> {
+pub(crate) fn parse_day(field: &'static str, text: &str) -> Result<Option<Day>, Refusal> {
     match trim_pasted(text) {
         "" => Ok(None),
         text => match (text.parse(), text.parse::<Date>()) {
             (Ok(time), _) => Ok(Some(Day::of(time))),
             (_, Ok(date)) => Ok(Some(Day::from_date(date))),
-            _ => Err(Error::invalid(field, "A day must be written like 2030-01-31.")),
+            _ => Err(invalid(field, "A day must be written like 2030-01-31.")),
         },
     }
 }
@@ -52,7 +49,7 @@ mod tests {
         for text in
             ["soon", "2030-01-31T10:00[Europe/Paris]", "31/01/2030", "2030-02-30", "1969-12-31"]
         {
-            assert_eq!(parse_expiry(text).unwrap_err().refusal().field(), Some("expires_at"));
+            assert_eq!(parse_expiry(text).unwrap_err().field(), Some("expires_at"));
         }
     }
 }

@@ -3,7 +3,7 @@
 use http::Method;
 use http::header::SET_COOKIE;
 use shorthop_pages::Response;
-use shorthop_service::ErrorCode;
+use shorthop_service::{ErrorCode, Scope};
 
 use crate::problem::Problem;
 use crate::request::PageRequest;
@@ -19,10 +19,22 @@ pub(crate) enum Access {
     Session,
     /// Acts for the key if there is one, and else for the address.
     Creator,
-    /// Needs a key.
+    /// Needs a key that may read, or for a post one that may edit.
     Account,
     /// Needs an admin key.
     Admin,
+}
+
+impl Access {
+    /// What a key must be allowed to do.
+    fn scope(self, is_post: bool) -> Option<Scope> {
+        match self {
+            Self::Files | Self::Anyone | Self::Session => None,
+            Self::Creator => is_post.then_some(Scope::Create),
+            Self::Account => Some(if is_post { Scope::Edit } else { Scope::Read }),
+            Self::Admin => Some(Scope::Admin),
+        }
+    }
 }
 
 /// Checks the visitor's key. The response, if there is one, leads to the sign-in page.
@@ -56,8 +68,10 @@ pub(crate) async fn admit(
         let ended = if request.has_stale_key { "&ended" } else { "" };
         return Ok(Some(request.redirect(&format!("/login?next={}{ended}", request.section))));
     }
-    if access == Access::Admin && !request.caller.is_admin() {
-        return Err(Problem::not_admin());
+    if let Some(scope) = access.scope(is_post) {
+        let refused =
+            |error| if scope == Scope::Admin { Problem::not_admin() } else { Problem::from(error) };
+        request.caller.require(scope).map_err(refused)?;
     }
     Ok(None)
 }

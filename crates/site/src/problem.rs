@@ -21,12 +21,12 @@ impl Problem {
 
     pub(crate) fn not_admin() -> Self {
         let message = "The console needs an admin key. Sign out, and sign in with one.";
-        Refusal::new(ErrorCode::InvalidKey, message).into()
+        Refusal::new(ErrorCode::Forbidden, message).into()
     }
 
     pub(crate) fn other_site(site: &BaseUrl) -> Self {
         let message = format!("That form was not sent from {site}, so nothing was changed.");
-        Refusal::new(ErrorCode::InvalidKey, message).into()
+        Refusal::new(ErrorCode::Forbidden, message).into()
     }
 
     pub(crate) fn message(&self) -> &str {
@@ -39,25 +39,17 @@ impl Problem {
     }
 
     pub(crate) fn status(&self) -> StatusCode {
-        match self.0.code() {
-            ErrorCode::MissingUrl | ErrorCode::MissingUrls => StatusCode::BAD_REQUEST,
-            ErrorCode::InvalidKey => StatusCode::FORBIDDEN,
-            ErrorCode::NotFound => StatusCode::NOT_FOUND,
-            ErrorCode::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
-            ErrorCode::RequestTimeout => StatusCode::REQUEST_TIMEOUT,
-            ErrorCode::AliasTaken => StatusCode::CONFLICT,
-            ErrorCode::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-            ErrorCode::RateLimited => StatusCode::TOO_MANY_REQUESTS,
-            ErrorCode::Internal => StatusCode::INTERNAL_SERVER_ERROR,
-            ErrorCode::Overloaded => StatusCode::SERVICE_UNAVAILABLE,
-            _ => StatusCode::UNPROCESSABLE_ENTITY,
-        }
+        shorthop_http::status(match self.0.code() {
+            // A 401 has to offer HTTP authentication, and the site has a form instead.
+            ErrorCode::InvalidKey => ErrorCode::Forbidden.status(),
+            code => code.status(),
+        })
     }
 
     pub(crate) fn title(&self) -> &'static str {
         match self.0.code() {
             ErrorCode::NotFound => "Page not found",
-            ErrorCode::InvalidKey => "Not allowed",
+            ErrorCode::InvalidKey | ErrorCode::Forbidden => "Not allowed",
             ErrorCode::RateLimited | ErrorCode::Overloaded => "Please wait a moment",
             _ => "That did not work",
         }

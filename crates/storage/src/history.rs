@@ -1,10 +1,11 @@
-//! What has happened to each link.
+//! What has happened to each link, and who did it.
 
 use diesel::prelude::*;
+use futures_util::future::BoxFuture;
 use jiff::Timestamp;
-use shorthop_domain::{Action, Cause};
+use shorthop_domain::{Action, Actor, Cause};
 
-use crate::database::{Connection, Insert};
+use crate::database::{Connection, Insert, Value};
 use crate::error::Result;
 use crate::schema::{events, named, time};
 use crate::{LinkId, Store, changes};
@@ -20,11 +21,49 @@ pub struct EventRecord {
     pub at: Timestamp,
     /// What happened.
     pub action: Action,
-    /// Who or what did it.
+    /// The cause of the hold, or for an edit whether the owner or the operator made it.
     pub cause: Cause,
     /// The host or page concerned, or the values of an edit.
     pub detail: String,
+    /// Who did it; `None` for a background job, or if that was not recorded.
+    #[doc(hidden)]
+    pub actor: Option<Actor>,
 }
+
+/// Changes links in one actor's name. Every change goes through one, so none escapes the history or
+/// the change feed.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Editor<'a> {
+    pub(crate) store: &'a Store,
+    actor: Option<Actor>,
+}
+
+/// Who is making a transaction's changes, and when.
+pub(crate) struct Author {
+    actor: Option<Actor>,
+    pub(crate) now: Timestamp,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Queryable)]
+pub(crate) struct EventRow {
+    created_at: i64,
+    action: String,
+    cause: String,
+    detail: String,
+    actor: Option<String>,
+}
+
+pub(crate) const COLUMNS: (
+    events::created_at,
+    events::action,
+    events::cause,
+    events::detail,
+    events::actor,
+) = (events::created_at, events::action, events::cause, events::detail, events::actor);
+
+pub(crate) const INSERT: Insert<6> =
+    Insert { into: "events (link_id, action, cause, detail, created_at, actor)", then: "" };
 
 pub(crate) struct Event {
     pub(crate) link: LinkId,
@@ -40,23 +79,69 @@ impl Store {
             .filter(events::link_id.eq(link.0))
             .order(events::id.desc())
             .limit(SHOWN)
-            .select((events::created_at, events::action, events::cause, events::detail));
-        let rows: Vec<(i64, String, String, String)> =
-            self.database.read(move |db| db.load(query)).await?;
-        let events = rows.into_iter().rev().map(|(at, action, cause, detail)| {
-            Ok(EventRecord { at: time(at), action: named(&action)?, cause: named(&cause)?, detail })
-        });
-        events.collect()
+            .select(COLUMNS);
+        let rows: Vec<EventRow> = self.database.read(move |db| db.load(query)).await?;
+        rows.into_iter().rev().map(EventRow::into_record).collect()
+    }
+
+    /// Changes links in the name of `actor`, or of nobody in particular.
+    #[doc(hidden)]
+    pub fn editor(&self, actor: Option<Actor>) -> Editor<'_> {
+        Editor { store: self, actor }
     }
 }
 
-/// Every change to a link goes through here, so none escapes its history or the change feed.
-pub(crate) async fn record(db: &mut Connection, events: &[Event], now: Timestamp) -> Result<()> {
-    Insert { into: "events (link_id, action, cause, detail, created_at)", then: "" }
-        .run(db, events, |event| {
-            let [action, cause] = [event.action.as_str(), event.cause.as_str()].map(Into::into);
-            [event.link.0.into(), action, cause, event.detail.as_str().into(), now.into()]
+impl Editor<'_> {
+    /// Runs the only transaction that is changing links.
+    pub(crate) async fn write<T, W>(&self, work: W) -> Result<T>
+    where
+        T: Send + 'static,
+        W: for<'c> FnOnce(&'c mut Connection, &'c Author) -> BoxFuture<'c, Result<T>>,
+        W: Send + 'static,
+    {
+        let author = Author { actor: self.actor.clone(), now: self.store.now() };
+        let written = self.store.database.write(move |db| {
+            Box::pin(async move {
+                changes::lock(db).await?;
+                work(db, &author).await
+            })
+        });
+        written.await
+    }
+}
+
+impl Author {
+    /// The cause that an edit is recorded under.
+    pub(crate) fn cause(&self) -> Cause {
+        match self.actor {
+            Some(Actor::Operator | Actor::Admin(_)) => Cause::Operator,
+            Some(Actor::Owner(_)) | None => Cause::Owner,
+        }
+    }
+
+    /// Adds to the history, and tells every node.
+    pub(crate) async fn record(&self, db: &mut Connection, events: &[Event]) -> Result<()> {
+        let actor = self.actor.as_ref().map(Actor::to_string);
+        INSERT
+            .run(db, events, |event| {
+                let [action, cause, detail] =
+                    [event.action.as_str(), event.cause.as_str(), &event.detail].map(Value::from);
+                let actor = Value::Text(actor.as_deref());
+                [event.link.0.into(), action, cause, detail, self.now.into(), actor]
+            })
+            .await?;
+        changes::announce(db, &events.iter().map(|event| event.link).collect::<Vec<_>>()).await
+    }
+}
+
+impl EventRow {
+    pub(crate) fn into_record(self) -> Result<EventRecord> {
+        Ok(EventRecord {
+            at: time(self.created_at),
+            action: named(&self.action)?,
+            cause: named(&self.cause)?,
+            detail: self.detail,
+            actor: self.actor.as_deref().map(named).transpose()?,
         })
-        .await?;
-    changes::announce(db, &events.iter().map(|event| event.link).collect::<Vec<_>>()).await
+    }
 }

@@ -7,10 +7,10 @@ use shorthop_domain::{Action, Cause, Destination, Subject};
 
 use crate::database::{Connection, Insert, LIST_LENGTH, Value};
 use crate::error::Result;
-use crate::history::{self, Event};
+use crate::history::{Author, Editor, Event};
 use crate::links::end_reuse;
 use crate::schema::{holds, named};
-use crate::{LinkId, Store, changes};
+use crate::{LinkId, Store};
 
 /// One reason why one link is disabled.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -42,75 +42,17 @@ impl Store {
     ///
     /// With nothing refused, the destination can be shortened again, and gets a new link.
     pub async fn hold(&self, hold: Hold, refused: Option<Destination>) -> Result<()> {
-        let (now, refuses) = (self.now(), refused.map(|page| Subject::Page(page).key()));
-        self.database
-            .write(move |db| {
-                Box::pin(async move {
-                    changes::lock(db).await?;
-                    if refuses.is_none() {
-                        db.execute(end_reuse(hold.link)).await?;
-                    }
-                    let row =
-                        holds::table.find((hold.link.0, hold.cause.as_str(), hold.subject.clone()));
-                    let update = diesel::update(row).set(holds::refuses.eq(refuses.clone()));
-                    if db.execute(update).await? == 0 {
-                        insert(db, &[hold], refuses.as_deref(), now).await?;
-                    }
-                    Ok(())
-                })
-            })
-            .await
+        self.editor(None).hold(hold, refused).await
     }
 
     /// Adds those of `wanted` that are not in place, and says how many links had no hold before.
     pub async fn hold_all(&self, wanted: Vec<Hold>) -> Result<u64> {
-        // A sweep mostly finds its holds in place, and then takes no write lock.
-        let (wanted, _) = self.database.read(move |db| Box::pin(not_in_place(db, wanted))).await?;
-        if wanted.is_empty() {
-            return Ok(0);
-        }
-        let now = self.now();
-        self.database
-            .write(move |db| {
-                Box::pin(async move {
-                    changes::lock(db).await?;
-                    let (new, newly_disabled) = not_in_place(db, wanted).await?;
-                    insert(db, &new, None, now).await?;
-                    Ok(newly_disabled)
-                })
-            })
-            .await
+        self.editor(None).hold_all(wanted).await
     }
 
     /// Lifts these holds, and says how many of their links now have none.
     pub async fn release_all(&self, lifted: Vec<Hold>) -> Result<u64> {
-        if lifted.is_empty() {
-            return Ok(0);
-        }
-        let now = self.now();
-        self.database
-            .write(move |db| {
-                Box::pin(async move {
-                    changes::lock(db).await?;
-                    let mut events = Vec::new();
-                    for hold in lifted {
-                        let event = hold.event(Action::Released);
-                        let row =
-                            holds::table.find((hold.link.0, hold.cause.as_str(), hold.subject));
-                        if db.execute(diesel::delete(row)).await? > 0 {
-                            events.push(event);
-                        }
-                    }
-                    history::record(db, &events, now).await?;
-                    let mut freed: HashSet<LinkId> =
-                        events.iter().map(|event| event.link).collect();
-                    for remaining in of_links(db, freed.iter().map(|id| id.0).collect()).await? {
-                        freed.remove(&remaining.link);
-                    }
-                    Ok(freed.len() as u64)
-                })
-            })
-            .await
+        self.editor(None).release_all(lifted).await
     }
 
     /// The holds on one link.
@@ -130,6 +72,70 @@ impl Store {
                 })
             })
             .await
+    }
+}
+
+/// The same as on [`Store`], with the actor in the history.
+impl Editor<'_> {
+    pub async fn hold(&self, hold: Hold, refused: Option<Destination>) -> Result<()> {
+        let refuses = refused.map(|page| Subject::Page(page).key());
+        self.write(move |db, author| {
+            Box::pin(async move {
+                if refuses.is_none() {
+                    db.execute(end_reuse(hold.link)).await?;
+                }
+                let row =
+                    holds::table.find((hold.link.0, hold.cause.as_str(), hold.subject.clone()));
+                let update = diesel::update(row).set(holds::refuses.eq(refuses.clone()));
+                if db.execute(update).await? == 0 {
+                    insert(db, author, &[hold], refuses.as_deref()).await?;
+                }
+                Ok(())
+            })
+        })
+        .await
+    }
+
+    pub async fn hold_all(&self, wanted: Vec<Hold>) -> Result<u64> {
+        // A sweep mostly finds its holds in place, and then takes no write lock.
+        let missing = self.store.database.read(move |db| Box::pin(not_in_place(db, wanted)));
+        let (wanted, _) = missing.await?;
+        if wanted.is_empty() {
+            return Ok(0);
+        }
+        self.write(move |db, author| {
+            Box::pin(async move {
+                let (new, newly_disabled) = not_in_place(db, wanted).await?;
+                insert(db, author, &new, None).await?;
+                Ok(newly_disabled)
+            })
+        })
+        .await
+    }
+
+    pub async fn release_all(&self, lifted: Vec<Hold>) -> Result<u64> {
+        if lifted.is_empty() {
+            return Ok(0);
+        }
+        self.write(move |db, author| {
+            Box::pin(async move {
+                let mut events = Vec::new();
+                for hold in lifted {
+                    let event = hold.event(Action::Released);
+                    let row = holds::table.find((hold.link.0, hold.cause.as_str(), hold.subject));
+                    if db.execute(diesel::delete(row)).await? > 0 {
+                        events.push(event);
+                    }
+                }
+                author.record(db, &events).await?;
+                let mut freed: HashSet<LinkId> = events.iter().map(|event| event.link).collect();
+                for remaining in of_links(db, freed.iter().map(|id| id.0).collect()).await? {
+                    freed.remove(&remaining.link);
+                }
+                Ok(freed.len() as u64)
+            })
+        })
+        .await
     }
 }
 
@@ -159,16 +165,16 @@ async fn not_in_place(db: &mut Connection, mut wanted: Vec<Hold>) -> Result<(Vec
 
 async fn insert(
     db: &mut Connection,
+    author: &Author,
     new: &[Hold],
     refuses: Option<&str>,
-    now: jiff::Timestamp,
 ) -> Result<()> {
     Insert { into: "holds (link_id, cause, subject, refuses, created_at)", then: "" }
         .run(db, new, |hold| {
             let [cause, subject] = [hold.cause.as_str(), &hold.subject].map(Value::from);
-            [hold.link.0.into(), cause, subject, Value::Text(refuses), now.into()]
+            [hold.link.0.into(), cause, subject, Value::Text(refuses), author.now.into()]
         })
         .await?;
     let events: Vec<Event> = new.iter().map(|hold| hold.event(Action::Held)).collect();
-    history::record(db, &events, now).await
+    author.record(db, &events).await
 }

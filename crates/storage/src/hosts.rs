@@ -1,14 +1,18 @@
-//! Walking the links host by host, in short queries.
+//! The hosts that links lead to, and walking the links host by host in short queries.
 
 use diesel::prelude::*;
+use itertools::Itertools;
+use shorthop_domain::{Destination, LinkOptions};
 
+use crate::database::{Connection, Insert};
 use crate::error::Result;
-use crate::schema::links;
+use crate::schema::{all_link_hosts as hosts, link_hosts};
 use crate::{LinkId, Store};
 
 const LINKS_PER_STEP: i64 = 1000;
 
-/// A walk over all links, or over those of one domain and its subdomains.
+/// A walk over all links, or over those of one domain and its subdomains. A link is met under each
+/// host that it can lead to.
 #[derive(Debug)]
 pub struct HostScan {
     store: Store,
@@ -33,18 +37,18 @@ impl Store {
 impl HostScan {
     /// Up to 1,000 more links, grouped by host, or `None` at the end.
     pub async fn next(&mut self) -> Result<Option<Vec<(String, Vec<LinkId>)>>> {
-        let all = links::table.select((links::host_key, links::id)).limit(LINKS_PER_STEP);
+        let all = hosts::table.select((hosts::host_key, hosts::link_id)).limit(LINKS_PER_STEP);
         let mut rows: Vec<(String, i64)> = Vec::new();
         if let Some(last) = self.unfinished_at {
-            let same_host = all.filter(links::host_key.eq(self.host.clone()));
-            let query = same_host.filter(links::id.gt(last)).order(links::id);
+            let same_host = all.filter(hosts::host_key.eq(self.host.clone()));
+            let query = same_host.filter(hosts::link_id.gt(last)).order(hosts::link_id);
             rows = self.store.database.read(move |db| db.load(query)).await?;
         }
         if rows.is_empty() {
             let query = all
-                .filter(links::host_key.gt(self.host.clone()))
-                .filter(links::host_key.lt(self.end.clone()))
-                .order((links::host_key, links::id));
+                .filter(hosts::host_key.gt(self.host.clone()))
+                .filter(hosts::host_key.lt(self.end.clone()))
+                .order((hosts::host_key, hosts::link_id));
             rows = self.store.database.read(move |db| db.load(query)).await?;
         }
         let Some((host, last)) = rows.last().cloned() else { return Ok(None) };
@@ -66,4 +70,27 @@ impl HostScan {
 /// `www.example.com` as `com.example.www.`
 pub(crate) fn host_key(host: &str) -> String {
     host.rsplit('.').flat_map(|label| [label, "."]).collect()
+}
+
+/// The keys of the hosts that `options` lead to, each once.
+pub(crate) fn keys_in(options: &LinkOptions) -> Vec<String> {
+    let pages = options.urls().filter_map(|(_, url)| Destination::parse_stored(url).ok());
+    pages.map(|page| host_key(page.host())).unique().collect()
+}
+
+/// Notes further hosts, each with its link's id.
+pub(crate) async fn insert(db: &mut Connection, rows: &[(i64, &str)]) -> Result<()> {
+    let insert = Insert { into: "link_hosts (link_id, host_key)", then: "" };
+    insert.run(db, rows, |&(link, key)| [link.into(), key.into()]).await.map(drop)
+}
+
+/// Makes the hosts in `options` the further hosts of `link`.
+pub(crate) async fn replace(
+    db: &mut Connection,
+    link: LinkId,
+    options: &LinkOptions,
+) -> Result<()> {
+    db.execute(diesel::delete(link_hosts::table.filter(link_hosts::link_id.eq(link.0)))).await?;
+    let keys = keys_in(options);
+    insert(db, &keys.iter().map(|key| (link.0, key.as_str())).collect::<Vec<_>>()).await
 }

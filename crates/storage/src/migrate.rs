@@ -29,7 +29,10 @@ macro_rules! migration {
 }
 
 /// A migration's version is its place here, from 1. A released one is never edited.
-pub(crate) const MIGRATIONS: &[Migration] = &[migration!("0001_initial.sql", compatible_from = 1)];
+pub(crate) const MIGRATIONS: &[Migration] = &[
+    migration!("0001_initial.sql", compatible_from = 1),
+    migration!("0002_options_and_labels.sql", compatible_from = 1),
+];
 
 /// The key is "shorthop" in ASCII.
 const POSTGRES_LOCK: &str = "SELECT pg_advisory_xact_lock(x'73686f7274686f70'::bigint)";
@@ -101,17 +104,13 @@ mod tests {
 
     #[tokio::test]
     async fn a_file_is_copied_before_a_migration_changes_it() {
-        const NEXT: &[Migration] = &[
-            migration!("0001_initial.sql", compatible_from = 1),
-            Migration { compatible_from: 1, sqlite: "CREATE TABLE later (x)", postgres: "" },
-        ];
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("links.db").display().to_string();
         let version_of = async |path: &str| {
             Database::new(path, 1).unwrap().read(|db| Box::pin(version(db, 2))).await.unwrap()
         };
-        run(&Database::new(&path, 1).unwrap(), MIGRATIONS).await.unwrap();
-        run(&Database::new(&path, 1).unwrap(), NEXT).await.unwrap();
+        run(&Database::new(&path, 1).unwrap(), &MIGRATIONS[..1]).await.unwrap();
+        run(&Database::new(&path, 1).unwrap(), &MIGRATIONS[..2]).await.unwrap();
 
         assert_eq!(version_of(&path).await, 2);
         assert_eq!(version_of(&format!("{path}.v1.backup")).await, 1);

@@ -24,8 +24,14 @@ table! {
     links {
         id -> BigInt, code -> Text, code_key -> Text, url -> Text, host_key -> Text,
         reuse_digest -> Nullable<Binary>, account_id -> Nullable<BigInt>,
-        created_at -> BigInt, expires_at -> Nullable<BigInt>,
+        created_at -> BigInt, expires_at -> Nullable<BigInt>, options -> Nullable<Text>,
     }
+}
+table! {
+    link_hosts (link_id, host_key) { link_id -> BigInt, host_key -> Text }
+}
+table! {
+    all_link_hosts (host_key, link_id) { host_key -> Text, link_id -> BigInt }
 }
 table! {
     holds (link_id, cause, subject) {
@@ -36,7 +42,7 @@ table! {
 table! {
     events {
         id -> BigInt, link_id -> BigInt, action -> Text, cause -> Text, detail -> Text,
-        created_at -> BigInt,
+        created_at -> BigInt, actor -> Nullable<Text>,
     }
 }
 table! {

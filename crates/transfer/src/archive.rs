@@ -4,13 +4,13 @@ use std::io::{self, BufRead, Write};
 
 use serde::{Deserialize, Serialize};
 use shorthop_domain::trim_pasted;
-use shorthop_storage::dump::Record;
+use shorthop_storage::dump::{Contents, Record};
 
 use crate::error::{Error, Result};
 use crate::read::Lines;
 
 const FORMAT: &str = "shorthop";
-const VERSION: u64 = 1;
+const NEWEST_VERSION: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -43,8 +43,11 @@ pub(crate) struct Writer<W> {
 }
 
 impl<W: Write> Writer<W> {
-    pub(crate) fn start(mut out: W) -> io::Result<Self> {
-        write_line(&mut out, &Header { format: FORMAT.to_owned(), version: VERSION })?;
+    /// An older program ignores the fields that it does not know, and so must refuse a file that has
+    /// any. One that has none keeps the version that it can read.
+    pub(crate) fn start(mut out: W, contents: Contents) -> io::Result<Self> {
+        let version = if contents.exceeds_format_1 { NEWEST_VERSION } else { 1 };
+        write_line(&mut out, &Header { format: FORMAT.to_owned(), version })?;
         Ok(Self { out, trailer: Trailer::default() })
     }
 
@@ -62,7 +65,9 @@ impl<W: Write> Writer<W> {
 /// Whether `line` is the header of an export that this version can read.
 pub(crate) fn is_header(line: &str) -> Result<bool> {
     match serde_json::from_str::<Header>(line).ok().filter(|header| header.format == FORMAT) {
-        Some(Header { version, .. }) if version > VERSION => Err(Error::NewerFormat(version)),
+        Some(Header { version, .. }) if version > NEWEST_VERSION => {
+            Err(Error::NewerFormat(version))
+        }
         header => Ok(header.is_some()),
     }
 }

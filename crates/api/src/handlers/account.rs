@@ -2,60 +2,59 @@
 
 use std::num::IntErrorKind;
 
-use http::{Method, StatusCode};
+use http::Method;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use shorthop_http::Response;
 use shorthop_service::ErrorCode::{InvalidParameter, NotFound};
 use shorthop_service::views::{Account, LinkPage, Stats};
-use shorthop_service::{Error, LinkSearch, Refusal};
+use shorthop_service::{Error, LinkSearch, Refusal, Scope};
 
-use crate::call::Call;
-use crate::endpoint::{Endpoint, Key, Success, query};
-use crate::reply;
+use crate::endpoint::{Call, Endpoint, Key, Operation};
+use crate::input::{LinkCode, Query};
+use crate::reply::Reply;
 
-pub(super) static SHOW: Endpoint = Endpoint {
-    id: "showAccount",
-    method: Method::GET,
-    path: "/account",
-    summary: "Show your account",
-    description: "Gives the key's tier, its limits on new links, and what is left of them.",
-    key: Key::Required,
-    query: None,
-    body: None,
-    successes: &[Success::json::<Account>(StatusCode::OK, "The account.")],
-    refusals: &[],
-    handler: |call| Box::pin(show_account(call)),
-};
+pub(super) fn show() -> Endpoint {
+    Operation {
+        id: "showAccount",
+        method: Method::GET,
+        path: "/account",
+        summary: "Show your account",
+        description: "Gives the key's tier, its limits on new links, and what is left of them.",
+        key: Key::For(Scope::Read),
+        answers: &["The account."],
+        refusals: &[],
+    }
+    .handled_by(show_account)
+}
 
-pub(super) static LIST: Endpoint = Endpoint {
-    id: "listLinks",
-    method: Method::GET,
-    path: "/account/links",
-    summary: "List your links",
-    description: "Gives the account's links in every state, newest first, without deleted ones.",
-    key: Key::Required,
-    query: query::<Search>(),
-    body: None,
-    successes: &[Success::json::<LinkPage>(StatusCode::OK, "One page of links.")],
-    refusals: &[InvalidParameter],
-    handler: |call| Box::pin(list_links(call)),
-};
+pub(super) fn list() -> Endpoint {
+    Operation {
+        id: "listLinks",
+        method: Method::GET,
+        path: "/account/links",
+        summary: "List your links",
+        description: "Gives the account's links in every state, newest first, without deleted ones.",
+        key: Key::For(Scope::Read),
+        answers: &["One page of links."],
+        refusals: &[InvalidParameter],
+    }
+    .handled_by(list_links)
+}
 
-pub(super) static STATS: Endpoint = Endpoint {
-    id: "showStats",
-    method: Method::GET,
-    path: "/account/links/{code}/stats",
-    summary: "Show a link's statistics",
-    description: "Counts clicks by day, referrer, device and country. Without dates it covers all \
-        time; with them, only clicks whose day is still known.",
-    key: Key::Required,
-    query: query::<Days>(),
-    body: None,
-    successes: &[Success::json::<Stats>(StatusCode::OK, "The statistics.")],
-    refusals: &[NotFound, InvalidParameter],
-    handler: |call| Box::pin(show_stats(call)),
-};
+pub(super) fn stats() -> Endpoint {
+    Operation {
+        id: "showStats",
+        method: Method::GET,
+        path: "/account/links/{code}/stats",
+        summary: "Show a link's statistics",
+        description: "Counts clicks by day, referrer, device and country. Without dates it covers all \
+            time; with them, only clicks whose day is still known.",
+        key: Key::For(Scope::Read),
+        answers: &["The statistics."],
+        refusals: &[NotFound, InvalidParameter],
+    }
+    .handled_by(show_stats)
+}
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -81,12 +80,12 @@ struct Days {
     to: String,
 }
 
-async fn show_account(call: &Call<'_>) -> Result<Response, Error> {
-    Ok(reply::metered(&call.shortener.account(&call.caller).await?))
+async fn show_account(call: Call, (): ()) -> Result<Reply<Account>, Error> {
+    Ok(call.shortener().account(&call.caller).await?.into())
 }
 
-async fn list_links(call: &Call<'_>) -> Result<Response, Error> {
-    let (sent, mut search) = (call.query::<Search>()?, LinkSearch::default());
+async fn list_links(call: Call, Query(sent): Query<Search>) -> Result<Reply<LinkPage>, Error> {
+    let mut search = LinkSearch::default();
     (search.text, search.cursor) = (sent.q, sent.cursor);
     search.limit = match sent.limit.trim().parse::<u32>().map_err(|error| *error.kind()) {
         Ok(limit) => Some(limit),
@@ -98,10 +97,12 @@ async fn list_links(call: &Call<'_>) -> Result<Response, Error> {
                 .into());
         }
     };
-    Ok(reply::metered(&call.shortener.own_links(&call.caller, &search).await?))
+    Ok(call.shortener().own_links(&call.caller, &search).await?.into())
 }
 
-async fn show_stats(call: &Call<'_>) -> Result<Response, Error> {
-    let Days { from, to } = call.query()?;
-    Ok(reply::metered(&call.shortener.stats(&call.caller, &call.code, &from, &to).await?))
+async fn show_stats(
+    call: Call,
+    (LinkCode(code), Query(days)): (LinkCode, Query<Days>),
+) -> Result<Reply<Stats>, Error> {
+    Ok(call.shortener().stats(&call.caller, &code, &days.from, &days.to).await?.into())
 }

@@ -1,34 +1,33 @@
 //! Creating many links in one call.
 
-use http::{Method, StatusCode};
+use http::Method;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use shorthop_http::Response;
 use shorthop_service::ErrorCode::{InvalidUrl, MissingUrls, TooManyUrls};
 use shorthop_service::views::Shortened;
-use shorthop_service::{Error, MAX_BULK_URLS, Refusal};
+use shorthop_service::{Error, MAX_BULK_URLS, Refusal, Scope};
 
-use crate::call::Call;
-use crate::endpoint::{Encoding, Endpoint, Key, Success, body};
+use crate::endpoint::{Call, Endpoint, Key, Operation};
+use crate::input::Json;
 use crate::refusals::ErrorBody;
-use crate::reply;
+use crate::reply::Reply;
 
-pub(super) static CREATE: Endpoint = Endpoint {
-    id: "createLinks",
-    method: Method::POST,
-    path: "/links/bulk",
-    summary: "Create up to 100 links",
-    description: "A bad URL gets an error in its place and does not fail the rest. Without a key, a \
-        call needs and spends the whole minute's allowance, and one of the day's for each URL. With \
-        a key it spends one for each URL. A call that does not fit is rejected whole, at no cost.",
-    key: Key::Optional,
-    query: None,
-    body: body::<BulkRequest>(Encoding::Json),
-    successes: &[Success::json::<BulkResult>(StatusCode::OK, "A result for each URL.")],
-    refusals: &[MissingUrls, TooManyUrls],
-    handler: |call| Box::pin(create_links(call)),
-};
+pub(super) fn create() -> Endpoint {
+    Operation {
+        id: "createLinks",
+        method: Method::POST,
+        path: "/links/bulk",
+        summary: "Create up to 100 links",
+        description: "A bad URL gets an error in its place and does not fail the rest. Without a key, a \
+            call needs and spends the whole minute's allowance, and one of the day's for each URL. With \
+            a key it spends one for each URL. A call that does not fit is rejected whole, at no cost.",
+        key: Key::For(Scope::Create),
+        answers: &["A result for each URL."],
+        refusals: &[MissingUrls, TooManyUrls],
+    }
+    .handled_by(create_links)
+}
 
 /// URLs to shorten.
 #[derive(Deserialize, JsonSchema)]
@@ -59,15 +58,18 @@ enum BulkItem {
     },
 }
 
-async fn create_links(call: &Call<'_>) -> Result<Response, Error> {
-    let Some(Value::Array(sent)) = call.body::<BulkRequest>(Encoding::Json)?.urls else {
+async fn create_links(
+    call: Call,
+    Json(request): Json<BulkRequest>,
+) -> Result<Reply<BulkResult>, Error> {
+    let Some(Value::Array(sent)) = request.urls else {
         return Err(Refusal::new(MissingUrls, "The body needs urls, an array of strings.")
             .on("urls")
             .into());
     };
     // What is not a string still takes its place, and its share of the allowance.
     let urls: Vec<&str> = sent.iter().map(|item| item.as_str().unwrap_or_default()).collect();
-    let results = call.shortener.shorten_all(&call.caller, &urls).await?;
+    let results = call.shortener().shorten_all(&call.caller, &urls).await?;
 
     let items = sent.into_iter().zip(results.value).map(|pair| match pair {
         (_, Ok(shortened)) => BulkItem::Link(shortened),
@@ -77,6 +79,5 @@ async fn create_links(call: &Call<'_>) -> Result<Response, Error> {
             BulkItem::Refused { url: other.to_string(), error: (&refusal).into() }
         }
     });
-    let response = reply::json(StatusCode::OK, &BulkResult { links: items.collect() });
-    Ok(reply::with_allowance(response, results.allowance))
+    Ok(Reply(BulkResult { links: items.collect() }, results.allowance))
 }

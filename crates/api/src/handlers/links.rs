@@ -4,70 +4,52 @@ use http::header::LOCATION;
 use http::{HeaderValue, Method, StatusCode};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
 use shorthop_http::Response;
 use shorthop_service::ErrorCode::*;
-use shorthop_service::views::Link;
-use shorthop_service::{Error, NewLink, Refusal};
+use shorthop_service::input::LinkRequest;
+use shorthop_service::views::{Link, Shortened};
+use shorthop_service::{Error, Metered, Refusal, Scope};
 
-use crate::call::Call;
-use crate::endpoint::{Encoding, Endpoint, Key, Success, body, query};
-use crate::{input, reply};
+use crate::endpoint::{Call, Endpoint, Key, Operation};
+use crate::input::{JsonOrForm, LinkCode, Query};
+use crate::reply::{self, Output, Reply, Success};
 
-pub(super) static CREATE: Endpoint = Endpoint {
-    id: "createLink",
-    method: Method::POST,
-    path: "/links",
-    summary: "Create a short link",
-    description: "Retries are safe: the same request returns the same link, and only a new link \
-        spends allowance. Links are public, so a destination should hold no secret.",
-    key: Key::Optional,
-    query: query::<Format>(),
-    body: body::<LinkRequest>(Encoding::JsonOrForm),
-    successes: &[
-        Success::json::<Link>(StatusCode::OK, "The link existed already.").or_text(),
-        Success::json::<Link>(StatusCode::CREATED, "The link is new, and stored.").or_text(),
-    ],
-    refusals: &[
-        MissingUrl,
-        InvalidUrl,
-        AlreadyShort,
-        UrlTooLong,
-        UnsafeDestination,
-        InvalidAlias,
-        AliasTaken,
-        InvalidParameter,
-    ],
-    handler: |call| Box::pin(create_link(call)),
-};
+pub(super) fn create() -> Endpoint {
+    Operation {
+        id: "createLink",
+        method: Method::POST,
+        path: "/links",
+        summary: "Create a short link",
+        description: "Retries are safe: the same request returns the same link, and only a new link \
+            spends allowance. Links are public, so a destination should hold no secret.",
+        key: Key::For(Scope::Create),
+        answers: &["The link existed already.", "The link is new, and stored."],
+        refusals: &[
+            MissingUrl,
+            InvalidUrl,
+            AlreadyShort,
+            UrlTooLong,
+            UnsafeDestination,
+            InvalidAlias,
+            AliasTaken,
+            InvalidParameter,
+        ],
+    }
+    .handled_by(create_link)
+}
 
-pub(super) static LOOK_UP: Endpoint = Endpoint {
-    id: "lookUpLink",
-    method: Method::GET,
-    path: "/links/{code}",
-    summary: "Look up a link",
-    description: "Gives an active link's destination and clicks. A lookup is never a click.",
-    key: Key::Optional,
-    query: None,
-    body: None,
-    successes: &[Success::json::<Link>(StatusCode::OK, "The link.")],
-    refusals: &[NotFound],
-    handler: |call| Box::pin(look_up_link(call)),
-};
-
-/// A link to create.
-#[derive(Deserialize, JsonSchema)]
-#[schemars(example = json!({ "url": "https://example.com/a/long/path" }))]
-struct LinkRequest {
-    /// An http or https destination. Without a scheme it is https.
-    #[schemars(with = "String", length(min = 1, max = 4096))]
-    url: Option<Value>,
-    /// A custom ending of 3 to 40 characters, unique in any letter case. Empty or null is none.
-    #[schemars(with = "Option<String>", pattern("^([A-Za-z0-9][A-Za-z0-9_-]{2,39})?$"))]
-    alias: Option<Value>,
-    /// When the link stops redirecting. Read only with a key.
-    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
-    expires_at: Option<Value>,
+pub(super) fn look_up() -> Endpoint {
+    Operation {
+        id: "lookUpLink",
+        method: Method::GET,
+        path: "/links/{code}",
+        summary: "Look up a link",
+        description: "Gives an active link's destination and clicks. A lookup is never a click.",
+        key: Key::Optional,
+        answers: &["The link."],
+        refusals: &[NotFound],
+    }
+    .handled_by(look_up_link)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -78,37 +60,45 @@ struct Format {
     format: String,
 }
 
-async fn create_link(call: &Call<'_>) -> Result<Response, Error> {
-    let wanted = match read_request(call) {
-        Ok(wanted) => wanted,
-        Err(refusal) => return Err(call.shortener.refuse_link(&call.caller, refusal).await),
-    };
-    let as_text = call.query::<Format>()?.format == "text";
-    let made = call.shortener.shorten(&call.caller, wanted).await?;
+/// 201 for a new link and 200 for one that existed, as JSON or as text.
+struct Made {
+    link: Metered<Shortened>,
+    as_text: bool,
+}
 
-    let link = &made.value.link;
-    let status = if made.value.created { StatusCode::CREATED } else { StatusCode::OK };
-    let mut response = if as_text {
-        reply::bytes(status, reply::TEXT, link.short_url.clone().into())
-    } else {
-        reply::json(status, link)
+async fn create_link(
+    call: Call,
+    (body, Query(Format { format })): (Result<JsonOrForm<LinkRequest>, Refusal>, Query<Format>),
+) -> Result<Made, Error> {
+    let link = match body {
+        Ok(JsonOrForm(wanted)) => call.shortener().shorten(&call.caller, wanted.into()).await?,
+        Err(refusal) => return Err(call.shortener().refuse_link(&call.caller, refusal).await),
     };
-    if made.value.created {
-        response
-            .headers_mut()
-            .extend(HeaderValue::try_from(&link.short_url).map(|url| (LOCATION, url)));
+    Ok(Made { link, as_text: format == "text" })
+}
+
+async fn look_up_link(call: Call, LinkCode(code): LinkCode) -> Result<Reply<Link>, Error> {
+    Ok(call.shortener().lookup(&call.caller, &code).await?.into())
+}
+
+impl Output for Made {
+    fn successes() -> Vec<Success> {
+        let success = |status| Success { or_text: true, ..Success::json::<Link>(status) };
+        vec![success(StatusCode::OK), success(StatusCode::CREATED)]
     }
-    Ok(reply::with_allowance(response, made.allowance))
-}
 
-fn read_request(call: &Call<'_>) -> Result<NewLink, Refusal> {
-    let request: LinkRequest = call.body(Encoding::JsonOrForm)?;
-    let expires_at = request.expires_at.filter(|_| !call.caller.is_anonymous());
-    Ok(NewLink::to(input::text(request.url, "url", InvalidUrl)?)
-        .alias(input::text(request.alias, "alias", InvalidAlias)?)
-        .expires_at(input::text(expires_at, "expires_at", InvalidParameter)?))
-}
-
-async fn look_up_link(call: &Call<'_>) -> Result<Response, Error> {
-    Ok(reply::metered(&call.shortener.lookup(&call.caller, &call.code).await?))
+    fn into_response(self) -> Response {
+        let Shortened { link, created, .. } = &self.link.value;
+        let status = if *created { StatusCode::CREATED } else { StatusCode::OK };
+        let mut response = if self.as_text {
+            reply::bytes(status, reply::TEXT, link.short_url.clone().into())
+        } else {
+            reply::json(status, link)
+        };
+        if *created {
+            let location = HeaderValue::try_from(&link.short_url);
+            response.headers_mut().extend(location.map(|url| (LOCATION, url)));
+        }
+        reply::with_allowance(response, self.link.allowance)
+    }
 }

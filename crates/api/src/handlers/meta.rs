@@ -1,5 +1,6 @@
 //! What the service says about itself.
 
+use bytes::Bytes;
 use http::header::CACHE_CONTROL;
 use http::{HeaderValue, Method, StatusCode};
 use schemars::JsonSchema;
@@ -9,58 +10,51 @@ use shorthop_http::Response;
 use shorthop_service::Error;
 use shorthop_status::Status;
 
-use crate::call::Call;
-use crate::endpoint::{Endpoint, Key, Success};
+use crate::endpoint::{Call, Endpoint, Key, Operation};
 use crate::openapi::VERSION;
-use crate::reply;
+use crate::reply::{self, Output, Reply, Success};
 
-pub(super) static STATUS: Endpoint = Endpoint {
-    id: "showStatus",
-    method: Method::GET,
-    path: "/status",
-    summary: "Show status and uptime",
-    description: "Gives the monitor's latest check and 90 days of uptime. It may be cached for 30 seconds.",
-    key: Key::Ignored,
-    query: None,
-    body: None,
-    successes: &[Success::json::<Status>(StatusCode::OK, "The status, degraded or not.")],
-    refusals: &[],
-    handler: |call| Box::pin(show_status(call)),
-};
+pub(super) fn status() -> Endpoint {
+    Operation {
+        id: "showStatus",
+        method: Method::GET,
+        path: "/status",
+        summary: "Show status and uptime",
+        description: "Gives the monitor's latest check and 90 days of uptime. It may be cached for 30 seconds.",
+        key: Key::Ignored,
+        answers: &["The status, degraded or not."],
+        refusals: &[],
+    }
+    .handled_by(show_status)
+}
 
-pub(super) static HEALTH: Endpoint = Endpoint {
-    id: "checkHealth",
-    method: Method::GET,
-    path: "/health",
-    summary: "Check health",
-    description: "Answers while the API is up, without asking the database.",
-    key: Key::Ignored,
-    query: None,
-    body: None,
-    successes: &[Success::json::<Health>(StatusCode::OK, "The API is up.")],
-    refusals: &[],
-    handler: |_| {
-        Box::pin(async { Ok(reply::json(StatusCode::OK, &Health { ok: true, version: VERSION })) })
-    },
-};
+pub(super) fn health() -> Endpoint {
+    Operation {
+        id: "checkHealth",
+        method: Method::GET,
+        path: "/health",
+        summary: "Check health",
+        description: "Answers while the API is up, without asking the database.",
+        key: Key::Ignored,
+        answers: &["The API is up."],
+        refusals: &[],
+    }
+    .handled_by(check_health)
+}
 
-pub(super) static DESCRIPTION: Endpoint = Endpoint {
-    id: "describeApi",
-    method: Method::GET,
-    path: "/openapi.json",
-    summary: "Describe the API",
-    description: "Gives this description, in OpenAPI 3.1.",
-    key: Key::Ignored,
-    query: None,
-    body: None,
-    successes: &[Success::json::<Map<String, Value>>(StatusCode::OK, "The description.")],
-    refusals: &[],
-    handler: |call| {
-        Box::pin(async {
-            Ok(reply::bytes(StatusCode::OK, reply::JSON, call.state.description.clone()))
-        })
-    },
-};
+pub(super) fn description() -> Endpoint {
+    Operation {
+        id: "describeApi",
+        method: Method::GET,
+        path: "/openapi.json",
+        summary: "Describe the API",
+        description: "Gives this description, in OpenAPI 3.1.",
+        key: Key::Ignored,
+        answers: &["The description."],
+        refusals: &[],
+    }
+    .handled_by(describe_api)
+}
 
 /// A sign of life.
 #[derive(Serialize, JsonSchema)]
@@ -72,8 +66,43 @@ struct Health {
     version: &'static str,
 }
 
-async fn show_status(call: &Call<'_>) -> Result<Response, Error> {
-    let mut response = reply::json(StatusCode::OK, &call.state.monitor.status().await);
-    response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("public, max-age=30"));
-    Ok(response)
+/// The status, which may be cached for a while.
+struct Cached(Status);
+
+/// The description, as it was written at start.
+struct Description(Bytes);
+
+async fn show_status(call: Call, (): ()) -> Result<Cached, Error> {
+    Ok(Cached(call.state.monitor.status().await))
+}
+
+async fn check_health(_: Call, (): ()) -> Result<Reply<Health>, Error> {
+    Ok(Reply(Health { ok: true, version: VERSION }, None))
+}
+
+async fn describe_api(call: Call, (): ()) -> Result<Description, Error> {
+    Ok(Description(call.state.description.clone()))
+}
+
+impl Output for Cached {
+    fn successes() -> Vec<Success> {
+        Reply::<Status>::successes()
+    }
+
+    fn into_response(self) -> Response {
+        let mut response = reply::json(StatusCode::OK, &self.0);
+        let briefly = HeaderValue::from_static("public, max-age=30");
+        response.headers_mut().insert(CACHE_CONTROL, briefly);
+        response
+    }
+}
+
+impl Output for Description {
+    fn successes() -> Vec<Success> {
+        Reply::<Map<String, Value>>::successes()
+    }
+
+    fn into_response(self) -> Response {
+        reply::bytes(StatusCode::OK, reply::JSON, self.0)
+    }
 }

@@ -8,21 +8,25 @@ mod links;
 mod meta;
 mod reports;
 
+use std::sync::LazyLock;
+
 use crate::endpoint::Endpoint;
 
 /// Endpoints that share a path stand together.
-pub(crate) static ENDPOINTS: &[&Endpoint] = &[
-    &links::CREATE,
-    &bulk::CREATE,
-    &links::LOOK_UP,
-    &expand::EXPAND,
-    &reports::CREATE,
-    &account::SHOW,
-    &account::LIST,
-    &edit::EDIT,
-    &edit::DELETE,
-    &account::STATS,
-    &meta::STATUS,
-    &meta::HEALTH,
-    &meta::DESCRIPTION,
-];
+pub(crate) static ENDPOINTS: LazyLock<Vec<Endpoint>> = LazyLock::new(|| {
+    vec![
+        links::create(),
+        bulk::create(),
+        links::look_up(),
+        expand::expand(),
+        reports::create(),
+        account::show(),
+        account::list(),
+        edit::edit(),
+        edit::delete(),
+        account::stats(),
+        meta::status(),
+        meta::health(),
+        meta::description(),
+    ]
+});

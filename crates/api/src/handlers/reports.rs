@@ -1,31 +1,30 @@
 //! Reporting a link.
 
-use http::{Method, StatusCode};
+use http::Method;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use shorthop_http::Response;
 use shorthop_service::ErrorCode::{InvalidCode, InvalidParameter, NotFound, ReasonTooLong};
-use shorthop_service::{Error, MAX_REASON_CHARS};
+use shorthop_service::{Error, MAX_REASON_CHARS, input};
 
-use crate::call::Call;
-use crate::endpoint::{Encoding, Endpoint, Key, Success, body};
-use crate::{input, reply};
+use crate::endpoint::{Call, Endpoint, Key, Operation};
+use crate::input::Json;
+use crate::reply::Reply;
 
-pub(super) static CREATE: Endpoint = Endpoint {
-    id: "reportLink",
-    method: Method::POST,
-    path: "/reports",
-    summary: "Report a link",
-    description: "Puts a link of this service in the operator's queue, and has its redirects checked \
-        against the blocklist. The rate-limit headers describe an hour.",
-    key: Key::Optional,
-    query: None,
-    body: body::<ReportRequest>(Encoding::Json),
-    successes: &[Success::json::<Accepted>(StatusCode::ACCEPTED, "The report is stored.")],
-    refusals: &[InvalidCode, ReasonTooLong, InvalidParameter, NotFound],
-    handler: |call| Box::pin(report_link(call)),
-};
+pub(super) fn create() -> Endpoint {
+    Operation {
+        id: "reportLink",
+        method: Method::POST,
+        path: "/reports",
+        summary: "Report a link",
+        description: "Puts a link of this service in the operator's queue, and has its redirects checked \
+            against the blocklist. The rate-limit headers describe an hour.",
+        key: Key::Optional,
+        answers: &["The report is stored."],
+        refusals: &[InvalidCode, ReasonTooLong, InvalidParameter, NotFound],
+    }
+    .handled_by(report_link)
+}
 
 /// An abuse report. Nothing is stored about who sent it.
 #[derive(Deserialize, JsonSchema)]
@@ -46,13 +45,12 @@ struct Accepted {
     ok: bool,
 }
 
-async fn report_link(call: &Call<'_>) -> Result<Response, Error> {
-    let request: ReportRequest = call.body(Encoding::Json)?;
-    let link = input::text(request.short_url, "short_url", InvalidCode)?;
-    let reason = input::text(request.reason, "reason", InvalidParameter)?;
-    let stored = call.shortener.report(&call.caller, &link, &reason).await?;
-    Ok(reply::with_allowance(
-        reply::json(StatusCode::ACCEPTED, &Accepted { ok: true }),
-        stored.allowance,
-    ))
+async fn report_link(
+    call: Call,
+    Json(request): Json<ReportRequest>,
+) -> Result<Reply<Accepted, 202>, Error> {
+    let link = input::text(request.short_url.as_ref(), "short_url", InvalidCode)?;
+    let reason = input::text(request.reason.as_ref(), "reason", InvalidParameter)?;
+    let stored = call.shortener().report(&call.caller, link, reason).await?;
+    Ok(Reply(Accepted { ok: true }, stored.allowance))
 }

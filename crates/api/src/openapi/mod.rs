@@ -28,9 +28,9 @@ pub fn openapi(base_url: &BaseUrl) -> Value {
     let mut written = settings.for_serialize().into_generator();
 
     let mut paths = json!({});
-    for endpoint in ENDPOINTS {
-        let method = endpoint.method.as_str().to_ascii_lowercase();
-        paths[endpoint.path][method] = operation(endpoint, &mut read, &mut written);
+    for endpoint in ENDPOINTS.iter() {
+        let method = endpoint.operation.method.as_str().to_ascii_lowercase();
+        paths[endpoint.operation.path][method] = operation(endpoint, &mut read, &mut written);
     }
     let mut schemas: Map<String, Value> = written.take_definitions(true);
     schemas.extend(read.take_definitions(true));
@@ -57,13 +57,13 @@ fn operation(
     written: &mut SchemaGenerator,
 ) -> Value {
     let mut operation = json!({
-        "operationId": endpoint.id,
-        "summary": endpoint.summary,
-        "description": endpoint.description,
-        "security": match endpoint.key {
+        "operationId": endpoint.operation.id,
+        "summary": endpoint.operation.summary,
+        "description": endpoint.operation.description,
+        "security": match endpoint.operation.key {
             Key::Ignored => json!([]),
-            Key::Optional => json!([{}, { "key": [] }]),
-            Key::Required => json!([{ "key": [] }]),
+            key if key.is_required() => json!([{ "key": [] }]),
+            Key::Optional | Key::For(_) => json!([{}, { "key": [] }]),
         },
         "parameters": requests::parameters(endpoint, read),
     });

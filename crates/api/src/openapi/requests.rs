@@ -4,20 +4,12 @@ use schemars::SchemaGenerator;
 use schemars::transform::transform_subschemas;
 use serde_json::{Value, json};
 
-use crate::endpoint::{Encoding, Endpoint};
+use crate::decode::Encoding;
+use crate::endpoint::Endpoint;
 
 pub(super) fn parameters(endpoint: &Endpoint, generator: &mut SchemaGenerator) -> Vec<Value> {
-    let mut parameters = Vec::new();
-    if endpoint.path.contains("{code}") {
-        parameters.push(json!({
-            "name": "code",
-            "in": "path",
-            "required": true,
-            "description": "The link's code, in any letter case.",
-            "schema": { "type": "string", "pattern": "^[A-Za-z0-9_-]{1,64}$", "examples": ["k7m2p"] },
-        }));
-    }
-    let Some(describe) = endpoint.query else { return parameters };
+    let mut parameters = Vec::from_iter(endpoint.takes.path.clone());
+    let Some(describe) = endpoint.takes.query else { return parameters };
     let mut query = describe(generator);
     transform_subschemas(&mut super::tidy, &mut query);
     let query = query.to_value();
@@ -35,7 +27,7 @@ pub(super) fn parameters(endpoint: &Endpoint, generator: &mut SchemaGenerator) -
 }
 
 pub(super) fn body(endpoint: &Endpoint, generator: &mut SchemaGenerator) -> Option<Value> {
-    let (describe, encoding) = endpoint.body?;
+    let (describe, encoding) = endpoint.takes.body?;
     let schema = describe(generator).to_value();
     let definition = generator.definitions().get(schema["$ref"].as_str()?.rsplit('/').next()?)?;
     let media = json!({ "schema": schema, "example": definition["examples"][0] });

@@ -4,24 +4,25 @@ use http::StatusCode;
 use schemars::SchemaGenerator;
 use serde_json::{Map, Value, json};
 
-use crate::endpoint::{Endpoint, Key, Success};
-use crate::refusals::{ErrorReply, explain};
+use crate::endpoint::{Endpoint, Key};
+use crate::refusals::ErrorReply;
+use crate::reply::Success;
 
 const RATE_LIMIT_HEADERS: [&str; 3] =
     ["X-RateLimit-Limit", "X-RateLimit-Remaining", "X-RateLimit-Reset"];
 
 pub(super) fn all(endpoint: &Endpoint, generator: &mut SchemaGenerator) -> Value {
     let mut responses = Map::new();
-    for success in endpoint.successes {
-        responses
-            .insert(success.status.as_str().to_owned(), succeeded(endpoint, success, generator));
+    for (success, meaning) in endpoint.successes.iter().zip(endpoint.operation.answers) {
+        let response = succeeded(endpoint, success, meaning, generator);
+        responses.insert(success.status.as_str().to_owned(), response);
     }
     let mut codes = endpoint.error_codes();
-    codes.sort_by_key(|&code| explain(code).0);
-    for codes in codes.chunk_by(|&a, &b| explain(a).0 == explain(b).0) {
-        let status = explain(codes[0]).0;
+    codes.sort_by_key(|code| code.status());
+    for codes in codes.chunk_by(|a, b| a.status() == b.status()) {
+        let status = shorthop_http::status(codes[0].status());
         let lines: Vec<String> =
-            codes.iter().map(|&code| format!("`{code}`: {}", explain(code).1)).collect();
+            codes.iter().map(|&code| format!("`{code}`: {}", code.meaning())).collect();
         let mut response = json!({
             "description": lines.join("\n\n"),
             "x-error-codes": codes,
@@ -50,8 +51,13 @@ pub(super) fn header_definitions() -> Value {
     })
 }
 
-fn succeeded(endpoint: &Endpoint, success: &Success, generator: &mut SchemaGenerator) -> Value {
-    let mut response = json!({ "description": success.description });
+fn succeeded(
+    endpoint: &Endpoint,
+    success: &Success,
+    meaning: &str,
+    generator: &mut SchemaGenerator,
+) -> Value {
+    let mut response = json!({ "description": meaning });
     if let Some(describe) = success.body {
         response["content"]["application/json"] = json!({ "schema": describe(generator) });
     }
@@ -62,7 +68,7 @@ fn succeeded(endpoint: &Endpoint, success: &Success, generator: &mut SchemaGener
     if success.status == StatusCode::CREATED {
         add_headers(&mut response, &["Location"]);
     }
-    if endpoint.key != Key::Ignored {
+    if endpoint.operation.key != Key::Ignored {
         add_headers(&mut response, &RATE_LIMIT_HEADERS);
     }
     response

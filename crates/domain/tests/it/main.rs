@@ -5,6 +5,7 @@ mod addresses;
 mod agents;
 mod codes;
 mod destinations;
+mod links;
 mod rules;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -45,7 +45,8 @@ impl Feeds {
         for (source, fetched) in files {
             feeds.keep(source, fetched).await?;
         }
-        if feeds.shortener.0.lists.refresh(feeds.shortener.store()).await?.blocklist.is_empty() {
+        if feeds.shortener.0.blocklist.refresh(feeds.shortener.store()).await?.blocklist.is_empty()
+        {
             let until =
                 if feeds.sources.is_empty() { "no feed is set" } else { "no feed has loaded yet" };
             tracing::warn!("unprotected against phishing and malware domains: {until}");

@@ -74,7 +74,7 @@ impl Shortener {
         let task = tokio::spawn(async move {
             let store = shortener.store();
             tokio::join!(
-                repeat("loading the blocklist", TICK, || shortener.0.lists.refresh(store)),
+                repeat("loading the blocklist", TICK, || shortener.0.blocklist.refresh(store)),
                 // For the records of a redirect server that died.
                 repeat("folding clicks", 20 * TICK, || async { Ok(store.fold_clicks().await?) }),
                 lead(&shortener, holder, &feeds, &options),
@@ -136,8 +136,8 @@ async fn keep_swept(shortener: &Shortener) {
         let changed = *swept != Some(version);
         if changed || again_at.is_some_and(|at| at <= now) {
             // Holds first, so that a link passing from one cause to another is never active.
-            let disabled = shortener.hold_condemned(None).await?;
-            let restored = shortener.release_cleared().await?;
+            let disabled = shortener.disable_unsafe(None, None).await?;
+            let restored = shortener.release_cleared(None).await?;
             if disabled + restored > 0 {
                 tracing::info!(disabled, restored, "swept the links");
             }

@@ -19,7 +19,7 @@ pub(super) async fn keep_checking(shortener: &Shortener, enabled: bool) {
 
 async fn check_batch(shortener: &Shortener) -> Result<()> {
     // A report is checked once, so it waits for the first attempt at each feed.
-    if shortener.0.lists.current().feeds.iter().any(|feed| feed.checked_at.is_none()) {
+    if shortener.0.blocklist.current().feeds.iter().any(|feed| feed.checked_at.is_none()) {
         return Ok(());
     }
     let mut reports = shortener.store().unchecked_reports(REPORTS_PER_BATCH).await?;
@@ -39,7 +39,7 @@ async fn check(shortener: &Shortener, report: &ReportRecord) -> Result<String> {
     let chain = shortener.follow(destination.clone().into()).await?;
     let Some(end) = last_page(&chain) else { return Ok("ends on a private host".to_owned()) };
     let host = end.host();
-    let causes = shortener.judge().await?.causes_against_page(&end);
+    let causes = shortener.whole_policy().await?.policy.holds_due(host, Some(&end));
     for (cause, subject) in &causes {
         // Under a block it is that block's hold, which removing the block lifts.
         let cause = if *cause == Cause::Feed { Cause::Report } else { *cause };

@@ -1,6 +1,6 @@
 //! Inspecting, disabling and enabling anyone's link.
 
-use shorthop_domain::{Cause, Destination, ErrorCode, Refusal};
+use shorthop_domain::{Actor, Cause, Destination, ErrorCode, Refusal};
 use shorthop_storage::{Hold, LinkRecord};
 
 use super::Operator;
@@ -28,6 +28,7 @@ impl Operator<'_> {
             action: it.action,
             cause: it.cause,
             detail: it.detail,
+            actor: it.actor.as_ref().map(Actor::to_string),
         });
         Ok(LinkDetail {
             owner: accounts.into_iter().find(|it| Some(it.id) == record.account).map(|it| it.name),
@@ -59,7 +60,7 @@ impl Operator<'_> {
     }
 
     async fn hold(&self, record: &LinkRecord, refused: Option<Destination>) -> Result<LinkDetail> {
-        self.shortener.store().hold(Hold::new(record.id, Cause::Operator, ""), refused).await?;
+        self.editor().hold(Hold::new(record.id, Cause::Operator, ""), refused).await?;
         self.link(&record.code).await
     }
 
@@ -67,7 +68,7 @@ impl Operator<'_> {
         let store = self.shortener.store();
         let mut holds = store.holds(self.find(link).await?.id).await?;
         holds.retain(|hold| causes.contains(&hold.cause));
-        store.release_all(holds).await?;
+        self.editor().release_all(holds).await?;
         self.link(link).await
     }
 

@@ -5,6 +5,9 @@ mod links;
 mod reports;
 mod rules;
 
+use shorthop_domain::Actor;
+use shorthop_storage::Editor;
+
 use crate::caller::key_refusal;
 use crate::error::Result;
 use crate::{Caller, Shortener};
@@ -21,5 +24,15 @@ impl Shortener {
     pub fn operator<'a>(&'a self, caller: &'a Caller) -> Result<Operator<'a>> {
         let operator = caller.is_admin().then_some(Operator { shortener: self, caller });
         operator.ok_or_else(|| key_refusal("This needs an admin key."))
+    }
+}
+
+impl Operator<'_> {
+    fn actor(&self) -> Actor {
+        self.caller.actor(Actor::Admin)
+    }
+
+    fn editor(&self) -> Editor<'_> {
+        self.shortener.store().editor(Some(self.actor()))
     }
 }

@@ -27,12 +27,16 @@ impl Operator<'_> {
         let subject = parse(kind, subject)?;
         if kind == RuleKind::Allow {
             self.shortener.store().add_rule(kind, &subject).await?;
-            return Ok(effect(&subject, 0, self.shortener.release_cleared().await?));
+            return Ok(effect(
+                &subject,
+                0,
+                self.shortener.release_cleared(Some(self.actor())).await?,
+            ));
         }
         // Counted first, since a running server starts on the same links once the rule exists.
         let disabled = self.shortener.count_exposed(&subject).await?;
         self.shortener.store().add_rule(kind, &subject).await?;
-        self.shortener.hold_condemned(Some(subject.host())).await?;
+        self.shortener.disable_unsafe(Some(self.actor()), Some(subject.host())).await?;
         Ok(effect(&subject, disabled, 0))
     }
 
@@ -46,8 +50,9 @@ impl Operator<'_> {
             )
             .into());
         }
-        let disabled = self.shortener.hold_condemned(Some(subject.host())).await?;
-        Ok(effect(&subject, disabled, self.shortener.release_cleared().await?))
+        let disabled =
+            self.shortener.disable_unsafe(Some(self.actor()), Some(subject.host())).await?;
+        Ok(effect(&subject, disabled, self.shortener.release_cleared(Some(self.actor())).await?))
     }
 
     /// Each feed, and how its downloads have gone.

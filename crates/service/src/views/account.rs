@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
-use shorthop_domain::{Quota, Tier};
+use shorthop_domain::{Period, Quota, Tier};
 use shorthop_ratelimit::Allowance;
 use shorthop_storage::AccountRecord;
 
@@ -80,7 +80,7 @@ impl AccountLimit {
     }
 
     pub(crate) fn quota(quota: Quota, account: &AccountRecord) -> Self {
-        let period = if account.tier == Tier::Free { "day" } else { "month" };
+        let period = if account.tier.period() == Some(Period::Day) { "day" } else { "month" };
         Self {
             period,
             limit: quota.limit,

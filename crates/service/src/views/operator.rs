@@ -31,6 +31,9 @@ pub struct Event {
     pub cause: Cause,
     /// The host concerned, or the values of an edit. It may be empty.
     pub detail: String,
+    /// Who did it: `operator`, `admin:NAME` or `account:NAME`. `None` for a background job, and for
+    /// older entries.
+    pub actor: Option<String>,
 }
 
 /// An entry in the report queue.

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use shorthop_domain::{Day, LinkState};
-use shorthop_service::LinkChange;
+use shorthop_service::input;
 use shorthop_service::views::{Link, Stats};
 
 use super::chart::{Breakdown, DailyChart};
@@ -37,16 +37,15 @@ pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
 pub(crate) async fn edit(req: &PageRequest<'_>) -> Outcome {
     let link = req.shortener().own_link(&req.caller, req.code).await?.value;
     // A field that was left alone changes nothing, though the form shows an expiry without seconds.
-    let changed =
-        |field, shown: &str| req.form.find(field).filter(|&it| it != shown).map(Into::into);
-    let mut change = LinkChange::default();
-    if req.form.find("expire").is_some() {
-        change.expires_at = Some(req.shortener().store().now().to_string());
-    } else {
-        change.url = changed("url", &link.url);
-        change.expires_at = changed("expires_at", &shown_expiry(&link));
-    }
-    match req.attempt(req.shortener().edit_link(&req.caller, req.code, &change).await) {
+    let changed = |(field, shown): (&'static str, String)| {
+        req.form.find(field).filter(|&sent| sent != shown).map(|sent| (field, sent.to_owned()))
+    };
+    let fields = match req.form.find("expire") {
+        Some(_) => vec![("expires_at", req.shortener().store().now().to_string())],
+        None => shown(&link).into_iter().filter_map(changed).collect(),
+    };
+    let edited = req.shortener().edit_own_link(&req.caller, req.code, input::from_form(fields)?);
+    match req.attempt(edited.await) {
         Some(_) => Ok(req.redirect(&format!("/links/{}?saved", link.code))),
         None => show(req).await,
     }
@@ -57,12 +56,10 @@ impl LinkPage<'_> {
         self.link.standing.map_or(LinkState::Active, |standing| standing.state)
     }
 
-    fn url(&self) -> &str {
-        self.req.form.find("url").unwrap_or(&self.link.url)
-    }
-
-    fn expiry(&self) -> String {
-        self.req.form.find("expires_at").map_or_else(|| shown_expiry(&self.link), Into::into)
+    /// What was typed into `field`, or else what the link has.
+    fn value(&self, field: &str) -> String {
+        let stored = || shown(&self.link).into_iter().find(|it| it.0 == field).map(|it| it.1);
+        self.req.form.find(field).map(Into::into).or_else(stored).unwrap_or_default()
     }
 
     fn breakdowns(&self) -> [Breakdown<'_>; 3] {
@@ -72,8 +69,10 @@ impl LinkPage<'_> {
     }
 }
 
-/// The expiry as the value of a `datetime-local` input, in UTC.
-fn shown_expiry(link: &Link) -> String {
+/// The fields of the form, each with its value for `link`.
+fn shown(link: &Link) -> Vec<(&'static str, String)> {
+    // As a `datetime-local` input takes it, in UTC.
     let expiry = link.standing.and_then(|standing| standing.expires_at);
-    expiry.map(|time| time.strftime("%Y-%m-%dT%H:%M").to_string()).unwrap_or_default()
+    let expiry = expiry.map(|time| time.strftime("%Y-%m-%dT%H:%M").to_string());
+    vec![("url", link.url.clone()), ("expires_at", expiry.unwrap_or_default())]
 }

@@ -1,7 +1,7 @@
 //! Shortening one URL.
 
 use askama::Template;
-use shorthop_service::NewLink;
+use shorthop_service::input::{self, LinkRequest};
 use shorthop_service::views::Shortened;
 
 use crate::request::{Outcome, PageRequest};
@@ -20,9 +20,7 @@ pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
 }
 
 pub(crate) async fn shorten(req: &PageRequest<'_>) -> Outcome {
-    let wanted = NewLink::to(req.form.get("url"))
-        .alias(req.form.get("alias"))
-        .expires_at(req.form.get("expires_at"));
+    let wanted = input::from_form::<LinkRequest>(req.form.pairs())?.into();
     let made = req.attempt(req.shortener().shorten(&req.caller, wanted).await);
     Ok(req.page(TITLE, &Home { req, made: made.map(|made| made.value) }))
 }

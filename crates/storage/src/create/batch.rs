@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use shorthop_domain::Rules;
 
-use super::placing::{self, Candidate};
+use super::insert::{self, Candidate};
 use super::{Charge, Outcome, Request};
 use crate::accounts::Usage;
 use crate::database::Connection;
@@ -45,7 +45,7 @@ pub(super) async fn create(
         }
     }
 
-    placing::place(db, &mut candidates).await?;
+    insert::all(db, &mut candidates).await?;
 
     for candidate in &candidates {
         let reserved = candidate.may_insert

@@ -1,17 +1,18 @@
 //! Creating links. Concurrent requests queue up and share one commit.
 
 mod batch;
-pub(crate) mod placing;
+pub(crate) mod insert;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use shorthop_domain::{Code, Destination, Quota};
+use shorthop_domain::{Code, Destination, LinkOptions, Quota};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::database::Database;
 use crate::error::{Error, Result};
+use crate::schema::time;
 use crate::{AccountRecord, LinkRecord, Store};
 
 const QUEUE_LENGTH: usize = 2048;
@@ -32,6 +33,9 @@ pub struct Draft {
     pub alias: Option<Code>,
     /// When it stops redirecting.
     pub expires_at: Option<Timestamp>,
+    /// All its options. `expires_at` above, if it is set, overrides the one in here.
+    #[doc(hidden)]
+    pub options: LinkOptions,
 }
 
 /// One caller's drafts.
@@ -78,7 +82,13 @@ pub enum Outcome {
 impl Draft {
     /// A link with a random code and no expiry.
     pub fn new(destination: Destination, listed: bool) -> Self {
-        Self { destination, listed, alias: None, expires_at: None }
+        Self { destination, listed, alias: None, expires_at: None, options: LinkOptions::NONE }
+    }
+
+    /// Its options, with the expiry to the millisecond that is stored.
+    fn all_options(&self) -> LinkOptions {
+        let expiry = self.expires_at.or(self.options.expires_at);
+        self.options.clone().expiring(expiry.map(|at| time(at.as_millisecond())))
     }
 }
 

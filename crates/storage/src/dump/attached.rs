@@ -6,12 +6,13 @@ use diesel::dsl::sql;
 use diesel::prelude::*;
 use diesel::sql_types::{BigInt, Bool};
 use jiff::Timestamp;
-use shorthop_domain::Day;
+use shorthop_domain::{Actor, Day};
 
 use super::snapshot::PAGE;
 use super::{Clicks, Event, Hold, Record, Report};
 use crate::database::{Connection, Insert, Value};
 use crate::error::Result;
+use crate::history::{self, EventRecord, EventRow};
 use crate::schema::{click_details, count, events, holds, named, reports, time};
 
 #[derive(Clone, Copy)]
@@ -105,15 +106,15 @@ impl Table {
                 Ok((place, Record::Hold(Hold { cause, subject, refuses, created_at })))
             })
             .collect(),
-            Self::Events => rows!(
-                events by id, (events::action, events::cause, events::detail, events::created_at)
-                    => (String, String, String, i64)
-            )
-            .map(|(place, (action, cause, detail, at))| {
-                let (action, cause) = (named(&action)?, named(&cause)?);
-                Ok((place, Record::Event(Event { action, cause, detail, created_at: time(at) })))
-            })
-            .collect(),
+            Self::Events => rows!(events by id, history::COLUMNS => EventRow)
+                .map(|(place, row)| {
+                    let EventRecord { at, action, cause, detail, actor } = row.into_record()?;
+                    Ok((
+                        place,
+                        Record::Event(Event { action, cause, detail, created_at: at, actor }),
+                    ))
+                })
+                .collect(),
             Self::Clicks => {
                 use click_details::{agent, clicks, country, referrer};
                 rows!(
@@ -160,9 +161,18 @@ pub(super) async fn insert(db: &mut Connection, records: &[(i64, &Record)]) -> R
     insert!(Hold into "holds (link_id, cause, subject, refuses, created_at)", |it| [
         it.cause.as_str(), it.subject.as_str(), Value::Text(it.refuses.as_deref()), it.created_at,
     ]);
-    insert!(Event into "events (link_id, action, cause, detail, created_at)", |it| [
-        it.action.as_str(), it.cause.as_str(), it.detail.as_str(), it.created_at,
-    ]);
+    let events = records.iter().filter_map(|(link, record)| match record {
+        Record::Event(it) => Some((*link, it, it.actor.as_ref().map(Actor::to_string))),
+        _ => None,
+    });
+    history::INSERT
+        .run(db, &events.collect::<Vec<_>>(), |(link, it, actor)| {
+            let [action, cause, detail] =
+                [it.action.as_str(), it.cause.as_str(), &it.detail].map(Value::from);
+            let actor = Value::Text(actor.as_deref());
+            [(*link).into(), action, cause, detail, it.created_at.into(), actor]
+        })
+        .await?;
     insert!(Clicks into "click_details (link_id, day, referrer, agent, country, clicks)", |it| [
         Day::from_date(it.day).0, it.referrer.as_str(), it.agent.as_str(), it.country.as_str(),
         it.count as i64,

@@ -1,13 +1,14 @@
 //! Adding links that come from another shortener, or from a list.
 
 use jiff::Timestamp;
-use shorthop_domain::{Code, Destination};
+use shorthop_domain::{Code, Destination, LinkOptions};
 
 use super::Loader;
-use super::link_rows::{self, Digest, LinkRow};
-use crate::create::placing::MAX_ROUNDS;
+use super::link_rows::{self, Digest, Totals};
+use crate::create::insert::MAX_ROUNDS;
 use crate::database::Connection;
 use crate::error::{Error, Result};
+use crate::links::NewLink;
 
 /// A link to add. It has no owner.
 #[derive(Clone, Debug)]
@@ -45,29 +46,36 @@ impl Loader {
         if links.is_empty() {
             return Ok(Vec::new());
         }
-        let rows = links.into_iter().map(ForeignLink::into_row).collect();
-        self.run(true, move |db| Box::pin(place(db, rows))).await
+        let totals = links.iter().map(|link| [link.clicks, 0]).collect();
+        let links = links.into_iter().map(ForeignLink::into_new).collect();
+        self.run(true, move |db| Box::pin(insert(db, links, totals))).await
     }
 }
 
-async fn place(db: &mut Connection, mut rows: Vec<LinkRow>) -> Result<Vec<usize>> {
-    let (mut indices, mut displaced) = (Vec::from_iter(0..rows.len()), Vec::new());
+/// A link whose random code is taken goes round again with another.
+async fn insert(
+    db: &mut Connection,
+    mut links: Vec<NewLink>,
+    mut totals: Vec<Totals>,
+) -> Result<Vec<usize>> {
+    let (mut indices, mut displaced) = (Vec::from_iter(0..links.len()), Vec::new());
     for collisions in 1..MAX_ROUNDS {
-        let ids = link_rows::insert(db, &rows).await?;
-        let left = indices.drain(..).zip(rows.drain(..)).zip(ids).filter(|(_, id)| id.is_none());
-        let left: Vec<(usize, LinkRow)> = left.map(|(row, _)| row).collect();
-        let digests = left.iter().filter_map(|(_, row)| row.digest).collect();
-        let in_use = link_rows::in_use(db, digests).await?;
-        for (index, row) in left {
-            if row.digest.is_none_or(|digest| in_use.contains(&digest)) {
+        let ids = link_rows::insert(db, &links, &totals).await?;
+        let tried = itertools::izip!(ids, indices.drain(..), links.drain(..), totals.drain(..));
+        let left: Vec<_> = tried.filter(|(id, ..)| id.is_none()).collect();
+        let digests = left.iter().filter_map(|(_, _, link, _)| link.row.reuse_digest.clone());
+        let in_use = link_rows::in_use(db, digests.collect()).await?;
+        for (_, index, mut link, total) in left {
+            if link.row.reuse_digest.as_ref().is_none_or(|digest| in_use.contains(digest)) {
                 displaced.push(index);
             } else {
-                let code = Code::random(&mut rand::rng(), collisions);
+                link.row.set_code(&Code::random(&mut rand::rng(), collisions));
                 indices.push(index);
-                rows.push(LinkRow { key: code.key(), code, ..row });
+                links.push(link);
+                totals.push(total);
             }
         }
-        if rows.is_empty() {
+        if links.is_empty() {
             return Ok(displaced);
         }
     }
@@ -75,15 +83,19 @@ async fn place(db: &mut Connection, mut rows: Vec<LinkRow>) -> Result<Vec<usize>
 }
 
 impl ForeignLink {
-    fn digest(&self) -> Option<Digest> {
-        self.code.is_none().then(|| self.destination.reuse_digest(None, self.expires_at))
+    fn options(&self) -> LinkOptions {
+        LinkOptions::NONE.expiring(self.expires_at)
     }
 
-    fn into_row(self) -> LinkRow {
-        let digest = self.digest();
-        let Self { code, destination, created_at, expires_at, clicks } = self;
-        let code = code.unwrap_or_else(|| Code::random(&mut rand::rng(), 0));
-        let (key, totals) = (code.key(), [clicks, 0]);
-        LinkRow { code, key, destination, digest, account: None, created_at, expires_at, totals }
+    fn digest(&self) -> Option<Digest> {
+        self.code.is_none().then(|| self.options().reuse_digest(None, &self.destination).into())
+    }
+
+    fn into_new(self) -> NewLink {
+        let (options, digest) = (self.options(), self.digest());
+        let code = self.code.unwrap_or_else(|| Code::random(&mut rand::rng(), 0));
+        let mut link = NewLink::new(&code, &self.destination, &options, self.created_at);
+        link.row.reuse_digest = digest;
+        link
     }
 }

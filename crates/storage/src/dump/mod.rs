@@ -13,4 +13,4 @@ pub use self::foreign::ForeignLink;
 pub use self::loader::Loader;
 pub use self::record::{Account, Clicks, Event, Hold, Link, Record, Report, Rule, Uptime};
 pub use self::restore::{Batch, Conflict, Refused, Restore, Restored};
-pub use self::snapshot::Extent;
+pub use self::snapshot::{Contents, Extent, send};

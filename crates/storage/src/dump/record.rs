@@ -1,13 +1,13 @@
 //! What lasts in a database, free of row ids.
 //!
 //! The serde form of these types is the export format, so a name here never changes, and a new
-//! field needs a default.
+//! field needs a default and a mention in [`Contents`](super::Contents).
 #![allow(missing_docs, reason = "the fields are the columns, which the migrations explain")]
 
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use shorthop_domain::{Action, Agent, Cause, RuleKind, Tier};
+use shorthop_domain::{Action, Actor, Agent, Cause, LinkOptions, RuleKind, Tier};
 
 /// One thing that lasts. Holds, events, clicks and reports belong to the link before them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,6 +72,17 @@ pub struct Link {
     pub reusable: bool,
     pub clicks: u64,
     pub bots: u64,
+    /// Its options other than the expiry.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "LinkOptions::is_only_expiry")]
+    pub options: LinkOptions,
+}
+
+impl Link {
+    #[doc(hidden)]
+    pub fn all_options(&self) -> LinkOptions {
+        self.options.clone().expiring(self.expires_at)
+    }
 }
 
 /// One reason why a link is disabled.
@@ -92,6 +103,9 @@ pub struct Event {
     pub cause: Cause,
     pub detail: String,
     pub created_at: Timestamp,
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub actor: Option<Actor>,
 }
 
 /// A link's visits of one kind on one day.
@@ -136,7 +150,7 @@ impl Record {
             Self::Uptime(it) => (&[], it.up_minutes),
             Self::Link(it) => (&[], it.clicks.max(it.bots)),
             Self::Hold(it) => (&[&it.subject, optional(&it.refuses)], 0),
-            Self::Event(it) => (&[&it.detail], 0),
+            Self::Event(it) => (&[&it.detail, it.actor.as_ref().map_or("", Actor::name)], 0),
             Self::Clicks(it) => (&[&it.referrer, &it.country], it.count),
             Self::Report(it) => (&[&it.url, optional(&it.finding)], 0),
         };

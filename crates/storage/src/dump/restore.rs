@@ -7,13 +7,14 @@ use std::collections::hash_map::Entry;
 use shorthop_domain::{Code, Destination};
 use tokio::sync::mpsc::Receiver;
 
-use super::link_rows::{self, LinkRow};
+use super::link_rows::{self, Totals};
 use super::settings::{self, Standing};
 use super::{Link, Loader, Record, attached};
 use crate::Store;
 use crate::changes::advance;
 use crate::database::Connection;
 use crate::error::{Error, Result};
+use crate::links::NewLink;
 
 /// Records without a [flaw](Record::flaw), each with its line, in the order of [`Store::dump`].
 #[derive(Debug, Default)]
@@ -147,7 +148,7 @@ impl State {
         if self.writes {
             settings::insert(db, &records).await?;
         }
-        let mut fates = self.place_links(db, &records).await?.into_iter();
+        let mut fates = self.insert_links(db, &records).await?.into_iter();
         let mut of_new_links = Vec::new();
         for (line, record) in &records {
             if matches!(record, Record::Link(_)) {
@@ -168,7 +169,7 @@ impl State {
     }
 
     /// Inserts the links that fit, and gives each link's fate.
-    async fn place_links(
+    async fn insert_links(
         &self,
         db: &mut Connection,
         records: &[(u64, Record)],
@@ -179,28 +180,28 @@ impl State {
             let fate = self.row(link).map(|row| rows.push(row));
             fates.push(fate.map_or_else(Fate::Refused, |()| Fate::Added(None)));
         }
-        let mut urls = link_rows::urls(db, rows.iter().map(|it| it.key.clone()).collect()).await?;
-        let digests = rows.iter().filter_map(|row| row.digest).collect();
-        let mut digests = link_rows::in_use(db, digests).await?;
+        let keys = rows.iter().map(|(link, _)| link.row.code_key.clone());
+        let mut urls = link_rows::urls(db, keys.collect()).await?;
+        let digests = rows.iter().filter_map(|(link, _)| link.row.reuse_digest.clone());
+        let mut digests = link_rows::in_use(db, digests.collect()).await?;
         let mut undecided = fates.iter_mut().filter(|fate| matches!(fate, Fate::Added(_)));
-        rows.retain_mut(|row| {
+        rows.retain_mut(|(NewLink { row, .. }, _)| {
             let Some(fate) = undecided.next() else { return false };
-            match urls.entry(row.key.clone()) {
-                Entry::Occupied(url) if url.get() == row.destination.as_str() => {
-                    *fate = Fate::Present
-                }
+            match urls.entry(row.code_key.clone()) {
+                Entry::Occupied(url) if *url.get() == row.url => *fate = Fate::Present,
                 Entry::Occupied(_) => *fate = Fate::Refused(Conflict::CodeTaken),
-                Entry::Vacant(free) => drop(free.insert(row.destination.to_string())),
+                Entry::Vacant(free) => drop(free.insert(row.url.clone())),
             }
             // Where this database hands out another link to the destination, it goes on doing so.
             let is_new = matches!(fate, Fate::Added(_));
-            row.digest = row.digest.filter(|digest| is_new && digests.insert(*digest));
+            row.reuse_digest.take_if(|digest| !(is_new && digests.insert(digest.clone())));
             is_new
         });
         drop((urls, digests));
         if self.writes {
+            let (links, totals): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
             let new = fates.iter_mut().filter(|fate| matches!(fate, Fate::Added(_)));
-            for (id, fate) in link_rows::insert(db, &rows).await?.into_iter().zip(new) {
+            for (id, fate) in link_rows::insert(db, &links, &totals).await?.into_iter().zip(new) {
                 // On PostgreSQL, a server can have taken the place since it was looked at.
                 *fate = id.map_or(Fate::Refused(Conflict::CodeTaken), |id| Fate::Added(Some(id)));
             }
@@ -208,22 +209,21 @@ impl State {
         Ok(fates)
     }
 
-    fn row(&self, link: &Link) -> Result<LinkRow, Conflict> {
+    fn row(&self, link: &Link) -> Result<(NewLink, Totals), Conflict> {
         let code = Code::parse(&link.code).filter(|code| !code.is_reserved());
         let code = code.ok_or(Conflict::BadCode)?;
         let destination = Destination::parse_stored(&link.url).map_err(|_| Conflict::BadUrl)?;
+        let options = link.all_options();
+        if options.urls().any(|(_, url)| Destination::parse_stored(url).is_err()) {
+            return Err(Conflict::BadUrl);
+        }
         let owner = link.account.as_deref();
         let account = owner.map(|name| self.owners.get(name).ok_or(Conflict::Account));
-        Ok(LinkRow {
-            key: code.key(),
-            code,
-            digest: link.reusable.then(|| destination.reuse_digest(owner, link.expires_at)),
-            destination,
-            account: account.transpose()?.copied().flatten(),
-            created_at: link.created_at,
-            expires_at: link.expires_at,
-            totals: [link.clicks, link.bots],
-        })
+        let mut new = NewLink::new(&code, &destination, &options, link.created_at);
+        new.row.reuse_digest =
+            link.reusable.then(|| options.reuse_digest(owner, &destination).into());
+        new.row.account_id = account.transpose()?.copied().flatten();
+        Ok((new, [link.clicks, link.bots]))
     }
 }
 

@@ -2,15 +2,18 @@
 
 use std::collections::HashMap;
 
+use diesel::dsl::exists;
 use diesel::prelude::*;
 use tokio::sync::mpsc::Sender;
+use tokio::sync::oneshot;
 
 use super::attached::{Cursor, Table};
 use super::{Link, Record, settings};
 use crate::Store;
 use crate::database::Connection;
 use crate::error::{Error, Result};
-use crate::schema::{click_totals, count, links, time};
+use crate::links::{StoredLink, stored_columns};
+use crate::schema::{click_totals, count, events, links, time};
 
 /// The rows of one query, and the records of one message.
 pub(super) const PAGE: usize = 1000;
@@ -25,20 +28,54 @@ pub enum Extent {
     LinkStates,
 }
 
+/// What a writer has to know before the first record.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct Contents {
+    /// Whether any record holds something that the first export format cannot.
+    pub exceeds_format_1: bool,
+}
+
 impl Store {
     /// Sends the database's records, links last and in the order of their ids.
     ///
     /// The order is the same on both databases. Dropping the receiver ends it with an error.
     pub async fn dump(&self, extent: Extent, pages: Sender<Vec<Record>>) -> Result<()> {
-        self.fold_clicks().await?;
-        self.database.snapshot(move |db| Box::pin(send_all(db, extent, pages))).await
+        send(self, extent, oneshot::channel().0, pages).await
     }
 }
 
-type Row = (i64, String, String, bool, Option<i64>, i64, Option<i64>, Option<i64>, Option<i64>);
+/// [`Store::dump`], which first says what the same snapshot holds.
+#[doc(hidden)]
+pub async fn send(
+    store: &Store,
+    extent: Extent,
+    contents: oneshot::Sender<Contents>,
+    pages: Sender<Vec<Record>>,
+) -> Result<()> {
+    store.fold_clicks().await?;
+    let sent = store.database.snapshot(move |db| {
+        Box::pin(async move {
+            db.take_as_long_as_needed().await?;
+            contents.send(survey(db).await?).ok();
+            send_records(db, extent, pages).await
+        })
+    });
+    sent.await
+}
 
-async fn send_all(db: &mut Connection, extent: Extent, pages: Sender<Vec<Record>>) -> Result<()> {
-    db.take_as_long_as_needed().await?;
+async fn survey(db: &mut Connection) -> Result<Contents> {
+    let options = exists(links::table.filter(links::options.is_not_null()).select(links::id));
+    let actors = exists(events::table.filter(events::actor.is_not_null()).select(events::id));
+    let exceeds_format_1 = db.first(diesel::select(actors.or(options))).await? == Some(true);
+    Ok(Contents { exceeds_format_1 })
+}
+
+async fn send_records(
+    db: &mut Connection,
+    extent: Extent,
+    pages: Sender<Vec<Record>>,
+) -> Result<()> {
     let (mut page, owners) = settings::read(db).await?;
     let tables: &[Table] = match extent {
         Extent::Everything => &[Table::Holds, Table::Events, Table::Clicks, Table::Reports],
@@ -52,8 +89,8 @@ async fn send_all(db: &mut Connection, extent: Extent, pages: Sender<Vec<Record>
             return pages.send(page).await.map_err(Error::query);
         }
         for row in rows {
-            after = row.0;
-            page.push(Record::Link(link(row, &owners)));
+            after = row.id;
+            page.push(Record::Link(link(row, &owners)?));
             for cursor in &mut cursors {
                 loop {
                     if page.len() >= PAGE {
@@ -67,35 +104,27 @@ async fn send_all(db: &mut Connection, extent: Extent, pages: Sender<Vec<Record>
     }
 }
 
-async fn links_after(db: &mut Connection, after: i64) -> Result<Vec<Row>> {
+async fn links_after(db: &mut Connection, after: i64) -> Result<Vec<StoredLink>> {
     // The second bound keeps PostgreSQL's merge join from walking the totals from their start.
     let own_totals = click_totals::link_id.eq(links::id).and(click_totals::link_id.gt(after));
-    let columns = (
-        links::id,
-        links::code,
-        links::url,
-        links::reuse_digest.is_not_null(),
-        links::account_id,
-        links::created_at,
-        links::expires_at,
-        click_totals::clicks.nullable(),
-        click_totals::bots.nullable(),
-    );
+    let columns = stored_columns();
     let later = links::table.left_join(click_totals::table.on(own_totals));
     db.load(later.filter(links::id.gt(after)).order(links::id).limit(PAGE as i64).select(columns))
         .await
 }
 
-fn link(row: Row, owners: &HashMap<i64, String>) -> Link {
-    let (_, code, url, reusable, account, created_at, expires_at, clicks, bots) = row;
-    Link {
-        code,
-        url,
-        created_at: time(created_at),
-        expires_at: expires_at.map(time),
-        account: account.and_then(|id| owners.get(&id).cloned()),
-        reusable,
+fn link(link: StoredLink, owners: &HashMap<i64, String>) -> Result<Link> {
+    let StoredLink { row, clicks, bots, .. } = link;
+    let mut options = row.options().map_err(|why| Error::query(format!("{}: {why}", row.code)))?;
+    Ok(Link {
+        code: row.code,
+        url: row.url,
+        created_at: time(row.created_at),
+        expires_at: options.expires_at.take(),
+        account: row.account_id.and_then(|id| owners.get(&id).cloned()),
+        reusable: row.reuse_digest.is_some(),
         clicks: clicks.map_or(0, count),
         bots: bots.map_or(0, count),
-    }
+        options,
+    })
 }

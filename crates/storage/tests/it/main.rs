@@ -5,5 +5,6 @@ mod changes;
 mod clicks;
 mod creating;
 mod opening;
+mod options;
 mod rig;
 mod safety;

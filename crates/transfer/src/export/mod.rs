@@ -5,7 +5,7 @@ mod spreadsheet;
 use std::io::{self, BufWriter, Write};
 
 use shorthop_service::Shortener;
-use shorthop_storage::dump::{Extent, Record};
+use shorthop_storage::dump::{self, Extent, Record};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::spawn_blocking;
 
@@ -30,14 +30,16 @@ pub async fn export(
     out: impl Write + Send + 'static,
 ) -> Result<()> {
     let (sender, mut pages) = mpsc::channel(2);
+    let (tell_contents, contents) = oneshot::channel();
     let (confirm, confirmed) = oneshot::channel::<()>();
     let (short_base, now) = (shortener.short_base().clone(), shortener.store().now());
     let write = move || -> io::Result<()> {
+        let Ok(contents) = contents.blocking_recv() else { return Ok(()) };
         let mut records = std::iter::from_fn(|| pages.blocking_recv()).flatten();
         let out = BufWriter::with_capacity(64 << 10, out);
         match format {
             Format::JsonLines => {
-                let mut writer = archive::Writer::start(out)?;
+                let mut writer = archive::Writer::start(out, contents)?;
                 records.try_for_each(|record: Record| writer.write(&record))?;
                 // An export that broke off must not get the trailer that vouches for it.
                 confirmed.blocking_recv().map_or(Ok(()), |()| writer.finish())
@@ -47,7 +49,8 @@ pub async fn export(
     };
     let writer = spawn_blocking(|| write().map_err(Error::Write));
     let extent = if format == Format::Csv { Extent::LinkStates } else { Extent::Everything };
-    let read = shortener.store().dump(extent, sender).await.map(move |()| confirm.send(()).ok());
+    let read = dump::send(shortener.store(), extent, tell_contents, sender).await;
+    let read = read.map(move |()| confirm.send(()).ok());
     // A writer that fails makes the reader fail too, so its error is the cause.
     joined(writer).await?;
     Ok(read.map(drop)?)

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use jiff::Timestamp;
-use shorthop_domain::{BaseUrl, LinkState};
+use shorthop_domain::{BaseUrl, Link};
 use shorthop_storage::dump::Record;
 
 use crate::formula;
@@ -24,7 +24,9 @@ impl Spreadsheet {
         while let Some(record) = records.next() {
             let Record::Link(link) = record else { continue };
             let held = matches!(records.peek(), Some(Record::Hold(_)));
-            let state = LinkState::at(self.now, held, link.expires_at).as_str();
+            let state = Link { url: &link.url, held, options: &link.all_options() }
+                .state(self.now)
+                .as_str();
             let short_url = format!("{}/{}", self.short_base, link.code);
             let (created_at, clicks) = (link.created_at.to_string(), link.clicks.to_string());
             write_row(&mut out, [&link.code, &short_url, &link.url, &created_at, &clicks, state])?;

@@ -25,7 +25,7 @@ fn the_error_names_the_cause() {
         (b"title,url\n\"5 inch,example.net\n\"x\",example.net\n", "line 2: a quote"),
         (b"[{\"url\": \"example.net\"},\n{\"url\": ", "line 2: the JSON cannot be read: EOF"),
         (b"{\"error\": \"Unauthorized\"}", "neither a URL nor links"),
-        (b"{\"format\":\"shorthop\",\"version\":2}\n", "version 2, which needs a newer"),
+        (b"{\"format\":\"shorthop\",\"version\":3}\n", "version 3, which needs a newer"),
         (b"{\"format\":\"shorthop\",\"version\":1}\n{\"x\":1}\n{}", "line 2: the JSON"),
         (
             b"{\"format\":\"shorthop\",\"version\":1}\n{\"clicks\":{\"day\":\"2020-01-01\",\

@@ -1,0 +1,54 @@
+//! Changing a link, for its owner and for the operator.
+
+use shorthop_domain::Actor;
+use shorthop_storage::{LinkRecord, Revision};
+
+use crate::Shortener;
+use crate::error::{Error, Result};
+use crate::input::{EditRequest, LinkFields, Sent};
+
+/// What an owner changes about a link. What is `None` stays.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LinkChange {
+    /// The new destination.
+    pub url: Option<String>,
+    /// The new expiry in ISO 8601; empty for never.
+    pub expires_at: Option<String>,
+}
+
+impl LinkChange {
+    pub(crate) fn to_request(&self) -> EditRequest {
+        let fields = LinkFields { expires_at: Sent::of(self.expires_at.clone()) };
+        EditRequest { url: Sent::of(self.url.clone()), fields }
+    }
+}
+
+impl Shortener {
+    /// Each new URL passes every check. Only the operator can change a disabled link.
+    pub(crate) async fn revise(
+        &self,
+        actor: Actor,
+        link: &LinkRecord,
+        request: EditRequest,
+    ) -> Result<LinkRecord> {
+        let (short_base, is_owner) = (self.short_base().clone(), matches!(actor, Actor::Owner(_)));
+        let revised = move |link: &LinkRecord| {
+            let mut revision = Revision::of(link);
+            request.apply(&mut revision, &short_base).map(|()| revision)
+        };
+        let wanted = revised(link)?;
+        let destination = wanted.destination.iter().map(|url| ("url", url.as_str()));
+        let urls = destination.chain(wanted.options.urls());
+        self.check_safe(urls.filter(|(_, url)| link.urls().all(|old| old != *url))).await?;
+
+        // Once more under the lock, on the link as it is by then.
+        let owner = link.account;
+        let decide = move |link: &LinkRecord| match is_owner {
+            true if link.held || link.account != owner => Err(Error::no_such_link()),
+            _ => Ok(revised(link)?),
+        };
+        let revised = self.store().editor(Some(actor)).revise(link.id, decide).await?;
+        revised.ok_or_else(Error::no_such_link)?
+    }
+}

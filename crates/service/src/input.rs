@@ -1,0 +1,135 @@
+//! What callers send to make or change a link. REST, MCP, the website's forms and the commands all
+//! fill these types, and a field's doc comment is what API users read.
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value, json};
+use shorthop_domain::{BaseUrl, Code, Destination, ErrorCode, Refusal, parse_web_url};
+use shorthop_storage::Revision;
+
+use crate::time;
+
+/// A link to create.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[schemars(example = json!({ "url": "https://example.com/a/long/path" }), extend("required" = ["url"]))]
+#[serde(default)]
+pub struct LinkRequest {
+    /// An http or https destination. Without a scheme it is https.
+    #[schemars(with = "String", length(min = 1, max = 4096))]
+    pub(crate) url: Sent,
+    /// A custom ending of 3 to 40 characters, unique in any letter case. Empty or null is none.
+    #[schemars(with = "Option<String>", pattern("^([A-Za-z0-9][A-Za-z0-9_-]{2,39})?$"))]
+    pub(crate) alias: Sent,
+    #[serde(flatten)]
+    pub(crate) fields: LinkFields,
+}
+
+/// What to change. A field that is left out stays as it is.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[schemars(example = json!({ "url": "https://example.com/moved", "expires_at": "2030-01-31T18:00:00Z" }))]
+#[serde(default)]
+pub struct EditRequest {
+    /// The new destination.
+    #[schemars(with = "String", length(min = 1, max = 4096))]
+    pub(crate) url: Sent,
+    #[serde(flatten)]
+    pub(crate) fields: LinkFields,
+}
+
+// What can be set on creating and changed later. It is not read without a key.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct LinkFields {
+    /// When the link stops redirecting; null for never. Read only with a key.
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub(crate) expires_at: Sent,
+}
+
+impl LinkFields {
+    /// Sets the fields that were sent.
+    pub(crate) fn apply(&self, link: &mut Revision) -> Result<(), Refusal> {
+        let invalid = ErrorCode::InvalidParameter;
+        if let Some(text) = self.expires_at.text("expires_at", invalid)? {
+            link.options.expires_at = time::parse_expiry(text)?;
+        }
+        Ok(())
+    }
+}
+
+impl LinkRequest {
+    pub(crate) fn destination(&self, short_base: &BaseUrl) -> Result<Destination, Refusal> {
+        destination(self.url.text("url", ErrorCode::InvalidUrl)?.unwrap_or_default(), short_base)
+    }
+
+    pub(crate) fn alias(&self) -> Result<Option<Code>, Refusal> {
+        let text = self.alias.text("alias", ErrorCode::InvalidAlias)?;
+        Ok(Code::parse_alias(text.unwrap_or_default())?)
+    }
+}
+
+impl EditRequest {
+    pub(crate) fn apply(&self, link: &mut Revision, short_base: &BaseUrl) -> Result<(), Refusal> {
+        let url = self.url.text("url", ErrorCode::InvalidUrl)?;
+        link.destination = url.map(|url| destination(url, short_base)).transpose()?;
+        self.fields.apply(link)
+    }
+}
+
+/// A field as it arrived. It takes any JSON value, so that one of the wrong type is refused under
+/// the field's own name and code, and it tells null from a field that was left out.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Sent(Option<Value>);
+
+impl Sent {
+    /// Its text, in which null is empty. `None` if it was left out.
+    fn text(&self, field: &'static str, code: ErrorCode) -> Result<Option<&str>, Refusal> {
+        self.0.as_ref().map(|value| text(Some(value), field, code)).transpose()
+    }
+
+    pub(crate) fn of(value: Option<impl Into<Value>>) -> Self {
+        Self(value.map(Into::into))
+    }
+}
+
+impl<'de> Deserialize<'de> for Sent {
+    fn deserialize<D: Deserializer<'de>>(field: D) -> Result<Self, D::Error> {
+        Value::deserialize(field).map(|value| Self(Some(value)))
+    }
+}
+
+/// The text of a field, in which null is empty and any other type is refused with `code`.
+pub fn text<'a>(
+    value: Option<&'a Value>,
+    field: &'static str,
+    code: ErrorCode,
+) -> Result<&'a str, Refusal> {
+    match value {
+        None | Some(Value::Null) => Ok(""),
+        Some(Value::String(text)) => Ok(text),
+        Some(_) => Err(Refusal::new(code, format!("The {field} must be a string.")).on(field)),
+    }
+}
+
+/// Reads a request from the fields of a JSON object.
+pub fn from_json<T: DeserializeOwned>(fields: Map<String, Value>) -> Result<T, Refusal> {
+    T::deserialize(fields).map_err(|error| Refusal::new(ErrorCode::InvalidJson, error.to_string()))
+}
+
+/// Reads a request from a form, a query or a command line, where every value is text.
+pub fn from_form<T: DeserializeOwned>(
+    pairs: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+) -> Result<T, Refusal> {
+    from_json(pairs.into_iter().map(|(name, text)| (name.into(), text.into().into())).collect())
+}
+
+/// Applies every check on a destination that needs no database.
+pub(crate) fn destination(text: &str, short_base: &BaseUrl) -> Result<Destination, Refusal> {
+    let url = parse_web_url(text)?;
+    // First, so that it also holds when the short host is `localhost`.
+    if short_base.short_path(&url).is_some() {
+        let message = "That is already a short link of this service.";
+        return Err(Refusal::new(ErrorCode::AlreadyShort, message).on("url"));
+    }
+    Ok(Destination::from_url(url)?)
+}

@@ -1,0 +1,106 @@
+//! The one policy on where links may lead: the feeds and the operator's rules together.
+//!
+//! Creating, editing, importing, expanding, checking a report and sweeping all apply it, to every
+//! URL of a link. A create reads the rules inside its own transaction.
+
+use std::sync::Arc;
+
+use shorthop_domain::{Cause, Destination, ErrorCode, Objection, Refusal, Rules};
+use shorthop_storage::Hold;
+
+use crate::Shortener;
+use crate::error::{Error, Result};
+use crate::lists::Lists;
+
+/// A hold's subject is part of an index entry, which PostgreSQL limits to about 2,700 bytes.
+const MAX_SUBJECT_BYTES: usize = 2000;
+
+pub(crate) struct SafetyPolicy {
+    pub(crate) lists: Arc<Lists>,
+    pub(crate) rules: Rules,
+}
+
+impl Shortener {
+    /// Which of these destinations the feeds or the operator's rules refuse.
+    pub async fn unsafe_among(&self, destinations: &[&Destination]) -> Result<Vec<bool>> {
+        let policy = self.policy_for(destinations.iter().copied()).await?;
+        Ok(destinations.iter().map(|page| policy.refuses(page)).collect())
+    }
+
+    /// The policy as far as it bears on `pages`.
+    pub(crate) async fn policy_for<'a>(
+        &self,
+        pages: impl IntoIterator<Item = &'a Destination>,
+    ) -> Result<SafetyPolicy> {
+        let rules = self.store().rules_for(pages).await?;
+        Ok(SafetyPolicy { lists: self.0.blocklist.current(), rules })
+    }
+
+    /// Refuses the first of these URLs that is unsafe, under the name of its field.
+    pub(crate) async fn check_safe(
+        &self,
+        urls: impl Iterator<Item = (&'static str, &str)>,
+    ) -> Result<()> {
+        let parse = |(field, url)| Ok((field, Destination::parse_stored(url)?));
+        let pages = urls.map(parse).collect::<Result<Vec<_>, Refusal>>()?;
+        if pages.is_empty() {
+            return Ok(());
+        }
+        let policy = self.policy_for(Vec::from_iter(pages.iter().map(|(_, page)| page))).await?;
+        let refused = pages.iter().find(|(_, page)| policy.refuses(page));
+        refused.map_or(Ok(()), |(field, _)| Err(unsafe_destination(field)))
+    }
+}
+
+impl SafetyPolicy {
+    pub(crate) fn refuses(&self, page: &Destination) -> bool {
+        self.rules.refuses(page, self.lists.blocklist.lists(page))
+    }
+
+    /// Whether `/expand` warns of it. A block on this one page does not count.
+    pub(crate) fn flags(&self, page: &Destination) -> bool {
+        self.rules.condemns(page.host(), self.lists.blocklist.lists(page))
+    }
+
+    /// The cause and subject of each hold that a link to `host` is due, or one to `page` on it.
+    pub(crate) fn holds_due(&self, host: &str, page: Option<&Destination>) -> Vec<(Cause, String)> {
+        let blocklist = &self.lists.blocklist;
+        let listed_as = match page {
+            _ if blocklist.lists_host(host) => Some(host.to_owned()),
+            Some(page) if blocklist.lists(page) => {
+                [page.to_string(), page.page()].into_iter().find(|it| it.len() <= MAX_SUBJECT_BYTES)
+            }
+            _ => None,
+        };
+        let objections = self.rules.objections(host, page, listed_as.is_some());
+        let holds = objections.filter_map(|objection| match objection {
+            Objection::BlockedDomain(domain) => Some((Cause::Block, domain.to_owned())),
+            Objection::BlockedPage(key) => Some((Cause::Block, key)),
+            Objection::Listed => Some((Cause::Feed, listed_as.clone()?)),
+        });
+        holds.collect()
+    }
+
+    /// Whether the reason for `hold` still stands.
+    pub(crate) fn upholds(&self, hold: &Hold) -> bool {
+        match hold.cause {
+            Cause::Block => self.rules.blocks(&hold.subject),
+            Cause::Feed | Cause::Report => {
+                let page = Destination::parse_stored(&hold.subject).ok();
+                let host = page.as_ref().map_or(hold.subject.as_str(), Destination::host);
+                let lists_page = page.as_ref().is_some_and(|it| self.lists.blocklist.lists(it));
+                (lists_page || self.lists.may_list(host)) && !self.rules.allows(host)
+            }
+            _ => true,
+        }
+    }
+
+    pub(crate) fn refuses_anything(&self) -> bool {
+        self.rules.blocks_anything() || !self.lists.blocklist.is_empty()
+    }
+}
+
+pub(crate) fn unsafe_destination(field: &'static str) -> Error {
+    let message = "That destination is on the phishing and malware blocklist, or has been blocked.";
+    Refusal::new(ErrorCode::UnsafeDestination, message).on(field).into()
+}

@@ -1,0 +1,120 @@
+//! Changing a link.
+
+use diesel::prelude::*;
+use jiff::Timestamp;
+use shorthop_domain::{Action, Destination, LinkOptions};
+
+use super::row::{LinkRow, StoredLink, stored_links};
+use super::{LinkId, LinkRecord};
+use crate::database::Connection;
+use crate::error::{Error, Result};
+use crate::history::{Author, Editor, Event};
+use crate::schema::links;
+use crate::{Store, hosts};
+
+/// What an owner changes.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LinkEdit {
+    /// The new destination.
+    pub destination: Option<Destination>,
+    /// The new expiry; `Some(None)` removes it.
+    pub expires_at: Option<Option<Timestamp>>,
+}
+
+/// What a link is to become.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default)]
+pub struct Revision {
+    /// `None` keeps the one that it has.
+    pub destination: Option<Destination>,
+    pub options: LinkOptions,
+}
+
+impl Revision {
+    /// One that changes nothing.
+    pub fn of(link: &LinkRecord) -> Self {
+        Self { destination: None, options: link.options.clone() }
+    }
+}
+
+impl Store {
+    /// Changes a link and records that in its history. `None` if any cause holds it.
+    pub async fn edit_link(&self, id: LinkId, edit: LinkEdit) -> Result<Option<LinkRecord>> {
+        let editor = self.editor(None);
+        let edited = editor.revise(id, move |link| {
+            let mut revision = Revision::of(link);
+            revision.destination = edit.destination;
+            revision.options.expires_at = edit.expires_at.unwrap_or(link.expires_at);
+            if link.held { Err(()) } else { Ok(revision) }
+        });
+        Ok(edited.await?.and_then(Result::ok))
+    }
+}
+
+impl Editor<'_> {
+    /// Makes a link what `decide` makes of it. `None` if there is no such link.
+    ///
+    /// `decide` sees the link under the lock, so two edits of different fields both last.
+    pub async fn revise<E: Send + 'static>(
+        &self,
+        id: LinkId,
+        decide: impl FnOnce(&LinkRecord) -> Result<Revision, E> + Send + 'static,
+    ) -> Result<Option<Result<LinkRecord, E>>> {
+        self.write(move |db, author| {
+            Box::pin(async move {
+                let Some(link) = load(db, id).await? else { return Ok(None) };
+                link.row
+                    .options()
+                    .map_err(|why| Error::query(format!("{}: {why}", link.row.code)))?;
+                let row = link.row.clone();
+                let before = LinkRecord::from(link);
+                let revision = match decide(&before) {
+                    Ok(revision) => revision,
+                    Err(refusal) => return Ok(Some(Err(refusal))),
+                };
+                save(db, author, row, &before, revision).await?;
+                Ok(load(db, id).await?.map(|link| Ok(link.into())))
+            })
+        })
+        .await
+    }
+}
+
+async fn load(db: &mut Connection, id: LinkId) -> Result<Option<StoredLink>> {
+    db.first(stored_links().filter(links::id.eq(id.0))).await
+}
+
+async fn save(
+    db: &mut Connection,
+    author: &Author,
+    mut row: LinkRow,
+    before: &LinkRecord,
+    Revision { destination, options }: Revision,
+) -> Result<()> {
+    let mut changes = Vec::new();
+    if let Some(new) = destination.filter(|new| new.as_str() != before.url) {
+        changes.push((Action::Edited, format!("{} to {new}", before.url)));
+        row.set_destination(&new);
+    }
+    if options.expires_at != before.expires_at {
+        let detail = options.expires_at.map_or("never".to_owned(), |time| time.to_string());
+        changes.push((Action::ExpiryChanged, detail));
+    }
+    if options.to_column() != before.options.to_column() {
+        let detail = serde_json::to_string(&options).map_err(Error::query)?;
+        changes.push((Action::OptionsChanged, detail));
+        hosts::replace(db, before.id, &options).await?;
+    }
+    if changes.is_empty() {
+        return Ok(());
+    }
+    row.set_options(&options);
+    // It is no longer the link that was asked for, so asking again makes a new one.
+    row.reuse_digest = None;
+    db.execute(diesel::update(links::table.find(before.id.0)).set(row)).await?;
+
+    let cause = author.cause();
+    let event = |(action, detail)| Event { link: before.id, action, cause, detail };
+    author.record(db, &changes.into_iter().map(event).collect::<Vec<_>>()).await
+}

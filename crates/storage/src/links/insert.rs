@@ -1,0 +1,50 @@
+//! Inserting links, for creating, importing and restoring alike.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use shorthop_domain::{Code, Destination, LinkOptions};
+
+use super::LinkRecord;
+use super::row::{LinkRow, StoredLink};
+use crate::database::Connection;
+use crate::error::Result;
+use crate::hosts;
+
+/// A row on its way in, with what goes into other tables once it has an id.
+#[derive(Debug)]
+pub(crate) struct NewLink {
+    pub(crate) row: LinkRow,
+    further_hosts: Vec<String>,
+}
+
+impl NewLink {
+    pub(crate) fn new(
+        code: &Code,
+        destination: &Destination,
+        options: &LinkOptions,
+        created_at: Timestamp,
+    ) -> Self {
+        let mut row = LinkRow::new(code, destination, created_at);
+        row.set_options(options);
+        Self { row, further_hosts: hosts::keys_in(options) }
+    }
+
+    pub(crate) fn into_record(self, id: i64) -> LinkRecord {
+        StoredLink { id, row: self.row, held: false, clicks: None, bots: None }.into()
+    }
+}
+
+/// Inserts the links in order. Each gets its id, or `None` if its code or its digest is taken.
+pub(crate) async fn insert(db: &mut Connection, links: &[NewLink]) -> Result<Vec<Option<i64>>> {
+    let inserted = LinkRow::INSERT.returning(db, links, |link| link.row.values()).await?;
+    let mut by_key: HashMap<String, i64> = inserted.into_iter().map(|it| (it.1, it.0)).collect();
+    let ids: Vec<_> = links.iter().map(|link| by_key.remove(&link.row.code_key)).collect();
+
+    let placed = links.iter().zip(&ids).filter_map(|(link, id)| Some(((*id)?, link)));
+    let further: Vec<_> = placed
+        .flat_map(|(id, link)| link.further_hosts.iter().map(move |key| (id, key.as_str())))
+        .collect();
+    hosts::insert(db, &further).await?;
+    Ok(ids)
+}

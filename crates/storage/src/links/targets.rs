@@ -1,0 +1,58 @@
+//! What the short-link host reads. It may run under a role that can read little else.
+
+use diesel::prelude::*;
+use jiff::Timestamp;
+use shorthop_domain::LinkOptions;
+
+use super::LinkId;
+use super::row::{closed_if_unknown, is_held};
+use crate::Store;
+use crate::database::one_of;
+use crate::error::Result;
+use crate::schema::{links, time};
+
+/// Just what a redirect needs of a link.
+#[derive(Debug)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are those of a `LinkRecord`")]
+pub struct Target {
+    /// The code in lower case.
+    pub key: String,
+    pub id: LinkId,
+    pub url: String,
+    pub expires_at: Option<Timestamp>,
+    pub held: bool,
+    #[doc(hidden)]
+    pub options: LinkOptions,
+}
+
+/// A miss is on the path of a redirect, so it reads no more of the row than this.
+#[derive(Queryable)]
+struct TargetRow {
+    key: String,
+    id: i64,
+    url: String,
+    expires_at: Option<i64>,
+    options: Option<String>,
+    held: bool,
+}
+
+impl Store {
+    /// The links that have one of these lower-case codes, in no order.
+    pub async fn targets(&self, keys: Vec<String>) -> Result<Vec<Target>> {
+        use links::{code_key, expires_at, id, options, url};
+        let columns = (code_key, id, url, expires_at, options, is_held());
+        let query = links::table.filter(one_of(code_key, &keys)).select(columns);
+        let rows: Vec<TargetRow> = self.database.read(move |db| db.load(query)).await?;
+        Ok(rows.into_iter().map(Target::from).collect())
+    }
+}
+
+impl From<TargetRow> for Target {
+    fn from(row: TargetRow) -> Self {
+        let options = LinkOptions::from_columns(row.expires_at.map(time), row.options.as_deref());
+        let (held, options) = closed_if_unknown(row.held, options);
+        let TargetRow { key, id, url, .. } = row;
+        Self { key, id: LinkId(id), url, expires_at: options.expires_at, held, options }
+    }
+}
