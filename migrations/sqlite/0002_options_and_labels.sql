@@ -18,3 +18,46 @@ CREATE INDEX link_hosts_by_host ON link_hosts (host_key, link_id);
 -- What a sweep walks.
 CREATE VIEW all_link_hosts (host_key, link_id) AS
     SELECT host_key, id FROM links UNION ALL SELECT host_key, link_id FROM link_hosts;
+
+ALTER TABLE links ADD COLUMN title TEXT;
+ALTER TABLE links ADD COLUMN title_key TEXT; -- the title with its case folded, for searches
+
+-- A tag lasts while a link has it. Whoever writes these two tables locks the 'tags' counter first.
+CREATE TABLE tags (
+    id         INTEGER PRIMARY KEY,
+    account_id INTEGER NOT NULL, -- 0 for the links without an owner
+    key        TEXT NOT NULL, -- the name with its case folded
+    name       TEXT NOT NULL,
+    UNIQUE (account_id, key)
+) STRICT;
+INSERT INTO counters (name, value) VALUES ('tags', 0);
+
+CREATE TABLE link_tags (
+    tag_id   INTEGER NOT NULL REFERENCES tags,
+    link_id  INTEGER NOT NULL REFERENCES links,
+    position INTEGER NOT NULL,
+    PRIMARY KEY (tag_id, link_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX link_tags_by_link ON link_tags (link_id, position);
+
+-- Each account's links in the order of their clicks. An index on click_totals would make links
+-- without an owner pay too. Triggers keep this true, also under programs of schema 1.
+CREATE TABLE link_ranks (
+    link_id    INTEGER PRIMARY KEY,
+    account_id INTEGER NOT NULL,
+    clicks     INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+INSERT INTO link_ranks
+    SELECT id, account_id, coalesce(clicks, 0) FROM links LEFT JOIN click_totals ON link_id = id
+    WHERE account_id IS NOT NULL;
+CREATE INDEX link_ranks_by_clicks ON link_ranks (account_id, clicks, link_id);
+
+CREATE TRIGGER rank_new_link AFTER INSERT ON links WHEN new.account_id IS NOT NULL BEGIN
+    INSERT INTO link_ranks VALUES (new.id, new.account_id, 0);
+END;
+CREATE TRIGGER rank_first_clicks AFTER INSERT ON click_totals BEGIN
+    UPDATE link_ranks SET clicks = new.clicks WHERE link_id = new.link_id;
+END;
+CREATE TRIGGER rank_more_clicks AFTER UPDATE ON click_totals BEGIN
+    UPDATE link_ranks SET clicks = new.clicks WHERE link_id = new.link_id;
+END;

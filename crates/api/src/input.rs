@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use shorthop_domain::Code;
+use shorthop_domain::{Code, Tag};
 use shorthop_http::{BodyError, MAX_BODY_BYTES};
 use shorthop_service::{ErrorCode, Refusal, input};
 
@@ -38,6 +38,9 @@ pub(crate) struct Takes {
 /// The `{code}` of the path; empty if it could be no link's.
 pub(crate) struct LinkCode(pub(crate) String);
 
+/// The `{name}` of the path; empty if it is not UTF-8.
+pub(crate) struct TagName(pub(crate) String);
+
 pub(crate) struct Query<T>(pub(crate) T);
 
 pub(crate) struct Json<T>(pub(crate) T);
@@ -58,6 +61,22 @@ impl Input for LinkCode {
     fn read(request: &Incoming<'_>) -> Result<Self, Refusal> {
         let code = Code::parse(&percent_decode_str(request.parameter).decode_utf8_lossy());
         Ok(Self(code.map(|code| code.to_string()).unwrap_or_default()))
+    }
+}
+
+impl Input for TagName {
+    fn describe(takes: &mut Takes) {
+        takes.path = Some(json!({
+            "name": "name",
+            "in": "path",
+            "required": true,
+            "description": "The tag, in any letter case, percent-encoded.",
+            "schema": { "type": "string", "minLength": 1, "maxLength": Tag::MAX_CHARS, "examples": ["print"] },
+        }));
+    }
+
+    fn read(request: &Incoming<'_>) -> Result<Self, Refusal> {
+        Ok(Self(percent_decode_str(request.parameter).decode_utf8().unwrap_or_default().into()))
     }
 }
 

@@ -43,5 +43,9 @@ named_enum! {
         ExpiryChanged = "expiry_changed",
         /// Its other options changed.
         OptionsChanged = "options_changed",
+        /// Its title or its tags changed.
+        Relabelled = "relabelled",
+        /// It was given to an account.
+        Transferred = "transferred",
     }
 }

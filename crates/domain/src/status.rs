@@ -24,7 +24,7 @@ impl ErrorCode {
             InvalidJson => (400, "The body is not a JSON object in UTF-8."),
             InvalidKey => (401, "The key is unknown or revoked, or one is needed."),
             Forbidden => (403, "The key is good, but may not do this."),
-            NotFound => (404, "There is no such link for this caller, or it is disabled."),
+            NotFound => (404, "There is no such link or tag for this caller, or it is disabled."),
             MethodNotAllowed => (405, "The endpoint does not take this method."),
             RequestTimeout => (408, "The body did not arrive in time."),
             AliasTaken => (409, "The ending is taken or reserved."),

@@ -9,8 +9,9 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema, json_schema};
 use serde_json::Value;
+use shorthop_service::input::LinkFields;
 use shorthop_service::views::{Expansion, Link, Shortened};
-use shorthop_service::{Error, MAX_REASON_CHARS, Scope};
+use shorthop_service::{Caller, Error, MAX_REASON_CHARS, Scope};
 
 use crate::tools::{self, Call, Receipt};
 
@@ -20,20 +21,45 @@ pub(crate) const INSTRUCTIONS: &str = "Shorthop is a URL shortener. Its links ar
 
 pub(crate) struct Entry {
     pub(crate) tool: Tool,
+    /// The further arguments that it reads from a caller with a key.
+    keyed_arguments: JsonObject,
     /// What its caller must be allowed to do, if anything.
     pub(crate) scope: Option<Scope>,
-    pub(crate) run: for<'a> fn(Call<'a>) -> BoxFuture<'a, Result<Value, Error>>,
+    pub(crate) run: Run,
 }
 
+type Run = for<'a> fn(Call<'a>) -> BoxFuture<'a, Result<Value, Error>>;
+
 pub(crate) static TOOLS: LazyLock<[Entry; 4]> = LazyLock::new(|| {
-    let create = Some(Scope::Create);
     [
-        Entry { tool: shorten_url(), scope: create, run: |call| tools::shorten_url(call).boxed() },
-        Entry { tool: lookup_link(), scope: None, run: |call| tools::lookup_link(call).boxed() },
-        Entry { tool: expand_url(), scope: None, run: |call| tools::expand_url(call).boxed() },
-        Entry { tool: report_link(), scope: None, run: |call| tools::report_link(call).boxed() },
+        Entry {
+            scope: Some(Scope::Create),
+            keyed_arguments: properties::<LinkFields>(),
+            ..Entry::new(shorten_url(), |call| tools::shorten_url(call).boxed())
+        },
+        Entry::new(lookup_link(), |call| tools::lookup_link(call).boxed()),
+        Entry::new(expand_url(), |call| tools::expand_url(call).boxed()),
+        Entry::new(report_link(), |call| tools::report_link(call).boxed()),
     ]
 });
+
+impl Entry {
+    /// An assistant without a key is not offered an expiry that would be ignored.
+    pub(crate) fn as_told_to(&self, caller: &Caller) -> Tool {
+        let mut tool = self.tool.clone();
+        if !caller.is_anonymous()
+            && let Some(Value::Object(all)) =
+                Arc::make_mut(&mut tool.input_schema).get_mut("properties")
+        {
+            all.extend(self.keyed_arguments.clone());
+        }
+        tool
+    }
+
+    fn new(tool: Tool, run: Run) -> Self {
+        Self { tool, keyed_arguments: JsonObject::new(), scope: None, run }
+    }
+}
 
 pub(crate) fn find(name: &str) -> Option<&'static Entry> {
     TOOLS.iter().find(|entry| entry.tool.name == name)
@@ -145,6 +171,11 @@ fn tool<Output: JsonSchema>(
         .with_title(hints.title.clone().unwrap_or_default())
         .with_raw_output_schema(object(output))
         .with_annotations(hints)
+}
+
+fn properties<T: JsonSchema>() -> JsonObject {
+    let schema = schemars::schema_for!(T);
+    schema.get("properties").and_then(Value::as_object).cloned().unwrap_or_default()
 }
 
 /// `uint64` and its like are not JSON Schema's, and clients warn of them.

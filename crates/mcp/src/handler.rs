@@ -29,6 +29,13 @@ pub(crate) struct ToolContext {
     pub(crate) denial: OnceLock<Error>,
 }
 
+impl ToolContext {
+    fn of(context: &RequestContext<RoleServer>) -> Result<&Arc<Self>, ErrorData> {
+        let found = context.extensions.get::<Parts>().and_then(|parts| parts.extensions.get());
+        found.ok_or_else(|| ErrorData::internal_error("The caller is not known.", None))
+    }
+}
+
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         let name = Implementation::new("shorthop", env!("CARGO_PKG_VERSION"));
@@ -44,11 +51,13 @@ impl ServerHandler for Handler {
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools =
-            ListToolsResult::with_all_items(TOOLS.iter().map(|it| it.tool.clone()).collect());
-        Ok(tools.with_ttl_ms(TOOLS_CACHED_MS).with_cache_scope(CacheScope::Public))
+        let caller = &ToolContext::of(&context)?.caller;
+        let tools = TOOLS.iter().map(|entry| entry.as_told_to(caller)).collect();
+        // The list depends on the key, so no cache may hand it to another caller.
+        let tools = ListToolsResult::with_all_items(tools).with_cache_scope(CacheScope::Private);
+        Ok(tools.with_ttl_ms(TOOLS_CACHED_MS))
     }
 
     /// The allowance is spent here, at the only door to the tools, so that no header or shape of
@@ -58,11 +67,7 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let parts = context.extensions.get::<Parts>();
-        let Some(tool_context) = parts.and_then(|parts| parts.extensions.get::<Arc<ToolContext>>())
-        else {
-            return Err(ErrorData::internal_error("The caller is not known.", None));
-        };
+        let tool_context = ToolContext::of(&context)?;
         let caller =
             self.0.admit_tool_call(tool_context.caller.clone()).await.map_err(|denial| {
                 ErrorData::invalid_request(

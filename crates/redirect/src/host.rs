@@ -13,7 +13,7 @@ use http::{HeaderName, Method, Request, StatusCode};
 use shorthop_domain::{Code, Resolution, ShortPath, View, Visitor, resolve};
 use shorthop_http::{Cause, Response, plain_text};
 use shorthop_pages::Pages;
-use shorthop_storage::{Error, Store};
+use shorthop_storage::{Error, LinkRecord, Store};
 use tokio::sync::Semaphore;
 
 use crate::cache::{Cache, CachedLink};
@@ -155,7 +155,7 @@ impl Host {
         let _place = waiting.try_acquire().map_err(|_| busy())?;
         let read = async {
             let _turn = running.acquire().await;
-            self.store.link(code).await
+            LinkRecord::find_untagged(&self.store, code).await
         };
         let link = tokio::time::timeout(PREVIEW_WAIT, read).await.map_err(|_| busy())??;
         let Some(link) = link else { return Ok(page(self.pages.not_found())) };

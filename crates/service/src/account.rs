@@ -1,7 +1,7 @@
 //! What the holder of a key can do with its own links.
 
 use shorthop_domain::{Actor, Cause, Scope};
-use shorthop_storage::{AccountRecord, Hold, LinkRecord};
+use shorthop_storage::{AccountRecord, Hold, LinkQuery, LinkRecord};
 
 use crate::caller::key_refusal;
 use crate::error::{Error, Result};
@@ -27,14 +27,23 @@ impl Shortener {
         .await
     }
 
-    /// The caller's links, newest first, without those that it deleted.
+    /// The caller's links, without those that it deleted.
     pub async fn own_links(
         &self,
         caller: &Caller,
         search: &LinkSearch,
     ) -> Result<Metered<LinkPage>> {
-        self.as_owner(caller, Scope::Read, |account| self.list(caller, Some(account.id), search))
-            .await
+        self.as_owner(caller, Scope::Read, |account| async move {
+            let own = LinkQuery {
+                account: Some(account.id),
+                without_deleted: true,
+                ..Default::default()
+            };
+            let (records, next_cursor) = self.list(own, search).await?;
+            let links = records.into_iter().map(|record| self.view(caller, record)).collect();
+            Ok(LinkPage { links, next_cursor })
+        })
+        .await
     }
 
     /// One of the caller's links, in any state.
@@ -90,7 +99,8 @@ impl Shortener {
         let account = caller.account().ok_or_else(|| key_refusal("This needs an API key."))?;
         caller.require(scope)?;
         let spent = self.spend(caller, Activity::Lookup).await?;
-        spent.on(work(account).await)
+        // Boxed, or the nesting of these futures would near the recursion limit of a calling crate.
+        spent.on(Box::pin(work(account)).await)
     }
 
     /// Someone else's link is as absent as one that never was.

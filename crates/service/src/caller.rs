@@ -70,6 +70,11 @@ impl Caller {
         }
     }
 
+    /// The operator, making and managing the links of `account`.
+    pub(crate) fn operator_for(account: AccountRecord) -> Self {
+        Self::new(Some(account), Credential::Operator, Scopes::ALL)
+    }
+
     pub(crate) fn account(&self) -> Option<&Arc<AccountRecord>> {
         self.account.as_ref()
     }

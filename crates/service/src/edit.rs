@@ -15,11 +15,17 @@ pub struct LinkChange {
     pub url: Option<String>,
     /// The new expiry in ISO 8601; empty for never.
     pub expires_at: Option<String>,
+    /// The new title; empty for none.
+    pub title: Option<String>,
+    /// The tags to have in place of its own.
+    pub tags: Option<Vec<String>>,
 }
 
 impl LinkChange {
     pub(crate) fn to_request(&self) -> EditRequest {
-        let fields = LinkFields { expires_at: Sent::of(self.expires_at.clone()) };
+        let mut fields = LinkFields::default();
+        (fields.title, fields.tags) = (Sent::of(self.title.clone()), Sent::of(self.tags.clone()));
+        fields.expires_at = Sent::of(self.expires_at.clone());
         EditRequest { url: Sent::of(self.url.clone()), fields }
     }
 }

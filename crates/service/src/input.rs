@@ -5,9 +5,12 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value, json};
-use shorthop_domain::{BaseUrl, Code, Destination, ErrorCode, Refusal, parse_web_url};
+use shorthop_domain::{
+    BaseUrl, Code, Destination, ErrorCode, LinkLabels, Refusal, Tag, parse_web_url,
+};
 use shorthop_storage::Revision;
 
+use crate::error::invalid;
 use crate::time;
 
 /// A link to create.
@@ -27,7 +30,7 @@ pub struct LinkRequest {
 
 /// What to change. A field that is left out stays as it is.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[schemars(example = json!({ "url": "https://example.com/moved", "expires_at": "2030-01-31T18:00:00Z" }))]
+#[schemars(example = json!({ "url": "https://example.com/moved", "expires_at": "2030-01-31T18:00:00Z", "tags": ["print"] }))]
 #[serde(default)]
 pub struct EditRequest {
     /// The new destination.
@@ -44,14 +47,29 @@ pub struct LinkFields {
     /// When the link stops redirecting; null for never. Read only with a key.
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub(crate) expires_at: Sent,
+    /// A title of up to 200 characters, which only its owner sees; null for none. Read only with a
+    /// key.
+    #[schemars(with = "Option<String>", length(max = LinkLabels::MAX_TITLE_CHARS))]
+    pub(crate) title: Sent,
+    /// All its tags, which only its owner sees: up to 20, of 1 to 50 characters, matching in any
+    /// case. Read only with a key.
+    #[schemars(with = "Option<Vec<String>>", length(max = LinkLabels::MAX_TAGS))]
+    #[schemars(inner(length(min = 1, max = Tag::MAX_CHARS)))]
+    pub(crate) tags: Sent,
 }
 
 impl LinkFields {
     /// Sets the fields that were sent.
     pub(crate) fn apply(&self, link: &mut Revision) -> Result<(), Refusal> {
-        let invalid = ErrorCode::InvalidParameter;
-        if let Some(text) = self.expires_at.text("expires_at", invalid)? {
+        let code = ErrorCode::InvalidParameter;
+        if let Some(text) = self.expires_at.text("expires_at", code)? {
             link.options.expires_at = time::parse_expiry(text)?;
+        }
+        if let Some(text) = self.title.text("title", code)? {
+            link.labels.set_title(text).map_err(|error| error.on("title"))?;
+        }
+        if let Some(names) = self.tags.texts("tags")? {
+            link.labels.set_tags(names).map_err(|error| error.on("tags"))?;
         }
         Ok(())
     }
@@ -87,6 +105,19 @@ impl Sent {
         self.0.as_ref().map(|value| text(Some(value), field, code)).transpose()
     }
 
+    /// Its list of texts, in which null is empty. `None` if it was left out.
+    fn texts(&self, field: &'static str) -> Result<Option<Vec<&str>>, Refusal> {
+        let texts = match &self.0 {
+            None => return Ok(None),
+            Some(Value::Null) => Some(Vec::new()),
+            Some(Value::Array(items)) => items.iter().map(Value::as_str).collect(),
+            Some(_) => None,
+        };
+        texts
+            .map(Some)
+            .ok_or_else(|| invalid(field, format!("The {field} must be an array of strings.")))
+    }
+
     pub(crate) fn of(value: Option<impl Into<Value>>) -> Self {
         Self(value.map(Into::into))
     }
@@ -120,7 +151,16 @@ pub fn from_json<T: DeserializeOwned>(fields: Map<String, Value>) -> Result<T, R
 pub fn from_form<T: DeserializeOwned>(
     pairs: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
 ) -> Result<T, Refusal> {
-    from_json(pairs.into_iter().map(|(name, text)| (name.into(), text.into().into())).collect())
+    let (mut fields, mut tags) = (Map::new(), None::<Vec<String>>);
+    for (name, text) in pairs.into_iter().map(|(name, text)| (name.into(), text.into())) {
+        match name.as_str() {
+            // The field may be repeated, and each may hold several.
+            "tags" => tags.get_or_insert_default().extend(Tag::split_list(&text)),
+            _ => drop(fields.insert(name, text.into())),
+        }
+    }
+    fields.extend(tags.map(|tags| ("tags".to_owned(), tags.into())));
+    from_json(fields)
 }
 
 /// Applies every check on a destination that needs no database.

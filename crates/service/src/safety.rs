@@ -46,7 +46,9 @@ impl Shortener {
         if pages.is_empty() {
             return Ok(());
         }
-        let policy = self.policy_for(Vec::from_iter(pages.iter().map(|(_, page)| page))).await?;
+        // Boxed, so that it does not enlarge the future of every create.
+        let policy = self.policy_for(Vec::from_iter(pages.iter().map(|(_, page)| page)));
+        let policy = Box::pin(policy).await?;
         let refused = pages.iter().find(|(_, page)| policy.refuses(page));
         refused.map_or(Ok(()), |(field, _)| Err(unsafe_destination(field)))
     }

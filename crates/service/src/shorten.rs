@@ -33,6 +33,19 @@ impl NewLink {
         self.0.fields.expires_at = Sent::of(Some(time.into()));
         self
     }
+
+    /// What its owner calls it. Empty is none. Anonymous callers' is ignored.
+    pub fn title(mut self, title: impl Into<String>) -> Self {
+        self.0.fields.title = Sent::of(Some(title.into()));
+        self
+    }
+
+    /// What its owner files it under. Anonymous callers' are ignored.
+    pub fn tags(mut self, tags: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.0.fields.tags =
+            Sent::of(Some(Vec::<String>::from_iter(tags.into_iter().map(Into::into))));
+        self
+    }
 }
 
 #[doc(hidden)]
@@ -101,7 +114,7 @@ impl Shortener {
         if !caller.is_anonymous() {
             wanted.0.fields.apply(&mut link)?;
         }
-        draft.options = link.options;
+        (draft.options, draft.labels) = (link.options, link.labels);
         if draft.options.expires_at.is_some_and(|expiry| expiry <= self.store().now()) {
             return Err(Error::invalid(
                 "expires_at",

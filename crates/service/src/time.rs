@@ -1,8 +1,8 @@
 //! Reading the times and dates that callers send.
 
-use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
-use jiff::tz::Offset;
+use jiff::tz::{Offset, TimeZone};
+use jiff::{Span, Timestamp};
 use shorthop_domain::{Day, Refusal, trim_pasted};
 
 use crate::error::invalid;
@@ -14,12 +14,30 @@ pub(crate) fn parse_expiry(text: &str) -> Result<Option<Timestamp>, Refusal> {
     if text.is_empty() || text.starts_with("9999-12-31") {
         return Ok(None);
     }
-    // A zone's name, as in `[Europe/Paris]`, means nothing without its offset.
-    let local = text.parse::<DateTime>().ok().filter(|_| !text.contains('['));
-    match text.parse().ok().or_else(|| Offset::UTC.to_timestamp(local?).ok()) {
+    match moment(text) {
         Some(time) if time >= Timestamp::UNIX_EPOCH => Ok(Some(time)),
         _ => Err(invalid("expires_at", "The expiry must be a time such as 2030-01-31T18:00:00Z.")),
     }
+}
+
+/// A time as for an expiry, or a length of time back from `now`, such as `2h` or `7 days`.
+pub(crate) fn parse_since(text: &str, now: Timestamp) -> Result<Option<Timestamp>, Refusal> {
+    let text = trim_pasted(text);
+    let back =
+        || now.to_zoned_datetime(TimeZone::UTC).checked_sub(text.parse::<Span>().ok()?.abs()).ok();
+    match moment(text).or_else(|| back().map(|then| then.timestamp())) {
+        None if !text.is_empty() => Err(invalid(
+            "since",
+            "Give a time such as 2030-01-31T18:00:00Z, a date, or an age such as 2h.",
+        )),
+        since => Ok(since),
+    }
+}
+
+fn moment(text: &str) -> Option<Timestamp> {
+    // A zone's name, as in `[Europe/Paris]`, means nothing without its offset.
+    let local = text.parse::<DateTime>().ok().filter(|_| !text.contains('['));
+    text.parse().ok().or_else(|| Offset::UTC.to_timestamp(local?).ok())
 }
 
 pub(crate) fn parse_day(field: &'static str, text: &str) -> Result<Option<Day>, Refusal> {
@@ -35,7 +53,19 @@ pub(crate) fn parse_day(field: &'static str, text: &str) -> Result<Option<Day>, 
 
 #[cfg(test)]
 mod tests {
-    use super::{parse_day, parse_expiry};
+    use super::{parse_day, parse_expiry, parse_since};
+
+    #[test]
+    fn since_is_a_moment_or_an_age() {
+        let since = |text| parse_since(text, "2030-01-31T12:00:00Z".parse().unwrap());
+        for text in ["2030-01-29 12:00", "48h", "2 days", "2d ago", "P2D"] {
+            assert_eq!(since(text).unwrap().unwrap().to_string(), "2030-01-29T12:00:00Z", "{text}");
+        }
+        assert_eq!(since(" "), Ok(None));
+        for text in ["lately", "5", "01/02/2030", "19000 years"] {
+            assert_eq!(since(text).unwrap_err().field(), Some("since"), "{text}");
+        }
+    }
 
     #[test]
     fn one_moment_in_its_usual_spellings() {

@@ -27,6 +27,7 @@ mod console;
 mod cookie;
 mod docs;
 mod fields;
+mod link_list;
 mod origin;
 mod problem;
 mod public;

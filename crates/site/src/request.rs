@@ -10,7 +10,7 @@ use http::request::Parts;
 use http::{HeaderValue, StatusCode};
 use shorthop_http::Client;
 use shorthop_pages::{Page, Response};
-use shorthop_service::{Caller, LinkSearch, Shortener};
+use shorthop_service::{Caller, Shortener};
 
 use crate::access::Access;
 use crate::fields::Fields;
@@ -80,14 +80,6 @@ impl<'a> PageRequest<'a> {
     /// Whether the visitor must sign in before they can create a link.
     pub(crate) fn needs_key(&self) -> bool {
         self.caller.is_anonymous() && !self.shortener().allows_anonymous()
-    }
-
-    /// The page of links that the query asks for.
-    pub(crate) fn search(&self) -> LinkSearch {
-        let mut search = LinkSearch::default();
-        search.text = self.query.get("q").to_owned();
-        search.cursor = self.query.get("cursor").to_owned();
-        search
     }
 
     /// Keeps a failure for the page to show beside its form, with what was typed.

@@ -42,6 +42,13 @@ const ROUTES: &[Route] = &[
         .under("/links")
         .get(|req| account::delete::confirm(req).boxed())
         .post(|req| account::delete::delete(req).boxed()),
+    route("/account/tags", "site_tags", Account)
+        .under("/links")
+        .get(|req| account::tags::list(req).boxed()),
+    route("/account/tag", "site_tag", Account)
+        .under("/links")
+        .get(|req| account::tags::show(req).boxed())
+        .post(|req| account::tags::change(req).boxed()),
     console_page("/admin", "console_reports", |req| console::queue::show(req).boxed()),
     console_page("/admin/links", "console_links", |req| console::links::search(req).boxed()),
     console_page("/admin/links/{code}", "console_link", |req| console::links::show(req).boxed()),
@@ -157,7 +164,8 @@ mod tests {
     fn all_of_the_console_and_of_my_links_needs_a_key() {
         for route in ROUTES {
             assert_eq!(route.path.starts_with("/admin"), route.access == Admin, "{}", route.path);
-            assert_eq!(route.path.starts_with("/links"), route.access == Account, "{}", route.path);
+            let is_own = ["/links", "/account"].iter().any(|it| route.path.starts_with(it));
+            assert_eq!(is_own, route.access == Account, "{}", route.path);
         }
     }
 }

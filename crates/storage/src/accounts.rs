@@ -1,5 +1,7 @@
 //! Accounts, their keys' digests, and what they have used.
 
+use std::collections::HashMap;
+
 use diesel::prelude::*;
 use jiff::Timestamp;
 use shorthop_domain::{ApiKey, Day, Quota, Tier};
@@ -39,6 +41,34 @@ impl AccountRecord {
     pub fn remaining(&self, quota: Quota) -> u32 {
         self.usage.remaining(quota)
     }
+}
+
+/// Looks accounts up by other things than their key.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Accounts<'a>(&'a Store);
+
+impl<'a> Accounts<'a> {
+    pub fn of(store: &'a Store) -> Self {
+        Self(store)
+    }
+
+    pub async fn named(&self, name: &str) -> Result<Option<AccountRecord>> {
+        let query = accounts::table.filter(accounts::name.eq(name.to_owned()));
+        self.0.database.read(move |db| db.first(query)).await?.map(record).transpose()
+    }
+
+    /// The names of the accounts with these ids, which are at most a page's worth.
+    pub async fn names(&self, ids: Vec<AccountId>) -> Result<HashMap<i64, String>> {
+        let ids = ids.into_iter().map(|id| id.0).collect();
+        self.0.database.read(move |db| Box::pin(names(db, ids))).await
+    }
+}
+
+pub(crate) async fn names(db: &mut Connection, ids: Vec<i64>) -> Result<HashMap<i64, String>> {
+    let query = accounts::table.filter(accounts::id.eq_any(ids));
+    let rows: Vec<(i64, String)> = db.load(query.select((accounts::id, accounts::name))).await?;
+    Ok(rows.into_iter().collect())
 }
 
 impl Store {

@@ -106,7 +106,7 @@ impl Editor<'_> {
                 work(db, &author).await
             })
         });
-        written.await
+        Box::pin(written).await
     }
 }
 

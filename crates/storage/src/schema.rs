@@ -25,7 +25,17 @@ table! {
         id -> BigInt, code -> Text, code_key -> Text, url -> Text, host_key -> Text,
         reuse_digest -> Nullable<Binary>, account_id -> Nullable<BigInt>,
         created_at -> BigInt, expires_at -> Nullable<BigInt>, options -> Nullable<Text>,
+        title -> Nullable<Text>, title_key -> Nullable<Text>,
     }
+}
+table! {
+    tags { id -> BigInt, account_id -> BigInt, key -> Text, name -> Text }
+}
+table! {
+    link_tags (tag_id, link_id) { tag_id -> BigInt, link_id -> BigInt, position -> BigInt }
+}
+table! {
+    link_ranks (link_id) { link_id -> BigInt, account_id -> BigInt, clicks -> BigInt }
 }
 table! {
     link_hosts (link_id, host_key) { link_id -> BigInt, host_key -> Text }
@@ -90,7 +100,7 @@ table! {
 }
 
 joinable!(click_totals -> links (link_id));
-allow_tables_to_appear_in_same_query!(links, holds, click_totals);
+allow_tables_to_appear_in_same_query!(links, holds, click_totals, tags, link_tags);
 
 /// Reads a time column.
 pub(crate) fn time(millis: i64) -> Timestamp {

@@ -17,6 +17,12 @@ use crate::soak::{audit, finish};
 const LINKS_BEFORE: usize = 20_000;
 const OPERATIONS_PER_SECOND: u32 = 1000;
 
+/// Both versions made links and folded clicks, and the order of clicks must have missed none.
+const MISRANKED: &str = "
+    SELECT code || ' has the wrong rank' FROM links l
+        LEFT JOIN click_totals t ON t.link_id = id LEFT JOIN link_ranks r ON r.link_id = id
+    WHERE l.account_id IS NOT NULL AND r.clicks IS DISTINCT FROM coalesce(t.clicks, 0)";
+
 /// How long each mix of versions serves. It spans a fold of clicks.
 const STAGE: Duration = Duration::from_secs(8);
 
@@ -43,6 +49,7 @@ pub(super) fn check(new: &Path) -> Result<()> {
 
     let mut ledger = load.stop();
     ledger.wrongs.extend(audit::failed_requests(&ledger));
+    ledger.wrongs.extend(cluster.postgres.sql(MISRANKED).concat());
     let log = cluster.postgres.log();
     ledger.wrongs.extend(log.lines().filter(|line| line.contains("ERROR")).map(str::to_owned));
     finish(cluster, ledger)

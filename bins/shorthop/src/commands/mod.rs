@@ -7,21 +7,24 @@ mod keys;
 mod links;
 mod reports;
 mod rules;
+mod tags;
 
 use std::path::PathBuf;
 
 use shorthop_domain::RuleKind;
 use shorthop_node::Instance;
-use shorthop_service::{Caller, Shortener};
+use shorthop_service::{Caller, Operator, Shortener};
 
 use self::database::IfAbsent;
 use crate::output;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    /// Create, inspect, disable and enable links
+    /// Create, find, change, disable and enable links
     #[command(subcommand)]
     Links(links::Command),
+    /// List, rename and remove tags
+    Tags(tags::Args),
     /// Work through abuse reports
     #[command(subcommand)]
     Reports(reports::Command),
@@ -51,7 +54,7 @@ impl Command {
             Self::Export(_) | Self::Backup { .. } => IfAbsent::Fail,
             Self::Import(args) if args.dry_run => IfAbsent::MakeNothing,
             Self::Import(_)
-            | Self::Links(links::Command::Create { .. })
+            | Self::Links(links::Command::Create { account: None, .. })
             | Self::Keys(keys::Command::Create { .. })
             | Self::Block(rules::Command::Add { .. })
             | Self::Allow(rules::Command::Add { .. }) => IfAbsent::Create,
@@ -67,6 +70,7 @@ pub(crate) async fn run(instance: &Instance, command: Command) -> anyhow::Result
     let operator = shortener.operator(&caller)?;
     match command {
         Command::Links(command) => links::run(command, &shortener, operator).await,
+        Command::Tags(args) => tags::run(args, &shortener, operator).await,
         Command::Reports(command) => reports::run(command, operator).await,
         Command::Block(command) => rules::run(RuleKind::Block, command, operator).await,
         Command::Allow(command) => rules::run(RuleKind::Allow, command, operator).await,
@@ -78,4 +82,12 @@ pub(crate) async fn run(instance: &Instance, command: Command) -> anyhow::Result
             output::line(format_args!("Copied {} to {}.", shortener.store(), file.display()))
         }
     }
+}
+
+/// The operator, acting for the account that `--account` names, if it was given.
+async fn caller_for(operator: Operator<'_>, account: Option<String>) -> anyhow::Result<Caller> {
+    Ok(match account {
+        Some(name) => operator.acting_for(&name).await?,
+        None => Caller::operator(),
+    })
 }

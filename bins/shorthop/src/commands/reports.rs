@@ -3,7 +3,7 @@
 use shorthop_service::Operator;
 use shorthop_service::views::{Report, ReportedLink};
 
-use super::links::state;
+use super::links::show::state;
 use crate::output::{self, Format, counted, inert, time};
 
 #[derive(clap::Subcommand)]

@@ -16,6 +16,8 @@ const MARKED_URL = `${LANDING}/${"long".repeat(30)}?q="><u>planted</u>&lt;u&gt;#
 /** What is left of it once it is a URL, and must not be decoded again. */
 const STORED = "&lt;u&gt;#'onclick='alert(1)";
 
+const MARKED_TAG = `"><u>planted</u>${"W".repeat(34)}`;
+
 const LOOKS = [
   { name: "wide-light", width: 1100, colorScheme: "light", audited: true },
   { name: "narrow-dark", width: 360, colorScheme: "dark", audited: true },
@@ -51,7 +53,10 @@ const PUBLIC_PAGES = [
 const OWNER_PAGES = [
   ["home-signed-in", "/", OWNER_NAME],
   ["links", "/links", STORED],
-  ["links-no-match", `/links?q=${TYPED}`, "Nothing matches"],
+  ["links-no-match", `/links?q=${TYPED}absent`, "Nothing matches"],
+  ["links-tagged", `/links?tag=${encodeURIComponent(MARKED_TAG)}&sort=clicks`, MARKUP],
+  ["tags", "/account/tags", MARKED_TAG],
+  ["tag", `/account/tag?tag=${TYPED}`, MARKUP],
   ["link", "/links/marked", "news.example"],
   ["link-unclicked", "/links/lapsed", "No clicks in this period"],
   ["link-delete", "/links/marked/delete", STORED],
@@ -67,7 +72,11 @@ const CONSOLE_PAGES = [
 before(async () => {
   await api("POST", "/links", { url: "\u0430pple.example/sign-in", alias: "lookalike" });
   for (const alias of ["deleted", "lapsed", "marked"]) {
-    await api("POST", "/links", { url: MARKED_URL, alias }, OWNER_KEY);
+    const labels =
+      alias === "lapsed"
+        ? { title: "Spring flyer", tags: ["print", "Q1 2027"] }
+        : { title: MARKUP, tags: ["print", MARKED_TAG] };
+    await api("POST", "/links", { url: MARKED_URL, alias, ...labels }, OWNER_KEY);
   }
   await api("DELETE", "/account/links/deleted", undefined, OWNER_KEY);
   await api("PATCH", "/account/links/lapsed", { expires_at: "2020-01-01" }, OWNER_KEY);

@@ -20,6 +20,11 @@ fn keys_manage_links_and_drive_the_console_from_our_pages_only() {
 }
 
 #[test]
+fn labels_survive_two_tabs_back_a_reload_and_a_double_click() {
+    run("labels.test.js");
+}
+
+#[test]
 fn every_page_keeps_markup_as_text_and_is_accessible() {
     run("pages.test.js");
 }

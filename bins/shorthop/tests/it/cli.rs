@@ -16,24 +16,24 @@ on_each_database!(
     a_command_says_when_there_is_no_database,
 );
 
-fn on(db: &TestDatabase) -> Settings {
+pub(crate) fn on(db: &TestDatabase) -> Settings {
     Settings::new().set("database-url", db.url()).set("short-base", "go.example.org")
 }
 
 /// The output of a command line whose arguments hold no spaces.
 #[track_caller]
-fn run(settings: &Settings, line: &str) -> String {
+pub(crate) fn run(settings: &Settings, line: &str) -> String {
     settings.cli(&line.split(' ').collect::<Vec<_>>())
 }
 
 #[track_caller]
-fn run_json(settings: &Settings, line: &str) -> Value {
+pub(crate) fn run_json(settings: &Settings, line: &str) -> Value {
     serde_json::from_str(&run(settings, &format!("{line} --json"))).unwrap()
 }
 
 /// Asserts that the command fails, prints nothing, and mentions `cause` on standard error.
 #[track_caller]
-fn fails(settings: &Settings, line: &str, cause: &str) -> String {
+pub(crate) fn fails(settings: &Settings, line: &str, cause: &str) -> String {
     let output = settings.command("shorthop").args(line.split(' ')).output().unwrap();
     let complaint = String::from_utf8(output.stderr).unwrap();
     assert!(!output.status.success() && output.stdout.is_empty(), "{line}: {complaint}");
@@ -83,7 +83,7 @@ async fn a_link_is_made_shown_disabled_and_enabled_under_a_running_server(db: Te
 }
 
 /// The status monitor probes the server itself, in place of the made-up short base.
-fn serve(settings: &Settings) -> Process {
+pub(crate) fn serve(settings: &Settings) -> Process {
     let port = Port::reserve();
     let settings = settings.clone().set("status-probe-url", format!("http://{}", port.address()));
     let mut server = Process::spawn("shorthop", &settings, port);

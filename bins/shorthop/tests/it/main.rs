@@ -3,6 +3,7 @@
 
 mod chromium;
 mod cli;
+mod cli_labels;
 mod faults;
 mod python;
 mod released;

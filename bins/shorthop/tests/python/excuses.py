@@ -13,20 +13,28 @@ from schemathesis.openapi.checks import (
 )
 
 # Rules that JSON Schema cannot state: what is a public web address, a short link of ours or a
-# cursor that we issued, that a range does not run backwards, and which times can be an expiry.
+# cursor that we issued, that a range does not run backwards, which times can be an expiry, and
+# which short domains there are.
 RULES_BEYOND_THE_SCHEMA = {
     ("invalid_url", "url"),
     ("invalid_code", "short_url"),
     ("invalid_parameter", "cursor"),
     ("invalid_parameter", "to"),
     ("invalid_parameter", "expires_at"),
+    ("invalid_parameter", "domain"),
 }
+
+# A tag is not blank and has no control character, and a title has no NUL.
+LABEL_FIELDS = {"tag", "tags", "name", "title"}
+READ_ONLY_WITH_A_KEY = ("expires_at", "title", "tags")
 
 ended_by_their_owner: set[str] = set()
 
 
 @schemathesis.hook
 def after_call(context, case, response) -> None:
+    if case.path != "/account/links/{code}":
+        return
     match case.method.upper(), response.status_code:
         case "DELETE", 204:
             ended_by_their_owner.add(case.path_parameters["code"])
@@ -39,30 +47,52 @@ def filter_failure(context, failure, case, response) -> bool:
     match failure:
         case RejectedPositiveData() if response.status_code == 422:
             error = response.json()["error"]
-            return (error["code"], error.get("field")) not in RULES_BEYOND_THE_SCHEMA
+            is_known = (error["code"], error.get("field")) in RULES_BEYOND_THE_SCHEMA
+            return not (is_known or has_unprintable_label(case, error.get("field")))
         case AcceptedNegativeData():
             return not (
-                has_blank_date(case) or has_unread_expiry(case, response) or has_bad_item(response)
+                has_blank_choice(case)
+                or has_unread_field(case, response)
+                or has_untidy_tags(case)
+                or has_bad_item(response)
             )
         case UseAfterFree():
-            # Deleting disables a link. Its owner keeps the statistics.
-            return not case.path.endswith("/stats")
+            # Deleting disables a link. Its owner still sees it, and its statistics.
+            return not (case.method.upper() == "GET" and case.path.startswith("/account/links/"))
         case EnsureResourceAvailability() if case.path == "/links/{code}":
             # Schemathesis cannot tell that /account/links/{code} is the same link.
             return case.path_parameters["code"] not in ended_by_their_owner
     return True
 
 
-def has_blank_date(case) -> bool:
-    """A form sends an unused field as empty, so that is taken for no date."""
-    fields = (case.query or {}) | (case.body if isinstance(case.body, dict) else {})
-    return any(fields.get(name) == "" for name in ("from", "to", "expires_at"))
+def fields_of(case) -> dict:
+    return (case.query or {}) | (case.body if isinstance(case.body, dict) else {})
 
 
-def has_unread_expiry(case, response) -> bool:
-    """Without a key `expires_at` is not read, as the description says."""
-    has_expiry = isinstance(case.body, dict) and case.body.get("expires_at") is not None
-    return has_expiry and "Authorization" not in response.request.headers
+def has_blank_choice(case) -> bool:
+    """A form sends an unused field as empty, so that is taken for none."""
+    names = ("from", "to", "expires_at", "state", "sort")
+    return any(fields_of(case).get(name) == "" for name in names)
+
+
+def has_unread_field(case, response) -> bool:
+    """Without a key these are not read, as the description says."""
+    has_one = any(fields_of(case).get(name) is not None for name in READ_ONLY_WITH_A_KEY)
+    return has_one and "Authorization" not in response.request.headers
+
+
+def has_unprintable_label(case, field: str | None) -> bool:
+    value = fields_of(case).get(field) if field in LABEL_FIELDS else None
+    texts = value if isinstance(value, list) else [value]
+    return any(isinstance(it, str) and not (it.strip(" ,") and it.isprintable()) for it in texts)
+
+
+def has_untidy_tags(case) -> bool:
+    """A repeated tag counts once. In a form, where all is text, a blank one is none."""
+    tags = fields_of(case).get("tags")
+    if case.media_type == "application/x-www-form-urlencoded":
+        return tags is not None
+    return isinstance(tags, list) and len(set(map(str, tags))) < len(tags)
 
 
 def has_bad_item(response) -> bool:

@@ -6,7 +6,7 @@ use http::Method;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use shorthop_service::ErrorCode::{InvalidParameter, NotFound};
-use shorthop_service::views::{Account, LinkPage, Stats};
+use shorthop_service::views::{Account, Link, LinkPage, Stats};
 use shorthop_service::{Error, LinkSearch, Refusal, Scope};
 
 use crate::endpoint::{Call, Endpoint, Key, Operation};
@@ -33,12 +33,27 @@ pub(super) fn list() -> Endpoint {
         method: Method::GET,
         path: "/account/links",
         summary: "List your links",
-        description: "Gives the account's links in every state, newest first, without deleted ones.",
+        description: "Gives the account's links in every state, without deleted ones. Filters \
+            combine, and a cursor goes with the sort that it came from.",
         key: Key::For(Scope::Read),
         answers: &["One page of links."],
         refusals: &[InvalidParameter],
     }
     .handled_by(list_links)
+}
+
+pub(super) fn show_one() -> Endpoint {
+    Operation {
+        id: "showLink",
+        method: Method::GET,
+        path: "/account/links/{code}",
+        summary: "Show one of your links",
+        description: "Gives the link with its state, title and tags. A deleted one is disabled.",
+        key: Key::For(Scope::Read),
+        answers: &["The link."],
+        refusals: &[NotFound],
+    }
+    .handled_by(show_link)
 }
 
 pub(super) fn stats() -> Endpoint {
@@ -59,7 +74,8 @@ pub(super) fn stats() -> Endpoint {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 struct Search {
-    /// Only links whose code or destination contains this, in any letter case.
+    /// Only links whose code, title or destination contains this, in any letter case. The link with
+    /// exactly this code or short URL comes first.
     #[schemars(length(max = 200))]
     q: String,
     /// The most links on the page: 50 unless given. More than 200 gives 200.
@@ -67,6 +83,17 @@ struct Search {
     limit: String,
     /// The `next_cursor` of the previous page.
     cursor: String,
+    /// Only links with this tag, in any letter case.
+    #[schemars(length(max = 50))]
+    tag: String,
+    /// Only links on this short domain.
+    domain: String,
+    /// Only links in this state.
+    #[schemars(extend("enum" = ["active", "disabled", "expired"]))]
+    state: String,
+    /// Which come first: the newest, unless given, or those with the most clicks.
+    #[schemars(extend("enum" = ["newest", "clicks"]))]
+    sort: String,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -87,6 +114,8 @@ async fn show_account(call: Call, (): ()) -> Result<Reply<Account>, Error> {
 async fn list_links(call: Call, Query(sent): Query<Search>) -> Result<Reply<LinkPage>, Error> {
     let mut search = LinkSearch::default();
     (search.text, search.cursor) = (sent.q, sent.cursor);
+    (search.tag, search.domain) = (sent.tag, sent.domain);
+    (search.state, search.sort) = (sent.state, sent.sort);
     search.limit = match sent.limit.trim().parse::<u32>().map_err(|error| *error.kind()) {
         Ok(limit) => Some(limit),
         Err(IntErrorKind::Empty) => None,
@@ -98,6 +127,10 @@ async fn list_links(call: Call, Query(sent): Query<Search>) -> Result<Reply<Link
         }
     };
     Ok(call.shortener().own_links(&call.caller, &search).await?.into())
+}
+
+async fn show_link(call: Call, LinkCode(code): LinkCode) -> Result<Reply<Link>, Error> {
+    Ok(call.shortener().own_link(&call.caller, &code).await?.into())
 }
 
 async fn show_stats(

@@ -49,7 +49,7 @@ struct BulkResult {
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged)]
 enum BulkItem {
-    Link(Shortened),
+    Link(Box<Shortened>),
     /// A URL that was refused.
     Refused {
         /// The input, as it was sent.
@@ -72,7 +72,7 @@ async fn create_links(
     let results = call.shortener().shorten_all(&call.caller, &urls).await?;
 
     let items = sent.into_iter().zip(results.value).map(|pair| match pair {
-        (_, Ok(shortened)) => BulkItem::Link(shortened),
+        (_, Ok(shortened)) => BulkItem::Link(Box::new(shortened)),
         (Value::String(url), Err(refusal)) => BulkItem::Refused { url, error: (&refusal).into() },
         (other, Err(_)) => {
             let refusal = Refusal::new(InvalidUrl, "The url must be a string.").on("url");

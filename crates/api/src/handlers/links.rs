@@ -21,7 +21,8 @@ pub(super) fn create() -> Endpoint {
         path: "/links",
         summary: "Create a short link",
         description: "Retries are safe: the same request returns the same link, and only a new link \
-            spends allowance. Links are public, so a destination should hold no secret.",
+            spends allowance. A repeat with another title or other tags gives the link as it was. \
+            Links are public, so a destination should hold no secret.",
         key: Key::For(Scope::Create),
         answers: &["The link existed already.", "The link is new, and stored."],
         refusals: &[

@@ -7,6 +7,7 @@ mod expand;
 mod links;
 mod meta;
 mod reports;
+mod tags;
 
 use std::sync::LazyLock;
 
@@ -22,9 +23,13 @@ pub(crate) static ENDPOINTS: LazyLock<Vec<Endpoint>> = LazyLock::new(|| {
         reports::create(),
         account::show(),
         account::list(),
+        account::show_one(),
         edit::edit(),
         edit::delete(),
         account::stats(),
+        tags::list(),
+        tags::rename(),
+        tags::remove(),
         meta::status(),
         meta::health(),
         meta::description(),

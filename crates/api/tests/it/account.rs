@@ -19,7 +19,9 @@ fn account_routes() -> Vec<(String, String)> {
     let mut routes = Vec::new();
     for (path, methods) in description["paths"].as_object().unwrap() {
         let methods = methods.as_object().unwrap().keys().filter(|_| path.starts_with("/account"));
-        routes.extend(methods.map(|it| (it.to_uppercase(), path.replace("{code}", "private"))));
+        routes.extend(methods.map(|it| {
+            (it.to_uppercase(), path.replace("{code}", "private").replace("{name}", "private"))
+        }));
     }
     assert!(routes.len() >= 5);
     routes
@@ -29,11 +31,12 @@ async fn every_account_route_turns_away_all_but_the_owner(db: TestDatabase) {
     let (nobody, operator) = (Client::new(&db).await, Caller::operator());
     let (revoked, stranger) =
         (nobody.with_new_key("owner").await, nobody.with_new_key("stranger").await);
-    revoked.link("private").await;
+    let link = json!({ "url": "example.com/page", "alias": "private", "tags": ["private"] });
+    revoked.shorten(link).await;
     let operator = nobody.shortener.operator(&operator).unwrap();
     operator.revoke_key("owner").await.unwrap();
 
-    let edit = r#"{"url":"example.org/elsewhere"}"#;
+    let edit = r#"{"url":"example.org/elsewhere","name":"private"}"#;
     for prefix in ["/v1", "/api/v1"] {
         for (method, path) in account_routes() {
             let path = format!("{prefix}{path}");

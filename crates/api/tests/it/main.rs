@@ -5,6 +5,7 @@ mod account;
 mod bodies;
 mod client;
 mod description;
+mod labels;
 mod links;
 mod reports;
 mod routing;

@@ -15,7 +15,7 @@ async fn a_wrong_method_is_told_the_right_ones() {
         ("GET", "/api/v1/links/bulk", "POST"),
         ("OPTIONS", "/v1/reports", "POST"),
         ("DELETE", "/v1/links/abc", "GET, HEAD"),
-        ("PUT", "/v1/account/links/abc", "PATCH, DELETE"),
+        ("PUT", "/v1/account/links/abc", "GET, HEAD, PATCH, DELETE"),
     ];
     for (method, path, allowed) in cases {
         let reply = client.send(method, path, "").await;

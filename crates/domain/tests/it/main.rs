@@ -5,6 +5,7 @@ mod addresses;
 mod agents;
 mod codes;
 mod destinations;
+mod labels;
 mod links;
 mod rules;
 

@@ -43,6 +43,36 @@ async fn a_link_is_made_found_and_reported() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn an_expiry_and_labels_are_offered_and_read_only_with_a_key() {
+    let keyless = Rig::new().await;
+    let keyed = keyless.with_new_key("shop").await;
+    let offered = async |rig: &Rig| {
+        let reply = rig.rpc("tools/list", json!({})).await.into_body();
+        let arguments = reply["result"]["tools"][0]["inputSchema"]["properties"].as_object();
+        Vec::from_iter(arguments.unwrap().keys().cloned()).join(" ")
+    };
+    assert_eq!(offered(&keyless).await, "url alias");
+    assert_eq!(offered(&keyed).await, "url alias expires_at title tags");
+
+    let fields = json!({ "expires_at": "2040-01-31T00:00:00Z", "title": "Menu", "tags": ["a"] });
+    let mut wanted = fields.clone();
+    wanted["url"] = json!("example.com");
+    let (own, free) = (
+        keyed.result("shorten_url", wanted.clone()).await,
+        keyless.result("shorten_url", wanted).await,
+    );
+    let found = keyed.result("lookup_link", json!({ "code": own["code"] })).await;
+    for (name, value) in fields.as_object().unwrap() {
+        assert_eq!(
+            [&own, &found, &free].map(|link| link.get(name)),
+            [Some(value), Some(value), None]
+        );
+    }
+    let bad = json!({ "url": "example.com", "tags": "a" });
+    assert_eq!(keyed.refusal("shorten_url", bad).await, "invalid_parameter");
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn our_own_unknown_link_expands_to_404() {
     let chain =
         Rig::new().await.result("expand_url", json!({ "url": "go.example.org/none" })).await;

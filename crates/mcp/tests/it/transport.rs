@@ -28,7 +28,7 @@ async fn the_stateless_revision_gets_answers_and_never_a_stream() {
         async |method, params| rig.with("mcp-method", method).rpc(method, stateless(params)).await;
     let found = ask("server/discover", json!({})).await.into_body();
     assert_eq!(found["result"]["capabilities"], json!({ "tools": {} }));
-    assert_eq!(ask("tools/list", json!({})).await.body()["result"]["cacheScope"], "public");
+    assert_eq!(ask("tools/list", json!({})).await.body()["result"]["cacheScope"], "private");
     let changes = json!({ "notifications": { "toolsListChanged": true } });
     assert_eq!(ask("subscriptions/listen", changes).await.body()["error"]["code"], -32601);
 }

@@ -1,8 +1,10 @@
 //! Issuing and revoking keys.
 
 use shorthop_domain::{ApiKey, ErrorCode, Refusal, Tier, trim_pasted};
+use shorthop_storage::{AccountRecord, Accounts};
 
 use super::Operator;
+use crate::Caller;
 use crate::error::{Error, Result};
 use crate::views::AccountSummary;
 
@@ -43,17 +45,26 @@ impl Operator<'_> {
         Ok(accounts.collect())
     }
 
+    /// A caller whose links are the account's, and who spends none of its allowance.
+    #[doc(hidden)]
+    pub async fn acting_for(&self, name: &str) -> Result<Caller> {
+        Ok(Caller::operator_for(self.account(name).await?))
+    }
+
+    pub(super) async fn account(&self, name: &str) -> Result<AccountRecord> {
+        let name = checked(name)?;
+        Accounts::of(self.shortener.store()).named(name).await?.ok_or_else(|| no_such_account(name))
+    }
+
     async fn set_key(&self, name: &str, key: Option<&ApiKey>) -> Result<()> {
         let name = checked(name)?;
-        if !self.shortener.store().set_key(name, key).await? {
-            return Err(Refusal::new(
-                ErrorCode::NotFound,
-                format!("There is no account named {name:?}."),
-            )
-            .into());
-        }
-        Ok(())
+        let exists = self.shortener.store().set_key(name, key).await?;
+        exists.then_some(()).ok_or_else(|| no_such_account(name))
     }
+}
+
+fn no_such_account(name: &str) -> Error {
+    Refusal::new(ErrorCode::NotFound, format!("There is no account named {name:?}.")).into()
 }
 
 fn checked(name: &str) -> Result<&str> {

@@ -1,23 +1,27 @@
 //! Inspecting, disabling and enabling anyone's link.
 
-use shorthop_domain::{Actor, Cause, Destination, ErrorCode, Refusal};
-use shorthop_storage::{Hold, LinkRecord};
+use shorthop_domain::{Cause, Destination, ErrorCode, Refusal};
+use shorthop_storage::{Accounts, Hold, LinkQuery, LinkRecord};
 
 use super::Operator;
 use crate::LinkSearch;
 use crate::error::Result;
-use crate::views::{Event, LinkDetail, LinkPage};
+use crate::views::{Event, Link, LinkDetail, LinkPage};
 
 impl Operator<'_> {
     /// Everyone's links in every state, newest first.
     pub async fn links(&self, search: &LinkSearch) -> Result<LinkPage> {
-        self.shortener.list(self.caller, None, search).await
+        let mut all = LinkQuery::default();
+        if !search.account.is_empty() {
+            all.account = Some(self.account(&search.account).await?.id);
+        }
+        let (records, next_cursor) = self.shortener.list(all, search).await?;
+        Ok(LinkPage { links: self.with_owners(records).await?, next_cursor })
     }
 
     /// A link with its owner, holds and history, by its code or short URL.
     pub async fn link(&self, link: &str) -> Result<LinkDetail> {
         let (store, record) = (self.shortener.store(), self.find(link).await?);
-        let accounts = if record.account.is_some() { store.accounts().await? } else { Vec::new() };
         let mut held_by: Vec<Cause> =
             store.holds(record.id).await?.iter().map(|hold| hold.cause).collect();
         held_by.sort_unstable();
@@ -28,14 +32,10 @@ impl Operator<'_> {
             action: it.action,
             cause: it.cause,
             detail: it.detail,
-            actor: it.actor.as_ref().map(Actor::to_string),
+            actor: it.actor,
         });
-        Ok(LinkDetail {
-            owner: accounts.into_iter().find(|it| Some(it.id) == record.account).map(|it| it.name),
-            held_by,
-            history: history.collect(),
-            link: self.shortener.view(self.caller, record),
-        })
+        let link = self.with_owners(vec![record]).await?.remove(0);
+        Ok(LinkDetail { owner: link.owner.clone(), held_by, history: history.collect(), link })
     }
 
     /// Disables a link, and refuses its exact destination for new links.
@@ -59,6 +59,16 @@ impl Operator<'_> {
         self.release(link, &[Cause::Owner]).await
     }
 
+    async fn with_owners(&self, records: Vec<LinkRecord>) -> Result<Vec<Link>> {
+        let accounts = records.iter().filter_map(|record| record.account).collect();
+        let names = Accounts::of(self.shortener.store()).names(accounts).await?;
+        let links = records.into_iter().map(|record| Link {
+            owner: record.account.and_then(|id| names.get(&id.0).cloned()),
+            ..self.shortener.view(self.caller, record)
+        });
+        Ok(links.collect())
+    }
+
     async fn hold(&self, record: &LinkRecord, refused: Option<Destination>) -> Result<LinkDetail> {
         self.editor().hold(Hold::new(record.id, Cause::Operator, ""), refused).await?;
         self.link(&record.code).await
@@ -72,7 +82,7 @@ impl Operator<'_> {
         self.link(link).await
     }
 
-    async fn find(&self, link: &str) -> Result<LinkRecord> {
+    pub(super) async fn find(&self, link: &str) -> Result<LinkRecord> {
         let absent = || {
             let mut message = format!("There is no link {link:?}.");
             if link.contains('/') && self.shortener.code_in(link).is_none() {

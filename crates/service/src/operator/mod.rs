@@ -1,6 +1,7 @@
 //! What the operator can do, from the command line or the console.
 
 mod accounts;
+mod edit;
 mod links;
 mod reports;
 mod rules;

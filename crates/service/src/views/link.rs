@@ -5,6 +5,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use shorthop_domain::LinkState;
 
+use super::Labels;
+
 /// A short link.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -36,6 +38,13 @@ pub struct Link {
     /// Only for its owner and the operator.
     #[serde(flatten)]
     pub standing: Option<Standing>,
+    /// Only for its owner and the operator.
+    #[serde(flatten)]
+    pub labels: Option<Labels>,
+    /// The name of its account, in the operator's lists alone.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub owner: Option<String>,
 }
 
 /// What only a link's owner and the operator see of it.
@@ -61,7 +70,7 @@ pub struct Shortened {
     pub created: bool,
 }
 
-/// Some links, newest first.
+/// One page of a list of links.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct LinkPage {

@@ -3,12 +3,16 @@
 
 mod account;
 mod expansion;
+mod history;
+mod labels;
 mod link;
 mod operator;
 
 pub use self::account::{Account, AccountLimit, Count, Stats};
 pub use self::expansion::{Expansion, Hop};
+pub use self::history::Event;
+pub use self::labels::{Labels, TagCount, TagPage};
 pub use self::link::{Link, LinkPage, Shortened, Standing};
 pub use self::operator::{
-    AccountSummary, Event, FeedHealth, LinkDetail, Report, ReportedLink, Rule, RuleEffect, Safety,
+    AccountSummary, FeedHealth, LinkDetail, Report, ReportedLink, Rule, RuleEffect, Safety,
 };

@@ -2,9 +2,9 @@
 
 use jiff::Timestamp;
 use serde::Serialize;
-use shorthop_domain::{Action, Cause, Tier};
+use shorthop_domain::{Cause, Tier};
 
-use super::Link;
+use super::{Event, Link};
 
 /// All about one link.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -19,21 +19,6 @@ pub struct LinkDetail {
     pub held_by: Vec<Cause>,
     /// Its latest 1,000 events, oldest first.
     pub history: Vec<Event>,
-}
-
-/// An entry in a link's history.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the domain's types explain the fields")]
-pub struct Event {
-    pub at: Timestamp,
-    pub action: Action,
-    pub cause: Cause,
-    /// The host concerned, or the values of an edit. It may be empty.
-    pub detail: String,
-    /// Who did it: `operator`, `admin:NAME` or `account:NAME`. `None` for a background job, and for
-    /// older entries.
-    pub actor: Option<String>,
 }
 
 /// An entry in the report queue.

@@ -10,6 +10,8 @@ on_each_database!(
     cursors_meet_each_link_once_while_more_are_made,
     a_page_has_fifty_links_and_never_over_two_hundred,
     a_search_takes_its_text_literally_and_as_people_type_it,
+    a_search_reads_titles_and_every_script,
+    the_exact_code_comes_first_and_only_once,
 );
 
 async fn page(
@@ -89,4 +91,55 @@ async fn a_search_takes_its_text_literally_and_as_people_type_it(db: TestDatabas
         );
     }
     assert_eq!(outcome(page(&app, &me, |it| it.text = "é".repeat(201)).await), "invalid_parameter");
+}
+
+async fn a_search_reads_titles_and_every_script(db: TestDatabase) {
+    let app = App::new(&db).await;
+    let me = app.customer("me").await;
+    let links = [
+        ("post", "example.org/wiki/Почта", ""),
+        ("books", "bücher.example/O'Neil", "Éditions"),
+        ("street", "example.org/?who=O'Neil", "Hauptstraße"),
+    ];
+    for (alias, url, title) in links {
+        app.link_for(&me, NewLink::to(url).alias(alias).title(title)).await;
+    }
+    for (text, expected) in [
+        ("почта", "post"),
+        ("BÜCH", "books"),
+        ("cher.ex", "books"),
+        ("e\u{301}ditions", "books"),
+        ("STRASSE", "street"),
+        ("o'neil", "street books"),
+    ] {
+        let found = page(&app, &me, |it| it.text = text.into()).await.unwrap();
+        assert_eq!(codes(&found), expected, "{text}");
+    }
+}
+
+async fn the_exact_code_comes_first_and_only_once(db: TestDatabase) {
+    let app = App::new(&db).await;
+    let (me, neighbour) = (app.customer("me").await, app.customer("neighbour").await);
+    for alias in ["presale", "Sale", "sale-2"] {
+        app.link_for(&me, fresh().alias(alias).tags([alias])).await;
+    }
+    app.link_for(&neighbour, fresh().alias("resale")).await;
+    let one_by_one = async |text: &str, sort: &str, tag: &str| {
+        let (mut found, mut next) = (Vec::new(), Some(String::new()));
+        while let Some(cursor) = next {
+            let describe = |it: &mut LinkSearch| {
+                [it.text, it.sort, it.tag] = [text, sort, tag].map(Into::into);
+                (it.limit, it.cursor) = (Some(1), cursor);
+            };
+            let page = page(&app, &me, describe).await.unwrap();
+            found.push(codes(&page));
+            next = page.next_cursor;
+        }
+        found.join(" ")
+    };
+    for (text, sort) in [("SALE", ""), ("/sale", "newest"), ("go.example.org/sale", "clicks")] {
+        assert_eq!(one_by_one(text, sort, "").await, "Sale sale-2 presale", "{text}");
+    }
+    assert_eq!(one_by_one("sale", "", "presale").await, "presale");
+    assert_eq!(one_by_one("resale", "", "").await, "presale");
 }

@@ -2,6 +2,8 @@
 
 mod chart;
 pub(crate) mod delete;
+mod edit_form;
 pub(crate) mod link;
 pub(crate) mod list;
 pub(crate) mod session;
+pub(crate) mod tags;

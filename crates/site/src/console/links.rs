@@ -1,7 +1,7 @@
 //! Finding anyone's link, and what has happened to it.
 
 use askama::Template;
-use shorthop_domain::{Action, Cause};
+use shorthop_domain::Cause;
 use shorthop_service::views::{Event, LinkDetail, LinkPage};
 
 use super::action::{self, Done};
@@ -41,29 +41,9 @@ impl History<'_> {
         self.detail.held_by.contains(&cause)
     }
 
-    fn holders(&self) -> String {
-        Vec::from_iter(self.detail.held_by.iter().map(|&cause| actor(cause))).join(", ")
-    }
-}
-
-fn describe(event: &Event) -> String {
-    let what = match event.action {
-        Action::Held => "Disabled",
-        Action::Released => "Released",
-        Action::Edited => "Destination changed",
-        Action::ExpiryChanged => "Expiry changed",
-        other => other.as_str(),
-    };
-    format!("{what} by {}", actor(event.cause))
-}
-
-fn actor(cause: Cause) -> &'static str {
-    match cause {
-        Cause::Operator => "the operator",
-        Cause::Block => "a block",
-        Cause::Feed => "a blocklist feed",
-        Cause::Report => "the check of a report",
-        Cause::Owner => "its owner",
-        other => other.as_str(),
+    fn describe(&self, event: &Event) -> String {
+        let mut sentence = self.detail.describe(event);
+        sentence[..1].make_ascii_uppercase();
+        sentence
     }
 }

@@ -10,6 +10,7 @@ use crate::request::{Outcome, PageRequest};
 /// Each rule ends where its path does: a bare `/admin` would also hide the code `administer`.
 const ROBOTS: &str = "\
 User-agent: *
+Disallow: /account/
 Disallow: /admin$
 Disallow: /admin/
 Disallow: /links$

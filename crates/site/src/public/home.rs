@@ -30,4 +30,9 @@ impl Home<'_> {
     fn typed(&self, field: &str) -> &str {
         if self.made.is_some() { "" } else { self.req.form.get(field) }
     }
+
+    fn has_typed_labels(&self) -> bool {
+        let is_typed = |field| !self.req.form.get(field).trim().is_empty();
+        !self.req.caller.is_anonymous() && (is_typed("title") || is_typed("tags"))
+    }
 }

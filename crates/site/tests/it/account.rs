@@ -54,7 +54,7 @@ async fn a_search_is_kept_from_page_to_page() {
     owner.post("/bulk", &[("urls", &urls)]).await.is(200);
     let first = owner.get("/links?q=a%26b").await;
     assert_eq!(first.values_after("href=\"/links/").len(), 50);
-    let next = first.values_after("rel=\"next\" href=\"")[0].replace("&amp;", "&");
+    let next = first.values_after("rel=\"next\" href=\"")[0].replace("&#38;", "&");
     assert_eq!(owner.get(&next).await.lacks("Older links").values_after("href=\"/links/").len(), 1);
     owner.get("/links?cursor=x").await.is(422).has("The cursor must be");
 }

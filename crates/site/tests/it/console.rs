@@ -36,7 +36,11 @@ async fn each_decision_on_a_report_can_be_undone(db: TestDatabase) {
     let id = *queue.has("restored 2 links").values_after("\"target\" value=\"").last().unwrap();
     let dismissed = admin.act("dismiss", id).await;
     undo(&admin, dismissed.lacks("A fake bank")).await.has("A fake bank");
-    admin.get("/admin/links/bait").await.has("Disabled by the operator").has("Released by a block");
+    admin
+        .get("/admin/links/bait")
+        .await
+        .has("Disabled by the operator")
+        .has("Released by the operator (operator) from a hold by a block");
 }
 
 #[tokio::test(flavor = "multi_thread")]

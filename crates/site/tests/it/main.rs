@@ -6,6 +6,7 @@ mod account;
 mod app;
 mod console;
 mod docs;
+mod labels;
 mod markup;
 mod protocol;
 mod public;

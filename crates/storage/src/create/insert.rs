@@ -54,7 +54,7 @@ async fn insert_what_fits(
             tried.push(candidate);
         }
     }
-    let ids = crate::links::insert(db, &links).await?;
+    let ids = crate::links::insert(db, &mut links).await?;
     for ((candidate, link), id) in tried.into_iter().zip(links).zip(ids) {
         candidate.outcome = id.map(|id| Outcome::Created(link.into_record(id)));
     }
@@ -121,6 +121,7 @@ impl<'a> Candidate<'a> {
         let mut link = NewLink::new(code, &self.draft.destination, &self.options, self.request.now);
         link.row.reuse_digest = self.digest.map(Vec::from);
         link.row.account_id = self.account().map(|account| account.0);
+        link.set_labels(self.draft.labels.clone());
         link
     }
 }

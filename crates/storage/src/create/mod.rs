@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use shorthop_domain::{Code, Destination, LinkOptions, Quota};
+use shorthop_domain::{Code, Destination, LinkLabels, LinkOptions, Quota};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::database::Database;
@@ -36,6 +36,8 @@ pub struct Draft {
     /// All its options. `expires_at` above, if it is set, overrides the one in here.
     #[doc(hidden)]
     pub options: LinkOptions,
+    #[doc(hidden)]
+    pub labels: LinkLabels,
 }
 
 /// One caller's drafts.
@@ -82,7 +84,8 @@ pub enum Outcome {
 impl Draft {
     /// A link with a random code and no expiry.
     pub fn new(destination: Destination, listed: bool) -> Self {
-        Self { destination, listed, alias: None, expires_at: None, options: LinkOptions::NONE }
+        let (options, labels) = Default::default();
+        Self { destination, listed, alias: None, expires_at: None, options, labels }
     }
 
     /// Its options, with the expiry to the millisecond that is stored.

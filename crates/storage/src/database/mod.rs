@@ -7,6 +7,7 @@ mod metrics;
 mod one_of;
 mod postgres;
 mod postgres_tls;
+mod sql;
 mod sqlite;
 
 use std::time::Duration;
@@ -19,6 +20,7 @@ pub(crate) use self::address::Address;
 pub(crate) use self::connection::{Connection, Scope};
 pub(crate) use self::insert::{Insert, Value};
 pub(crate) use self::one_of::one_of;
+pub(crate) use self::sql::Sql;
 use crate::error::{Error, Result};
 
 /// How long work waits for a free connection.

@@ -60,7 +60,7 @@ async fn insert(
 ) -> Result<Vec<usize>> {
     let (mut indices, mut displaced) = (Vec::from_iter(0..links.len()), Vec::new());
     for collisions in 1..MAX_ROUNDS {
-        let ids = link_rows::insert(db, &links, &totals).await?;
+        let ids = link_rows::insert(db, &mut links, &totals).await?;
         let tried = itertools::izip!(ids, indices.drain(..), links.drain(..), totals.drain(..));
         let left: Vec<_> = tried.filter(|(id, ..)| id.is_none()).collect();
         let digests = left.iter().filter_map(|(_, _, link, _)| link.row.reuse_digest.clone());

@@ -17,7 +17,7 @@ pub(super) type Totals = [u64; 2];
 /// Inserts the links in order, each with its totals. Each gets its id, or `None` if it did not fit.
 pub(super) async fn insert(
     db: &mut Connection,
-    links: &[NewLink],
+    links: &mut [NewLink],
     totals: &[Totals],
 ) -> Result<Vec<Option<i64>>> {
     let ids = crate::links::insert(db, links).await?;

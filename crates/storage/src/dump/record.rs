@@ -7,7 +7,7 @@
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use shorthop_domain::{Action, Actor, Agent, Cause, LinkOptions, RuleKind, Tier};
+use shorthop_domain::{Action, Actor, Agent, Cause, LinkLabels, LinkOptions, RuleKind, Tier};
 
 /// One thing that lasts. Holds, events, clicks and reports belong to the link before them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,6 +76,9 @@ pub struct Link {
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "LinkOptions::is_only_expiry")]
     pub options: LinkOptions,
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "LinkLabels::is_empty")]
+    pub labels: LinkLabels,
 }
 
 impl Link {

@@ -199,9 +199,10 @@ impl State {
         });
         drop((urls, digests));
         if self.writes {
-            let (links, totals): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
+            let (mut links, totals): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
             let new = fates.iter_mut().filter(|fate| matches!(fate, Fate::Added(_)));
-            for (id, fate) in link_rows::insert(db, &links, &totals).await?.into_iter().zip(new) {
+            for (id, fate) in link_rows::insert(db, &mut links, &totals).await?.into_iter().zip(new)
+            {
                 // On PostgreSQL, a server can have taken the place since it was looked at.
                 *fate = id.map_or(Fate::Refused(Conflict::CodeTaken), |id| Fate::Added(Some(id)));
             }
@@ -223,6 +224,7 @@ impl State {
         new.row.reuse_digest =
             link.reusable.then(|| options.reuse_digest(owner, &destination).into());
         new.row.account_id = account.transpose()?.copied().flatten();
+        new.set_labels(link.labels.clone());
         Ok((new, [link.clicks, link.bots]))
     }
 }

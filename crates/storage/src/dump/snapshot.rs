@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use diesel::dsl::exists;
 use diesel::prelude::*;
+use shorthop_domain::LinkLabels;
 use tokio::sync::mpsc::Sender;
 use tokio::sync::oneshot;
 
@@ -13,7 +14,8 @@ use crate::Store;
 use crate::database::Connection;
 use crate::error::{Error, Result};
 use crate::links::{StoredLink, stored_columns};
-use crate::schema::{click_totals, count, events, links, time};
+use crate::schema::{click_totals, count, events, link_tags, links, time};
+use crate::tags::Names;
 
 /// The rows of one query, and the records of one message.
 pub(super) const PAGE: usize = 1000;
@@ -34,6 +36,8 @@ pub enum Extent {
 pub struct Contents {
     /// Whether any record holds something that the first export format cannot.
     pub exceeds_format_1: bool,
+    /// Whether any link has a title or a tag.
+    pub has_labels: bool,
 }
 
 impl Store {
@@ -67,8 +71,12 @@ pub async fn send(
 async fn survey(db: &mut Connection) -> Result<Contents> {
     let options = exists(links::table.filter(links::options.is_not_null()).select(links::id));
     let actors = exists(events::table.filter(events::actor.is_not_null()).select(events::id));
-    let exceeds_format_1 = db.first(diesel::select(actors.or(options))).await? == Some(true);
-    Ok(Contents { exceeds_format_1 })
+    let titles = exists(links::table.filter(links::title.is_not_null()).select(links::id));
+    let tags = exists(link_tags::table.select(link_tags::link_id));
+    let has_labels = db.first(diesel::select(tags.or(titles))).await? == Some(true);
+    let exceeds_format_1 =
+        has_labels || db.first(diesel::select(actors.or(options))).await? == Some(true);
+    Ok(Contents { exceeds_format_1, has_labels })
 }
 
 async fn send_records(
@@ -107,14 +115,14 @@ async fn send_records(
 async fn links_after(db: &mut Connection, after: i64) -> Result<Vec<StoredLink>> {
     // The second bound keeps PostgreSQL's merge join from walking the totals from their start.
     let own_totals = click_totals::link_id.eq(links::id).and(click_totals::link_id.gt(after));
-    let columns = stored_columns();
+    let columns = stored_columns(Names);
     let later = links::table.left_join(click_totals::table.on(own_totals));
     db.load(later.filter(links::id.gt(after)).order(links::id).limit(PAGE as i64).select(columns))
         .await
 }
 
 fn link(link: StoredLink, owners: &HashMap<i64, String>) -> Result<Link> {
-    let StoredLink { row, clicks, bots, .. } = link;
+    let StoredLink { row, clicks, bots, tags, .. } = link;
     let mut options = row.options().map_err(|why| Error::query(format!("{}: {why}", row.code)))?;
     Ok(Link {
         code: row.code,
@@ -126,5 +134,6 @@ fn link(link: StoredLink, owners: &HashMap<i64, String>) -> Result<Link> {
         clicks: clicks.map_or(0, count),
         bots: bots.map_or(0, count),
         options,
+        labels: LinkLabels { title: row.title, tags: Names::read(tags.as_deref()) },
     })
 }

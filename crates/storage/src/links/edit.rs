@@ -2,7 +2,7 @@
 
 use diesel::prelude::*;
 use jiff::Timestamp;
-use shorthop_domain::{Action, Destination, LinkOptions};
+use shorthop_domain::{Action, Destination, LinkLabels, LinkOptions, Tag};
 
 use super::row::{LinkRow, StoredLink, stored_links};
 use super::{LinkId, LinkRecord};
@@ -10,6 +10,7 @@ use crate::database::Connection;
 use crate::error::{Error, Result};
 use crate::history::{Author, Editor, Event};
 use crate::schema::links;
+use crate::tags::{self, Tagging};
 use crate::{Store, hosts};
 
 /// What an owner changes.
@@ -29,12 +30,13 @@ pub struct Revision {
     /// `None` keeps the one that it has.
     pub destination: Option<Destination>,
     pub options: LinkOptions,
+    pub labels: LinkLabels,
 }
 
 impl Revision {
     /// One that changes nothing.
     pub fn of(link: &LinkRecord) -> Self {
-        Self { destination: None, options: link.options.clone() }
+        Self { destination: None, options: link.options.clone(), labels: link.labels.clone() }
     }
 }
 
@@ -90,7 +92,7 @@ async fn save(
     author: &Author,
     mut row: LinkRow,
     before: &LinkRecord,
-    Revision { destination, options }: Revision,
+    Revision { destination, options, mut labels }: Revision,
 ) -> Result<()> {
     let mut changes = Vec::new();
     if let Some(new) = destination.filter(|new| new.as_str() != before.url) {
@@ -106,15 +108,38 @@ async fn save(
         changes.push((Action::OptionsChanged, detail));
         hosts::replace(db, before.id, &options).await?;
     }
+    if !changes.is_empty() {
+        // It is no longer the link that was asked for, so asking again makes a new one.
+        row.reuse_digest = None;
+    }
+    if labels.tags != before.labels.tags {
+        let (link, account) = (before.id.0, row.account_id);
+        tags::replace(db, vec![Tagging { link, account, tags: &mut labels.tags }]).await?;
+    }
+    changes.extend(describe(&before.labels, &labels).map(|detail| (Action::Relabelled, detail)));
     if changes.is_empty() {
         return Ok(());
     }
     row.set_options(&options);
-    // It is no longer the link that was asked for, so asking again makes a new one.
-    row.reuse_digest = None;
+    row.set_title(labels.title);
     db.execute(diesel::update(links::table.find(before.id.0)).set(row)).await?;
 
     let cause = author.cause();
     let event = |(action, detail)| Event { link: before.id, action, cause, detail };
     author.record(db, &changes.into_iter().map(event).collect::<Vec<_>>()).await
+}
+
+/// What is new in `after`, if anything is.
+fn describe(before: &LinkLabels, after: &LinkLabels) -> Option<String> {
+    let title = after.title.as_ref().map_or("no title".to_owned(), |it| format!("title “{it}”"));
+    let tags = match &after.tags[..] {
+        [] => "no tags".to_owned(),
+        tags => format!("tags {}", Tag::join_list(tags)),
+    };
+    match (before.title != after.title, before.tags != after.tags) {
+        (true, true) => Some(format!("{title}; {tags}")),
+        (true, false) => Some(title),
+        (false, true) => Some(tags),
+        (false, false) => None,
+    }
 }

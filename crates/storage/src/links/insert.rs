@@ -3,19 +3,21 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
-use shorthop_domain::{Code, Destination, LinkOptions};
+use shorthop_domain::{Code, Destination, LinkLabels, LinkOptions, Tag};
 
 use super::LinkRecord;
 use super::row::{LinkRow, StoredLink};
 use crate::database::Connection;
 use crate::error::Result;
 use crate::hosts;
+use crate::tags::{self, Tagging};
 
 /// A row on its way in, with what goes into other tables once it has an id.
 #[derive(Debug)]
 pub(crate) struct NewLink {
     pub(crate) row: LinkRow,
     further_hosts: Vec<String>,
+    tags: Vec<Tag>,
 }
 
 impl NewLink {
@@ -27,16 +29,25 @@ impl NewLink {
     ) -> Self {
         let mut row = LinkRow::new(code, destination, created_at);
         row.set_options(options);
-        Self { row, further_hosts: hosts::keys_in(options) }
+        Self { row, further_hosts: hosts::keys_in(options), tags: Vec::new() }
+    }
+
+    pub(crate) fn set_labels(&mut self, labels: LinkLabels) {
+        self.row.set_title(labels.title);
+        self.tags = labels.tags;
     }
 
     pub(crate) fn into_record(self, id: i64) -> LinkRecord {
-        StoredLink { id, row: self.row, held: false, clicks: None, bots: None }.into()
+        let stored =
+            StoredLink { id, row: self.row, held: false, clicks: None, bots: None, tags: None };
+        let mut record = LinkRecord::from(stored);
+        record.labels.tags = self.tags;
+        record
     }
 }
 
 /// Inserts the links in order. Each gets its id, or `None` if its code or its digest is taken.
-pub(crate) async fn insert(db: &mut Connection, links: &[NewLink]) -> Result<Vec<Option<i64>>> {
+pub(crate) async fn insert(db: &mut Connection, links: &mut [NewLink]) -> Result<Vec<Option<i64>>> {
     let inserted = LinkRow::INSERT.returning(db, links, |link| link.row.values()).await?;
     let mut by_key: HashMap<String, i64> = inserted.into_iter().map(|it| (it.1, it.0)).collect();
     let ids: Vec<_> = links.iter().map(|link| by_key.remove(&link.row.code_key)).collect();
@@ -46,5 +57,10 @@ pub(crate) async fn insert(db: &mut Connection, links: &[NewLink]) -> Result<Vec
         .flat_map(|(id, link)| link.further_hosts.iter().map(move |key| (id, key.as_str())))
         .collect();
     hosts::insert(db, &further).await?;
+
+    let taggings = links.iter_mut().zip(&ids).filter_map(|(link, id)| {
+        Some(Tagging { link: (*id)?, account: link.row.account_id, tags: &mut link.tags })
+    });
+    tags::attach(db, taggings.collect()).await?;
     Ok(ids)
 }

@@ -2,23 +2,27 @@
 
 mod edit;
 mod insert;
+mod list;
 mod row;
 mod targets;
+mod transfer;
+mod walk;
 
-use diesel::dsl::{self, exists, not};
+use std::collections::BTreeMap;
+
+use diesel::dsl;
 use diesel::prelude::*;
-use diesel::sql_types::Text;
 use jiff::Timestamp;
-use shorthop_domain::{Cause, Code, Link, LinkOptions, LinkState};
+use shorthop_domain::{Code, Link, LinkLabels, LinkOptions, LinkState};
 
 pub use self::edit::{LinkEdit, Revision};
 pub(crate) use self::insert::{NewLink, insert};
-use self::row::holds_of_link;
+pub use self::list::{LinkQuery, Position};
 pub(crate) use self::row::{StoredLink, stored_columns, stored_links};
 pub use self::targets::Target;
-use crate::database::LIST_LENGTH;
+use crate::database::{Connection, LIST_LENGTH};
 use crate::error::Result;
-use crate::schema::{holds, links};
+use crate::schema::links;
 use crate::{AccountId, Store};
 
 /// A link's row. Later links have larger ids.
@@ -45,6 +49,8 @@ pub struct LinkRecord {
     /// All its options, of which `expires_at` above is a copy.
     #[doc(hidden)]
     pub options: LinkOptions,
+    #[doc(hidden)]
+    pub labels: LinkLabels,
 }
 
 impl LinkRecord {
@@ -77,49 +83,19 @@ impl Store {
     pub async fn links(&self, ids: &[LinkId]) -> Result<Vec<LinkRecord>> {
         let mut found = Vec::with_capacity(ids.len());
         for chunk in ids.chunks(LIST_LENGTH) {
-            let ids: Vec<i64> = chunk.iter().map(|id| id.0).collect();
-            let query = stored_links().filter(links::id.eq_any(ids));
-            let rows: Vec<StoredLink> = self.database.read(move |db| db.load(query)).await?;
-            found.extend(rows.into_iter().map(Into::into));
+            let ids = chunk.iter().map(|id| id.0).collect();
+            let rows = self.database.read(move |db| Box::pin(load(db, ids))).await?;
+            found.extend(rows.into_values().map(Into::into));
         }
         Ok(found)
     }
-
-    /// Up to `limit` links older than `before`, newest first, whose code or URL contains `search`.
-    ///
-    /// With an account, only its own, and not those that it deleted.
-    pub async fn list_links(
-        &self,
-        account: Option<AccountId>,
-        search: &str,
-        before: Option<LinkId>,
-        limit: u32,
-    ) -> Result<Vec<LinkRecord>> {
-        // PostgreSQL's text cannot hold NUL, and no link does.
-        if search.contains('\0') {
-            return Ok(Vec::new());
-        }
-        let escaped = search.replace('!', "!!").replace('%', "!%").replace('_', "!_");
-        let pattern = format!("%{}%", escaped.to_ascii_lowercase());
-        let in_code = links::code_key.like(pattern.clone()).escape('!');
-        let query = stored_links()
-            .filter(links::id.lt(before.map_or(i64::MAX, |id| id.0)))
-            .filter(in_code.or(lower(links::url).like(pattern).escape('!')))
-            .order(links::id.desc())
-            .limit(limit.into());
-        let rows = self.database.read(move |db| match account {
-            Some(account) => {
-                let deleted = holds_of_link().filter(holds::cause.eq(Cause::Owner.as_str()));
-                db.load(query.filter(links::account_id.eq(account.0)).filter(not(exists(deleted))))
-            }
-            None => db.load(query),
-        });
-        let rows: Vec<StoredLink> = rows.await?;
-        Ok(rows.into_iter().map(Into::into).collect())
-    }
 }
 
-diesel::define_sql_function!(fn lower(text: Text) -> Text);
+/// The links with these ids, by id.
+async fn load(db: &mut Connection, ids: Vec<i64>) -> Result<BTreeMap<i64, StoredLink>> {
+    let rows: Vec<StoredLink> = db.load(stored_links().filter(links::id.eq_any(ids))).await?;
+    Ok(rows.into_iter().map(|link| (link.id, link)).collect())
+}
 
 /// From now on, shortening this link's destination makes a new link.
 #[dsl::auto_type(no_type_alias)]

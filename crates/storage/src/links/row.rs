@@ -3,13 +3,14 @@
 use diesel::dsl;
 use diesel::prelude::*;
 use jiff::Timestamp;
-use shorthop_domain::{Code, Destination, LinkOptions, UnknownOptions};
+use shorthop_domain::{Code, Destination, LinkLabels, LinkOptions, UnknownOptions, fold_case};
 
 use super::{LinkId, LinkRecord};
 use crate::AccountId;
 use crate::database::{Insert, Value};
 use crate::hosts::host_key;
 use crate::schema::{click_totals, count, holds, links, time};
+use crate::tags::Names;
 
 /// Every column but the id.
 #[derive(Clone, Debug, Queryable, AsChangeset)]
@@ -24,6 +25,8 @@ pub(crate) struct LinkRow {
     pub(crate) created_at: i64,
     expires_at: Option<i64>,
     options: Option<String>,
+    pub(crate) title: Option<String>,
+    title_key: Option<String>,
 }
 
 /// A row, with what other tables say about it.
@@ -34,12 +37,14 @@ pub(crate) struct StoredLink {
     pub(crate) held: bool,
     pub(crate) clicks: Option<i64>,
     pub(crate) bots: Option<i64>,
+    /// As [`Names`] gives them.
+    pub(crate) tags: Option<String>,
 }
 
 impl LinkRow {
-    pub(super) const INSERT: Insert<9> = Insert {
+    pub(super) const INSERT: Insert<11> = Insert {
         into: "links (code, code_key, url, host_key, reuse_digest, account_id, created_at, \
-            expires_at, options)",
+            expires_at, options, title, title_key)",
         then: "ON CONFLICT DO NOTHING RETURNING id, code_key",
     };
 
@@ -55,11 +60,13 @@ impl LinkRow {
             created_at: created_at.as_millisecond(),
             expires_at: None,
             options: None,
+            title: None,
+            title_key: None,
         }
     }
 
     /// The values for [`Self::INSERT`].
-    pub(super) fn values(&self) -> [Value<'_>; 9] {
+    pub(super) fn values(&self) -> [Value<'_>; 11] {
         [
             self.code.as_str().into(),
             self.code_key.as_str().into(),
@@ -70,6 +77,8 @@ impl LinkRow {
             self.created_at.into(),
             Value::Integer(self.expires_at),
             Value::Text(self.options.as_deref()),
+            Value::Text(self.title.as_deref()),
+            Value::Text(self.title_key.as_deref()),
         ]
     }
 
@@ -84,6 +93,10 @@ impl LinkRow {
     pub(super) fn set_options(&mut self, options: &LinkOptions) {
         self.expires_at = options.expires_at.map(Timestamp::as_millisecond);
         self.options = options.to_column();
+    }
+
+    pub(super) fn set_title(&mut self, title: Option<String>) {
+        (self.title_key, self.title) = (title.as_deref().map(fold_case), title);
     }
 
     pub(crate) fn options(&self) -> Result<LinkOptions, UnknownOptions> {
@@ -104,6 +117,7 @@ impl From<StoredLink> for LinkRecord {
             held,
             clicks: link.clicks.map_or(0, count),
             options,
+            labels: LinkLabels { title: link.row.title, tags: Names::read(link.tags.as_deref()) },
         }
     }
 }
@@ -119,13 +133,13 @@ pub(super) fn closed_if_unknown(
 /// All links, as [`StoredLink`]s.
 #[dsl::auto_type]
 pub(crate) fn stored_links() -> _ {
-    let columns: stored_columns = stored_columns();
+    let columns: stored_columns<Names> = stored_columns(Names);
     links::table.left_join(click_totals::table).select(columns)
 }
 
 /// The columns of a [`StoredLink`], for a join of the links with their totals.
 #[dsl::auto_type]
-pub(crate) fn stored_columns() -> _ {
+pub(crate) fn stored_columns<T>(tags: T) -> _ {
     let held: is_held = is_held();
     let row = (
         links::code,
@@ -137,12 +151,14 @@ pub(crate) fn stored_columns() -> _ {
         links::created_at,
         links::expires_at,
         links::options,
+        links::title,
+        links::title_key,
     );
-    (links::id, row, held, click_totals::clicks.nullable(), click_totals::bots.nullable())
+    (links::id, row, held, click_totals::clicks.nullable(), click_totals::bots.nullable(), tags)
 }
 
 #[dsl::auto_type]
-pub(super) fn holds_of_link() -> _ {
+fn holds_of_link() -> _ {
     holds::table.filter(holds::link_id.eq(links::id)).select(holds::link_id)
 }
 

@@ -1,15 +1,16 @@
 //! What the short-link host reads. It may run under a role that can read little else.
 
 use diesel::prelude::*;
+use diesel::sql_types::{Nullable, Text};
 use jiff::Timestamp;
-use shorthop_domain::LinkOptions;
+use shorthop_domain::{Code, LinkOptions};
 
-use super::LinkId;
-use super::row::{closed_if_unknown, is_held};
+use super::row::{StoredLink, closed_if_unknown, is_held, stored_columns};
+use super::{LinkId, LinkRecord};
 use crate::Store;
 use crate::database::one_of;
 use crate::error::Result;
-use crate::schema::{links, time};
+use crate::schema::{click_totals, links, time};
 
 /// Just what a redirect needs of a link.
 #[derive(Debug)]
@@ -45,6 +46,17 @@ impl Store {
         let query = links::table.filter(one_of(code_key, &keys)).select(columns);
         let rows: Vec<TargetRow> = self.database.read(move |db| db.load(query)).await?;
         Ok(rows.into_iter().map(Target::from).collect())
+    }
+}
+
+impl LinkRecord {
+    /// [`Store::link`] without the tags, for a page that strangers see.
+    #[doc(hidden)]
+    pub async fn find_untagged(store: &Store, code: &Code) -> Result<Option<Self>> {
+        let columns = stored_columns(None::<String>.into_sql::<Nullable<Text>>());
+        let links = links::table.left_join(click_totals::table).select(columns);
+        let query = links.filter(links::code_key.eq(code.key()));
+        Ok(store.database.read(move |db| db.first::<_, StoredLink>(query)).await?.map(Self::from))
     }
 }
 

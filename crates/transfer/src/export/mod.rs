@@ -19,7 +19,8 @@ use crate::error::{Error, Result, joined};
 pub enum Format {
     /// Everything that lasts, which an [`Import`](crate::Import) restores.
     JsonLines,
-    /// One row a link, for spreadsheets: `code,short_url,url,created_at,clicks,state`.
+    /// One row a link, for spreadsheets: `code,short_url,url,created_at,clicks,state`, and
+    /// `title,tags` if any link has labels.
     Csv,
 }
 
@@ -44,7 +45,7 @@ pub async fn export(
                 // An export that broke off must not get the trailer that vouches for it.
                 confirmed.blocking_recv().map_or(Ok(()), |()| writer.finish())
             }
-            Format::Csv => Spreadsheet { short_base, now }.write(out, records),
+            Format::Csv => Spreadsheet { short_base, now, contents }.write(out, records),
         }
     };
     let writer = spawn_blocking(|| write().map_err(Error::Write));

@@ -146,7 +146,10 @@ fn serve_under(grants: &str) {
     let narrow = server.url().replace("postgres@", "shorthop_redirect@");
     let mut pair = Pair::with_each(&owner, &settings(&narrow));
 
+    owner.cli(&["keys", "create", "--name", "shop"]);
     pair.create("hot");
+    owner.cli(&["links", "transfer", "hot", "--to", "shop"]);
+    owner.cli(&["links", "edit", "hot", "--tag", "private"]);
     let mut browser =
         pair.redirect.client().like_a_browser().with_header("referer", "https://a.example/");
     for total in 1..=2 {
@@ -165,6 +168,7 @@ fn serve_under(grants: &str) {
     pair.click("hot", 1);
     assert!(pair.redirect.terminate().success());
     assert_eq!(server.sql("SELECT clicks FROM click_totals"), [["3"]]);
+    assert_eq!(server.sql("SELECT clicks FROM link_ranks"), [["3"]]);
     assert!(!server.log().contains("permission denied"), "{}", server.log());
 
     let psql = Program::POSTGRES.path().canonicalize().unwrap().with_file_name("psql");
@@ -176,6 +180,8 @@ fn serve_under(grants: &str) {
         ("DELETE FROM holds", "permission denied"),
         ("DELETE FROM changes", "permission denied"),
         ("SELECT * FROM accounts", "permission denied"),
+        ("SELECT * FROM tags", "permission denied"),
+        ("UPDATE link_ranks SET clicks = 0", "permission denied"),
         ("SELECT * FROM reports", "permission denied"),
         ("UPDATE counters SET value = 0 WHERE name <> 'folds'", "UPDATE 0"),
     ] {

@@ -98,6 +98,9 @@ fn assert_account(server: &Process) {
     let fields = ["code", "url", "expires_at"].map(|field| link[field].as_str().unwrap());
     assert_eq!(fields, ["Sale", "https://example.com/k%C3%A4se", "2999-01-01T00:00:00Z"]);
 
+    let busiest = owner.get("/v1/account/links?sort=clicks&q=K%C3%84SE").json();
+    assert_eq!(busiest["links"][0]["code"], "Sale");
+
     // In the databases, five of the clicks were a record that had not been folded.
     let stats = owner.get("/v1/account/links/sale/stats").json();
     assert_eq!((&stats["clicks"], &stats["bots"]), (&json!(6), &json!(1)));

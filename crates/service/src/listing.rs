@@ -1,0 +1,150 @@
+//! Listing and searching links, a page at a time.
+
+use shorthop_domain::{Code, LinkState, Refusal, Search, Tag, parse_web_url, trim_pasted};
+use shorthop_storage::{LinkQuery, LinkRecord, Position};
+
+use crate::error::{Result, invalid};
+use crate::{Shortener, time};
+
+const DEFAULT_PAGE: u32 = 50;
+const MAX_PAGE: u32 = 200;
+const MAX_SEARCH_CHARS: usize = 200;
+
+/// Which page of links to list. A field that is empty selects nothing out.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LinkSearch {
+    /// Only links whose code, title or destination contains this, in any letter case. The link with
+    /// exactly this code or short URL comes first.
+    pub text: String,
+    /// The most links on the page: 50 unless given, and never more than 200.
+    pub limit: Option<u32>,
+    /// The `next_cursor` of the previous page; empty for the first.
+    pub cursor: String,
+    /// Only links with this tag, in any letter case.
+    pub tag: String,
+    /// Only links that are `active`, `disabled` or `expired`.
+    pub state: String,
+    /// `newest` first, or for one account's links those with the most `clicks`.
+    pub sort: String,
+    /// Only links on this short domain.
+    #[doc(hidden)]
+    pub domain: String,
+    /// Only links made at this time or later.
+    #[doc(hidden)]
+    pub since: String,
+    /// For the operator: only the links of the account with this name.
+    #[doc(hidden)]
+    pub account: String,
+}
+
+impl Shortener {
+    /// One page of those links of `among` that `search` selects, and the cursor of the next.
+    pub(crate) async fn list(
+        &self,
+        among: LinkQuery,
+        search: &LinkSearch,
+    ) -> Result<(Vec<LinkRecord>, Option<String>)> {
+        let limit = search.limit.unwrap_or(DEFAULT_PAGE).min(MAX_PAGE);
+        if limit == 0 {
+            return Err(invalid("limit", "The limit must be at least 1.").into());
+        }
+        let query = self.narrow(among, search)?;
+        let (by_clicks, after) = (query.by_clicks, read_cursor(&search.cursor, query.by_clicks)?);
+        let may_read_all = query.search.is_some()
+            || query.state.is_some()
+            || query.since.is_some()
+            || (query.tag.is_some() && (by_clicks || query.account.is_none()));
+        let _turn = if may_read_all { self.0.searches.acquire().await.ok() } else { None };
+
+        let mut found = query.run(self.store(), after, limit + 1).await?;
+        let has_more = found.len() > limit as usize;
+        found.truncate(limit as usize);
+        let next = found.last().filter(|_| has_more).map(|(at, _)| write_cursor(*at, by_clicks));
+        Ok((found.into_iter().map(|(_, link)| link).collect(), next))
+    }
+
+    fn narrow(&self, mut query: LinkQuery, search: &LinkSearch) -> Result<LinkQuery, Refusal> {
+        let given = |text| Some(trim_pasted(text)).filter(|text: &&str| !text.is_empty());
+        if let Some(text) = given(&search.text) {
+            if text.chars().count() > MAX_SEARCH_CHARS {
+                let message = format!("A search has at most {MAX_SEARCH_CHARS} characters.");
+                return Err(invalid("q", message));
+            }
+            query.first = self.code_named_by(text);
+            query.search = Some(Search::new(query.first.as_ref().map_or(text, Code::as_str)));
+        }
+        if given(&search.domain).is_some_and(|domain| !self.is_short_domain(domain)) {
+            let message = format!("The only short domain is {}.", self.short_base().authority());
+            return Err(invalid("domain", message));
+        }
+        query.tag = given(&search.tag).map(Tag::parse).transpose().map_err(|it| it.on("tag"))?;
+        query.state = (given(&search.state).map(str::parse::<LinkState>).transpose())
+            .map_err(|_| invalid("state", "The state must be active, disabled or expired."))?;
+        query.since = time::parse_since(&search.since, self.store().now())?;
+        query.by_clicks = match &*trim_pasted(&search.sort).to_ascii_lowercase() {
+            "" | "newest" => false,
+            "clicks" if query.account.is_some() => true,
+            "clicks" => {
+                return Err(invalid("sort", "Only one account's links are sorted by clicks."));
+            }
+            _ => return Err(invalid("sort", "The sort must be newest or clicks.")),
+        };
+        Ok(query)
+    }
+
+    /// The code that `text` is, with or without its slash, or that it is the short URL of.
+    fn code_named_by(&self, text: &str) -> Option<Code> {
+        let as_url = || Some(self.short_base().short_path(&parse_web_url(text).ok()?)?.code());
+        Code::parse(text.strip_prefix('/').unwrap_or(text)).or_else(as_url)
+    }
+
+    fn is_short_domain(&self, text: &str) -> bool {
+        let host =
+            |text| Some(parse_web_url(text).ok()?.host_str()?.trim_end_matches('.').to_owned());
+        host(text) == host(self.short_base().as_str())
+    }
+}
+
+/// A link's id, and in the order of clicks `<clicks>.<id>`.
+fn write_cursor(at: Position, by_clicks: bool) -> String {
+    if by_clicks { format!("{}.{}", at.clicks, at.id) } else { at.id.to_string() }
+}
+
+fn read_cursor(text: &str, by_clicks: bool) -> Result<Option<Position>, Refusal> {
+    let text = trim_pasted(text);
+    if text.is_empty() {
+        return Ok(None);
+    }
+    let read = || {
+        let (clicks, id) = if by_clicks { text.split_once('.')? } else { ("0", text) };
+        Some(Position { clicks: clicks.parse().ok()?, id: id.parse().ok()? })
+    };
+    read().map(Some).ok_or_else(bad_cursor)
+}
+
+pub(crate) fn bad_cursor() -> Refusal {
+    invalid("cursor", "The cursor must be the next_cursor of an earlier page.")
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_cursor_reads_back_in_its_own_order_alone(clicks: i64, id: i64) {
+            let at = Position { clicks, id };
+            prop_assert_eq!(read_cursor(&write_cursor(at, true), true), Ok(Some(at)));
+            prop_assert_eq!(read_cursor(&write_cursor(at, false), false), Ok(Some(Position { clicks: 0, id })));
+            for by_clicks in [true, false] {
+                prop_assert!(read_cursor(&write_cursor(at, by_clicks), !by_clicks).is_err());
+            }
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Changing anyone's link, and giving links to an account.
+
+use shorthop_domain::Cause;
+
+use super::Operator;
+use crate::error::Result;
+use crate::input::EditRequest;
+use crate::views::LinkDetail;
+
+#[doc(hidden)]
+impl Operator<'_> {
+    /// Changes a link in any state, owned or not.
+    pub async fn edit(&self, link: &str, request: EditRequest) -> Result<LinkDetail> {
+        let before = self.find(link).await?;
+        let after = self.shortener.revise(self.actor(), &before, request).await?;
+        // What a feed or a block held against the old destination would otherwise last for good.
+        if after.held && after.url != before.url {
+            let mut holds = self.shortener.store().holds(after.id).await?;
+            holds.retain(|hold| matches!(hold.cause, Cause::Feed | Cause::Block));
+            // The new destination has passed every check, and a further URL may not have.
+            if self.shortener.check_safe(after.options.urls()).await.is_ok() {
+                self.editor().release_all(holds).await?;
+            }
+        }
+        self.link(&after.code).await
+    }
+
+    /// Gives links to an account, and says how many were not its own yet. If one of them does not
+    /// exist, none is given.
+    pub async fn transfer(&self, links: &[String], account: &str) -> Result<u64> {
+        let (to, mut ids) = (self.account(account).await?, Vec::with_capacity(links.len()));
+        for link in links {
+            ids.push(self.find(link).await?.id);
+        }
+        Ok(self.editor().transfer(&ids, &to).await?)
+    }
+}

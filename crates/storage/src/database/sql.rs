@@ -1,0 +1,63 @@
+//! A query that is put together at run time. diesel's boxed queries are tied to one database.
+
+use diesel::QueryResult;
+use diesel::backend::Backend;
+use diesel::query_builder::{AstPass, Query, QueryFragment, QueryId};
+use diesel::serialize::ToSql;
+use diesel::sql_types::{BigInt, HasSqlType, Text};
+
+/// A statement that changes rows, or selects two integers. Its text is all static, so no value can become SQL.
+#[derive(Default)]
+pub(crate) struct Sql(Vec<Piece>);
+
+enum Piece {
+    Sql(&'static str),
+    Integer(i64),
+    Text(String),
+}
+
+impl Sql {
+    pub(crate) fn push(&mut self, sql: &'static str) -> &mut Self {
+        self.0.push(Piece::Sql(sql));
+        self
+    }
+
+    pub(crate) fn integer(&mut self, value: i64) -> &mut Self {
+        self.0.push(Piece::Integer(value));
+        self
+    }
+
+    pub(crate) fn text(&mut self, value: impl Into<String>) -> &mut Self {
+        self.0.push(Piece::Text(value.into()));
+        self
+    }
+}
+
+impl<DB> QueryFragment<DB> for Sql
+where
+    DB: Backend + HasSqlType<BigInt> + HasSqlType<Text>,
+    i64: ToSql<BigInt, DB>,
+    str: ToSql<Text, DB>,
+{
+    fn walk_ast<'b>(&'b self, mut out: AstPass<'_, 'b, DB>) -> QueryResult<()> {
+        // The best plan depends on the values, and PostgreSQL would settle on one for all.
+        out.unsafe_to_cache_prepared();
+        for piece in &self.0 {
+            match piece {
+                Piece::Sql(sql) => out.push_sql(sql),
+                Piece::Integer(value) => out.push_bind_param::<BigInt, _>(value)?,
+                Piece::Text(value) => out.push_bind_param::<Text, _>(value.as_str())?,
+            }
+        }
+        Ok(())
+    }
+}
+
+impl QueryId for Sql {
+    type QueryId = ();
+    const HAS_STATIC_QUERY_ID: bool = false;
+}
+
+impl Query for Sql {
+    type SqlType = (BigInt, BigInt);
+}

@@ -1,0 +1,151 @@
+//! Listing and searching links.
+//!
+//! SQL walks an index and passes over what cannot match. The domain's own rules then decide on each
+//! candidate, since neither database folds case, decodes a URL or knows a link's state as we do.
+
+use diesel::prelude::*;
+use jiff::Timestamp;
+use shorthop_domain::{Code, LinkState, Search, Tag};
+
+use super::walk::Walk;
+use super::{LinkId, LinkRecord, load};
+use crate::database::{Connection, LIST_LENGTH};
+use crate::error::Result;
+use crate::schema::{link_tags, tags};
+use crate::{AccountId, Store};
+
+/// A tag with no more links than this is read whole and sorted. A larger one is looked for along
+/// the list, where it soon turns up.
+const SMALL_TAG: i64 = 5000;
+
+/// Which links to list.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default)]
+pub struct LinkQuery {
+    pub account: Option<AccountId>,
+    /// Leaves out those that their owner deleted.
+    pub without_deleted: bool,
+    pub search: Option<Search>,
+    /// A link that comes before all others, if it is among them.
+    pub first: Option<Code>,
+    pub tag: Option<Tag>,
+    pub state: Option<LinkState>,
+    /// The earliest time of creation.
+    pub since: Option<Timestamp>,
+    /// Most clicked first, rather than newest first. Only an account's links have this order.
+    pub by_clicks: bool,
+}
+
+/// A place in a list. Newest first, `clicks` plays no part.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Queryable)]
+pub struct Position {
+    pub clicks: i64,
+    pub id: i64,
+}
+
+impl Position {
+    const TOP: Self = Self { clicks: i64::MAX, id: i64::MAX };
+}
+
+impl Store {
+    /// Up to `limit` links older than `before`, newest first, whose code, title or URL contains
+    /// `search`.
+    ///
+    /// With an account, only its own, and not those that it deleted.
+    pub async fn list_links(
+        &self,
+        account: Option<AccountId>,
+        search: &str,
+        before: Option<LinkId>,
+        limit: u32,
+    ) -> Result<Vec<LinkRecord>> {
+        let search = (!search.is_empty()).then(|| Search::new(search));
+        let query =
+            LinkQuery { account, without_deleted: account.is_some(), search, ..Default::default() };
+        let found = query.run(self, before.map(|id| Position { id: id.0, ..Position::TOP }), limit);
+        Ok(found.await?.into_iter().map(|(_, link)| link).collect())
+    }
+}
+
+impl LinkQuery {
+    /// Up to `limit` links after the position `after`, each with its own.
+    pub async fn run(
+        self,
+        store: &Store,
+        after: Option<Position>,
+        limit: u32,
+    ) -> Result<Vec<(Position, LinkRecord)>> {
+        // PostgreSQL's text cannot hold NUL, and no title does.
+        if self.search.iter().flat_map(Search::terms).any(|term| term.contains('\0')) {
+            return Ok(Vec::new());
+        }
+        let (now, limit) = (store.now(), limit as usize);
+        store.database.read(move |db| Box::pin(self.find(db, now, after, limit))).await
+    }
+
+    async fn find(
+        self,
+        db: &mut Connection,
+        now: Timestamp,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Vec<(Position, LinkRecord)>> {
+        let walk = Walk { by_tag: self.is_walked_by_tag(db).await?, query: &self, now };
+        let mut found = Vec::new();
+        if self.first.is_some() && after.is_none() {
+            let (first, _) = walk.step(db, None, 1).await?;
+            found.extend(first.into_iter().map(|(_, link)| (Position::TOP, link)));
+        }
+        let (mut next, mut step) = (after.or(Some(Position::TOP)), limit.min(LIST_LENGTH));
+        while next.is_some() && found.len() < limit {
+            let matches;
+            (matches, next) = walk.step(db, next, step).await?;
+            found.extend(matches);
+            step = (4 * step).min(LIST_LENGTH);
+        }
+        found.truncate(limit);
+        Ok(found)
+    }
+
+    async fn is_walked_by_tag(&self, db: &mut Connection) -> Result<bool> {
+        let Some(tag) = &self.tag else { return Ok(false) };
+        let named = tags::table.filter(tags::key.eq(tag.key())).select(tags::id);
+        let beyond = |ids: Vec<i64>| {
+            let links = link_tags::table.filter(link_tags::tag_id.eq_any(ids));
+            links.select(link_tags::link_id).offset(SMALL_TAG).limit(1)
+        };
+        let ids: Vec<i64> = match self.account {
+            // One tag's own index has its links newest first.
+            Some(_) if !self.by_clicks => return Ok(true),
+            Some(account) => db.load(named.filter(tags::account_id.eq(account.0))).await?,
+            None => db.load(named.limit(LIST_LENGTH as i64)).await?,
+        };
+        Ok(db.first::<_, i64>(beyond(ids)).await?.is_none())
+    }
+}
+
+impl Walk<'_> {
+    /// The matches among the next `count` candidates after `after`, and where to go on from. With
+    /// no position, the only candidate is the link that comes first.
+    async fn step(
+        &self,
+        db: &mut Connection,
+        after: Option<Position>,
+        count: usize,
+    ) -> Result<(Vec<(Position, LinkRecord)>, Option<Position>)> {
+        let sql = self.candidates(after, count, db.dialect("instr", "strpos"));
+        let positions: Vec<Position> = db.load(sql).await?;
+        let mut links = load(db, positions.iter().map(|position| position.id).collect()).await?;
+        let next = positions.last().copied().filter(|_| positions.len() == count);
+        let found = positions.into_iter().filter_map(|at| Some((at, links.remove(&at.id)?.into())));
+        Ok((found.filter(|(_, link)| self.admits(link)).collect(), next))
+    }
+
+    fn admits(&self, link: &LinkRecord) -> bool {
+        let LinkQuery { search, state, .. } = self.query;
+        let title = link.labels.title.as_deref();
+        state.is_none_or(|state| link.state(self.now) == state)
+            && search.as_ref().is_none_or(|search| search.matches(&link.code, &link.url, title))
+    }
+}

@@ -1,0 +1,116 @@
+//! The SQL that finds a list's candidates, in the list's order.
+
+use jiff::Timestamp;
+use shorthop_domain::{LinkState, Search};
+
+use super::{LinkQuery, Position};
+use crate::database::Sql;
+
+/// One way through the links for a query.
+pub(super) struct Walk<'a> {
+    pub(super) query: &'a LinkQuery,
+    /// Whether it starts from the links of the query's tag.
+    pub(super) by_tag: bool,
+    pub(super) now: Timestamp,
+}
+
+impl Walk<'_> {
+    /// The positions of `count` candidates. `find` is this database's function that finds a text in
+    /// another. SQLite joins tables in the order in which `CROSS JOIN` names them.
+    pub(super) fn candidates(
+        &self,
+        after: Option<Position>,
+        count: usize,
+        find: &'static str,
+    ) -> Sql {
+        let (query, mut sql) = (self.query, Sql::default());
+        let (tables, id) = match (self.by_tag, query.by_clicks) {
+            (false, false) => ("links l WHERE TRUE", "l.id"),
+            (true, false) => ("link_tags t CROSS JOIN links l WHERE l.id = t.link_id", "t.link_id"),
+            (false, true) => {
+                ("link_ranks r CROSS JOIN links l WHERE l.id = r.link_id", "r.link_id")
+            }
+            (true, true) => (
+                "link_tags t CROSS JOIN link_ranks r CROSS JOIN links l \
+                    WHERE r.link_id = t.link_id AND l.id = t.link_id",
+                "t.link_id",
+            ),
+        };
+        let (clicks, order) = match query.by_clicks {
+            true => ("r.clicks", " ORDER BY r.clicks DESC, "),
+            false => ("CAST(0 AS BIGINT)", " ORDER BY "),
+        };
+        sql.push("SELECT ").push(clicks).push(", ").push(id).push(" FROM ").push(tables);
+        match after {
+            Some(at) if query.by_clicks => {
+                sql.push(" AND (r.clicks, r.link_id) < (").integer(at.clicks);
+                sql.push(", ").integer(at.id).push(")")
+            }
+            Some(at) => sql.push(" AND ").push(id).push(" < ").integer(at.id),
+            None => &mut sql,
+        };
+        if let Some(code) = &query.first {
+            sql.push(if after.is_some() { " AND l.code_key <> " } else { " AND l.code_key = " });
+            sql.text(code.key());
+        }
+        self.by_owner_and_tag(&mut sql, id);
+        self.by_state_and_age(&mut sql);
+        self.by_text(&mut sql, find);
+        sql.push(order).push(id).push(" DESC LIMIT ").integer(count as i64);
+        sql
+    }
+
+    fn by_owner_and_tag(&self, sql: &mut Sql, id: &'static str) {
+        let query = self.query;
+        // A tag belongs to one account, so a walk along it needs no such filter.
+        if let Some(account) = query.account.filter(|_| !self.by_tag) {
+            sql.push(if query.by_clicks { " AND r.account_id = " } else { " AND l.account_id = " });
+            sql.integer(account.0);
+        }
+        let Some(tag) = &query.tag else { return };
+        if !self.by_tag {
+            sql.push(" AND EXISTS (SELECT 1 FROM link_tags t WHERE t.link_id = ").push(id);
+        }
+        match query.account {
+            Some(it) => sql
+                .push(" AND t.tag_id = (SELECT id FROM tags WHERE account_id = ")
+                .integer(it.0)
+                .push(" AND key = "),
+            None => sql.push(" AND t.tag_id IN (SELECT id FROM tags WHERE key = "),
+        };
+        sql.text(tag.key()).push(if self.by_tag { ")" } else { "))" });
+    }
+
+    /// Options can give a link any state, so a link that has some is always a candidate.
+    fn by_state_and_age(&self, sql: &mut Sql) {
+        const HOLDS: &str = "EXISTS (SELECT 1 FROM holds h WHERE h.link_id = l.id";
+        if self.query.without_deleted {
+            sql.push(" AND NOT ").push(HOLDS).push(" AND h.cause = 'owner')");
+        }
+        if let Some(since) = self.query.since {
+            sql.push(" AND l.created_at >= ").integer(since.as_millisecond());
+        }
+        match self.query.state {
+            None => sql,
+            Some(LinkState::Disabled) => {
+                sql.push(" AND (l.options IS NOT NULL OR ").push(HOLDS).push("))")
+            }
+            Some(LinkState::Active) => sql.push(" AND NOT ").push(HOLDS).push(")"),
+            Some(_) => sql
+                .push(" AND (l.options IS NOT NULL OR l.expires_at <= ")
+                .integer(self.now.as_millisecond())
+                .push(")"),
+        };
+    }
+
+    fn by_text(&self, sql: &mut Sql, find: &'static str) {
+        let Some(search) = &self.query.search else { return };
+        let columns = ["l.code_key", "l.title_key", "lower(l.url)"];
+        let terms = search.terms().iter().flat_map(|term| columns.map(|it| (it, term.as_str())));
+        sql.push(" AND (FALSE");
+        for (column, text) in terms.chain(Search::SIGNS_OF_ENCODING.map(|sign| ("l.url", sign))) {
+            sql.push(" OR ").push(find).push("(").push(column).push(", ").text(text).push(") > 0");
+        }
+        sql.push(")");
+    }
+}
