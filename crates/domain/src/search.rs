@@ -18,7 +18,11 @@ impl Search {
     /// A whole URL is also looked for in the form in which it would have been stored.
     pub fn new(text: &str) -> Self {
         let url = parse_web_url(text).ok().filter(|_| text.contains("://"));
-        let whole = url.map(|url| fold_case(readable(url.as_str()).trim_end_matches('/')));
+        let mut whole = url.map(|url| fold_case(&readable(url.as_str())));
+        // Parsing puts a slash after a bare host, which may be the start of a longer one.
+        if let Some(whole) = whole.as_mut().filter(|it| it.ends_with('/') && !text.ends_with('/')) {
+            whole.pop();
+        }
         let mut terms: Vec<String> = [fold_case(text)].into_iter().chain(whole).collect();
         terms.dedup();
         Self(terms)

@@ -71,6 +71,16 @@ fn a_url_matches_as_it_is_read_and_as_it_is_stored() {
     }
 }
 
+#[test]
+fn a_final_slash_counts_only_where_it_was_typed() {
+    let matches = |text, url| Search::new(text).matches("-", url, None);
+    assert!(matches("https://example.com/blog/", "https://example.com/blog/1"));
+    assert!(!matches("https://example.com/blog/", "https://example.com/blogger"));
+    assert!(matches("https://xn--bcher-kva.example", "https://xn--bcher-kva.example:8443/"));
+    assert!(matches("https://example.com:443", "https://example.com.au/"));
+    assert!(!matches("https://example.com/", "https://example.com.au/"));
+}
+
 proptest! {
     #![proptest_config(crate::seeded())]
 

@@ -1,5 +1,5 @@
 //! The form that edits a link. Only what was changed in it is saved, so a tab that has been open
-//! for a while undoes nothing that was done in another.
+//! for a while leaves the other fields as they now are.
 
 use sha2::{Digest, Sha256};
 use shorthop_domain::Tag;
