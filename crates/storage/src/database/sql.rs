@@ -1,14 +1,17 @@
 //! A query that is put together at run time. diesel's boxed queries are tied to one database.
 
+use std::marker::PhantomData;
+
 use diesel::QueryResult;
 use diesel::backend::Backend;
 use diesel::query_builder::{AstPass, Query, QueryFragment, QueryId};
 use diesel::serialize::ToSql;
 use diesel::sql_types::{BigInt, HasSqlType, Text};
 
-/// A statement that changes rows, or selects two integers. Its text is all static, so no value can become SQL.
+/// A statement whose rows have the SQL type `Row`. Its text is all static, so no value can become
+/// SQL.
 #[derive(Default)]
-pub(crate) struct Sql(Vec<Piece>);
+pub(crate) struct Sql<Row = ()>(Vec<Piece>, PhantomData<Row>);
 
 enum Piece {
     Sql(&'static str),
@@ -17,6 +20,11 @@ enum Piece {
 }
 
 impl Sql {
+    /// Says which columns it selects.
+    pub(crate) fn giving<Row>(self) -> Sql<Row> {
+        Sql(self.0, PhantomData)
+    }
+
     pub(crate) fn push(&mut self, sql: &'static str) -> &mut Self {
         self.0.push(Piece::Sql(sql));
         self
@@ -33,7 +41,7 @@ impl Sql {
     }
 }
 
-impl<DB> QueryFragment<DB> for Sql
+impl<DB, Row> QueryFragment<DB> for Sql<Row>
 where
     DB: Backend + HasSqlType<BigInt> + HasSqlType<Text>,
     i64: ToSql<BigInt, DB>,
@@ -53,11 +61,11 @@ where
     }
 }
 
-impl QueryId for Sql {
+impl<Row> QueryId for Sql<Row> {
     type QueryId = ();
     const HAS_STATIC_QUERY_ID: bool = false;
 }
 
-impl Query for Sql {
-    type SqlType = (BigInt, BigInt);
+impl<Row> Query for Sql<Row> {
+    type SqlType = Row;
 }

@@ -7,7 +7,7 @@ use diesel::prelude::*;
 use jiff::Timestamp;
 use shorthop_domain::{Code, LinkState, Search, Tag};
 
-use super::walk::Walk;
+use super::walk::{Candidate, Walk};
 use super::{LinkId, LinkRecord, load};
 use crate::database::{Connection, LIST_LENGTH};
 use crate::error::Result;
@@ -45,7 +45,7 @@ pub struct Position {
 }
 
 impl Position {
-    const TOP: Self = Self { clicks: i64::MAX, id: i64::MAX };
+    pub(super) const TOP: Self = Self { clicks: i64::MAX, id: i64::MAX };
 }
 
 impl Store {
@@ -113,7 +113,8 @@ impl LinkQuery {
         let named = tags::table.filter(tags::key.eq(tag.key())).select(tags::id);
         let beyond = |ids: Vec<i64>| {
             let links = link_tags::table.filter(link_tags::tag_id.eq_any(ids));
-            links.select(link_tags::link_id).offset(SMALL_TAG).limit(1)
+            let along_index = links.order((link_tags::tag_id, link_tags::link_id));
+            along_index.select(link_tags::link_id).offset(SMALL_TAG).limit(1)
         };
         let ids: Vec<i64> = match self.account {
             // One tag's own index has its links newest first.
@@ -135,17 +136,20 @@ impl Walk<'_> {
         count: usize,
     ) -> Result<(Vec<(Position, LinkRecord)>, Option<Position>)> {
         let sql = self.candidates(after, count, db.dialect("instr", "strpos"));
-        let positions: Vec<Position> = db.load(sql).await?;
-        let mut links = load(db, positions.iter().map(|position| position.id).collect()).await?;
-        let next = positions.last().copied().filter(|_| positions.len() == count);
-        let found = positions.into_iter().filter_map(|at| Some((at, links.remove(&at.id)?.into())));
-        Ok((found.filter(|(_, link)| self.admits(link)).collect(), next))
-    }
-
-    fn admits(&self, link: &LinkRecord) -> bool {
-        let LinkQuery { search, state, .. } = self.query;
-        let title = link.labels.title.as_deref();
-        state.is_none_or(|state| link.state(self.now) == state)
-            && search.as_ref().is_none_or(|search| search.matches(&link.code, &link.url, title))
+        let mut candidates: Vec<Candidate> = db.load(sql).await?;
+        let next = candidates.last().map(|it| it.position).filter(|_| candidates.len() == count);
+        if let Some(search) = &self.query.search {
+            candidates.retain(|it| search.matches(&it.code, &it.url, it.title.as_deref()));
+        }
+        if candidates.is_empty() {
+            return Ok((Vec::new(), next));
+        }
+        let mut links = load(db, candidates.iter().map(|it| it.position.id).collect()).await?;
+        let found = candidates.into_iter().filter_map(|Candidate { position, .. }| {
+            let link = LinkRecord::from(links.remove(&position.id)?);
+            let is_wanted = self.query.state.is_none_or(|state| link.state(self.now) == state);
+            is_wanted.then_some((position, link))
+        });
+        Ok((found.collect(), next))
     }
 }

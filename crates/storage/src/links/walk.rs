@@ -1,5 +1,7 @@
 //! The SQL that finds a list's candidates, in the list's order.
 
+use diesel::Queryable;
+use diesel::sql_types::{BigInt, Nullable, Text};
 use jiff::Timestamp;
 use shorthop_domain::{LinkState, Search};
 
@@ -14,37 +16,52 @@ pub(super) struct Walk<'a> {
     pub(super) now: Timestamp,
 }
 
+/// A link that may match. Its texts are read only for a search.
+#[derive(Queryable)]
+pub(super) struct Candidate {
+    pub(super) position: Position,
+    pub(super) code: String,
+    pub(super) url: String,
+    pub(super) title: Option<String>,
+}
+
+type CandidateRow = ((BigInt, BigInt), Text, Text, Nullable<Text>);
+
 impl Walk<'_> {
-    /// The positions of `count` candidates. `find` is this database's function that finds a text in
-    /// another. SQLite joins tables in the order in which `CROSS JOIN` names them.
+    /// The next `count` candidates. `find` is this database's function that finds a text in another.
     pub(super) fn candidates(
         &self,
         after: Option<Position>,
         count: usize,
         find: &'static str,
-    ) -> Sql {
+    ) -> Sql<CandidateRow> {
         let (query, mut sql) = (self.query, Sql::default());
-        let (tables, id) = match (self.by_tag, query.by_clicks) {
-            (false, false) => ("links l WHERE TRUE", "l.id"),
-            (true, false) => ("link_tags t CROSS JOIN links l WHERE l.id = t.link_id", "t.link_id"),
-            (false, true) => {
-                ("link_ranks r CROSS JOIN links l WHERE l.id = r.link_id", "r.link_id")
-            }
+        let (table, id, clicks) = match (self.by_tag, query.by_clicks) {
+            (false, false) => ("links l", "l.id", "CAST(0 AS BIGINT)"),
+            (true, false) => ("link_tags t", "t.link_id", "CAST(0 AS BIGINT)"),
+            (false, true) => ("link_ranks r", "r.link_id", "r.clicks"),
+            // For a join, PostgreSQL would read every rank.
             (true, true) => (
-                "link_tags t CROSS JOIN link_ranks r CROSS JOIN links l \
-                    WHERE r.link_id = t.link_id AND l.id = t.link_id",
+                "link_tags t",
                 "t.link_id",
+                "(SELECT clicks FROM link_ranks WHERE link_id = t.link_id)",
             ),
         };
-        let (clicks, order) = match query.by_clicks {
-            true => ("r.clicks", " ORDER BY r.clicks DESC, "),
-            false => ("CAST(0 AS BIGINT)", " ORDER BY "),
+        let texts = match query.search {
+            Some(_) => ", l.code, l.url, l.title",
+            None => ", '', '', CAST(NULL AS TEXT)",
         };
-        sql.push("SELECT ").push(clicks).push(", ").push(id).push(" FROM ").push(tables);
-        match after {
+        sql.push("SELECT ").push(clicks).push(", ").push(id).push(texts).push(" FROM ").push(table);
+        if (self.by_tag || query.by_clicks) && self.reads_links() {
+            // SQLite joins tables in the order in which `CROSS JOIN` names them.
+            sql.push(" CROSS JOIN links l WHERE l.id = ").push(id);
+        } else {
+            sql.push(" WHERE TRUE");
+        }
+        match after.filter(|at| *at != Position::TOP) {
             Some(at) if query.by_clicks => {
-                sql.push(" AND (r.clicks, r.link_id) < (").integer(at.clicks);
-                sql.push(", ").integer(at.id).push(")")
+                sql.push(" AND (").push(clicks).push(", ").push(id).push(") < (");
+                sql.integer(at.clicks).push(", ").integer(at.id).push(")")
             }
             Some(at) => sql.push(" AND ").push(id).push(" < ").integer(at.id),
             None => &mut sql,
@@ -54,10 +71,17 @@ impl Walk<'_> {
             sql.text(code.key());
         }
         self.by_owner_and_tag(&mut sql, id);
-        self.by_state_and_age(&mut sql);
+        self.by_state_and_age(&mut sql, id);
         self.by_text(&mut sql, find);
-        sql.push(order).push(id).push(" DESC LIMIT ").integer(count as i64);
-        sql
+        sql.push(if query.by_clicks { " ORDER BY 1 DESC, 2 DESC" } else { " ORDER BY 2 DESC" });
+        sql.push(" LIMIT ").integer(count as i64);
+        sql.giving()
+    }
+
+    /// Whether a filter looks at the links' own columns.
+    fn reads_links(&self) -> bool {
+        let LinkQuery { search, first, state, since, .. } = self.query;
+        search.is_some() || first.is_some() || state.is_some() || since.is_some()
     }
 
     fn by_owner_and_tag(&self, sql: &mut Sql, id: &'static str) {
@@ -82,10 +106,10 @@ impl Walk<'_> {
     }
 
     /// Options can give a link any state, so a link that has some is always a candidate.
-    fn by_state_and_age(&self, sql: &mut Sql) {
-        const HOLDS: &str = "EXISTS (SELECT 1 FROM holds h WHERE h.link_id = l.id";
+    fn by_state_and_age(&self, sql: &mut Sql, id: &'static str) {
+        const HOLDS: &str = "EXISTS (SELECT 1 FROM holds h WHERE h.link_id = ";
         if self.query.without_deleted {
-            sql.push(" AND NOT ").push(HOLDS).push(" AND h.cause = 'owner')");
+            sql.push(" AND NOT ").push(HOLDS).push(id).push(" AND h.cause = 'owner')");
         }
         if let Some(since) = self.query.since {
             sql.push(" AND l.created_at >= ").integer(since.as_millisecond());
@@ -93,9 +117,9 @@ impl Walk<'_> {
         match self.query.state {
             None => sql,
             Some(LinkState::Disabled) => {
-                sql.push(" AND (l.options IS NOT NULL OR ").push(HOLDS).push("))")
+                sql.push(" AND (l.options IS NOT NULL OR ").push(HOLDS).push(id).push("))")
             }
-            Some(LinkState::Active) => sql.push(" AND NOT ").push(HOLDS).push(")"),
+            Some(LinkState::Active) => sql.push(" AND NOT ").push(HOLDS).push(id).push(")"),
             Some(_) => sql
                 .push(" AND (l.options IS NOT NULL OR l.expires_at <= ")
                 .integer(self.now.as_millisecond())

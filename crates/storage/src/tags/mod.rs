@@ -107,7 +107,7 @@ async fn step(db: &mut Connection, account: i64, tag: Tag, successor: Option<Tag
         if kept == id {
             return Ok(Step::Last);
         }
-        let mut copy = Sql::default();
+        let mut copy = <Sql>::default();
         copy.push("INSERT INTO link_tags (tag_id, link_id, position) SELECT ").integer(kept);
         copy.push(", link_id, position FROM link_tags WHERE tag_id = ").integer(id);
         copy.push(" AND link_id < ").integer(end).push(" ON CONFLICT DO NOTHING");
