@@ -11,16 +11,10 @@ use super::{ON_SERVER_CORE, Options, seed};
 
 pub(super) fn run(options: &Options) -> Result<()> {
     heading("Creates, from 100,000 links on");
-    let database =
-        Postgres::start_with(&["fsync=on", "synchronous_commit=on", "full_page_writes=on"]);
+    let database = durable_postgres();
     let settings = [options.settings(), options.settings().set("database-url", database.url())];
     let nginx = Nginx::start(LINKS)?;
     let (on_sqlite, on_postgres) = (start(&settings[0])?, start(&settings[1])?);
-    let target = |(server, _): &(Process, Port)| Target {
-        port: server.port(),
-        pid: server.pid(),
-        links: LINKS,
-    };
     let [redirects, sqlite, postgres] = alternate(
         options,
         [
@@ -44,7 +38,15 @@ pub(super) fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn start(settings: &Settings) -> Result<(Process, Port)> {
+pub(super) fn durable_postgres() -> Postgres {
+    Postgres::start_with(&["fsync=on", "synchronous_commit=on", "full_page_writes=on"])
+}
+
+pub(super) fn target((server, _): &(Process, Port)) -> Target {
+    Target { port: server.port(), pid: server.pid(), links: LINKS }
+}
+
+pub(super) fn start(settings: &Settings) -> Result<(Process, Port)> {
     seed::import(settings, LINKS)?;
     let metrics = Port::reserve();
     let pinned = settings

@@ -4,11 +4,13 @@
 //! nginx's from the same minutes.
 
 mod creates;
-mod million;
+mod lists;
 mod nginx;
 mod redirects;
+mod release;
 mod report;
 mod seed;
+mod sweep;
 mod transfer;
 mod usage;
 mod wrk;
@@ -49,8 +51,13 @@ enum Part {
     Creates,
     /// Import and export
     Transfer,
-    /// Listing, searching and sweeping a million links
-    Million,
+    /// Listing and searching a million links, on SQLite and PostgreSQL
+    Lists,
+    /// Serving while a feed disables a tenth of a million links
+    #[value(alias = "million")]
+    Sweep,
+    /// The CPU time of redirects and creates, beside the last release's
+    Release,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
@@ -63,7 +70,9 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         Part::Large => redirects::with_ten_million(options),
         Part::Creates => creates::run(options),
         Part::Transfer => transfer::run(options),
-        Part::Million => million::run(options),
+        Part::Lists => lists::run(options),
+        Part::Sweep => sweep::run(options),
+        Part::Release => release::run(options),
     })
 }
 

@@ -69,11 +69,11 @@ pub(super) fn with_ten_million(options: &Options) -> Result<()> {
     large.finish(at_large.requests() + cold.requests(), 2 * options.runs)
 }
 
-struct Server {
+pub(super) struct Server {
     settings: Settings,
     process: Process,
     metrics: Port,
-    target: Target,
+    pub(super) target: Target,
     ready_seconds: f64,
     /// Requests answered and runs made before the measured ones.
     warm_up: (u64, u32),
@@ -81,8 +81,14 @@ struct Server {
 
 impl Server {
     fn start(options: &Options, links: u64) -> Result<Self> {
-        let (settings, metrics) = (options.settings(), Port::reserve());
+        let settings = options.settings();
         seed::import_once(&settings, links)?;
+        Ok(Self::on(settings, links))
+    }
+
+    /// Serves a database that has that many links.
+    pub(super) fn on(settings: Settings, links: u64) -> Self {
+        let metrics = Port::reserve();
         let pinned = settings
             .clone()
             .prefix(&ON_SERVER_CORE)
@@ -91,10 +97,10 @@ impl Server {
         let process = Process::start("redirect-server", &pinned);
         let ready_seconds = began.elapsed().as_secs_f64();
         let target = Target { port: process.port(), pid: process.pid(), links };
-        Ok(Self { settings, process, metrics, target, ready_seconds, warm_up: (0, 0) })
+        Self { settings, process, metrics, target, ready_seconds, warm_up: (0, 0) }
     }
 
-    fn cache_all(&mut self) -> Result<()> {
+    pub(super) fn cache_all(&mut self) -> Result<()> {
         while self.metric("shorthop_cache_links")? < self.target.links {
             ensure!(self.warm_up.1 < 5, "the links are not all cached");
             let run = self.target.load("each", 4 << self.warm_up.1)?;
@@ -104,7 +110,7 @@ impl Server {
     }
 
     /// Checks the stored clicks against the server's count of its 302s, and that against wrk's.
-    fn finish(mut self, received: u64, runs: u32) -> Result<()> {
+    pub(super) fn finish(mut self, received: u64, runs: u32) -> Result<()> {
         let (pid, cached) = (self.target.pid, self.metric("shorthop_cache_links")?);
         let (now, peak) = (resident_mb(pid)?, peak_mb(pid)?);
         figure(

@@ -1,5 +1,7 @@
 //! Running contenders in turn, and printing medians with their spread.
 
+use std::time::Instant;
+
 use anyhow::Result;
 
 use super::Options;
@@ -60,6 +62,12 @@ pub(super) fn spread(values: impl Iterator<Item = f64>) -> [f64; 3] {
     values.sort_by(f64::total_cmp);
     let last = values.len() - 1;
     [values[0], values[last / 2].midpoint(values[last.div_ceil(2)]), values[last]]
+}
+
+/// The result, and the milliseconds that it took.
+pub(super) fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    let began = Instant::now();
+    (work(), began.elapsed().as_secs_f64() * 1e3)
 }
 
 fn summarise(name: &str, runs: &[Run]) {

@@ -1,5 +1,4 @@
-//! An account with a million links: listing and searching them, and serving while a feed of a
-//! million domains is loaded and disables a tenth of them.
+//! Serving while a feed of a million domains is loaded, and disables a tenth of a million links.
 
 use std::fs;
 use std::time::{Duration, Instant};
@@ -8,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use shorthop_testkit::{HttpClient, Process};
 
-use super::report::{figure, heading, spread};
+use super::report::{figure, heading, spread, timed};
 use super::usage::peak_mb;
 use super::{Options, seed};
 
@@ -30,26 +29,6 @@ pub(super) fn run(options: &Options) -> Result<()> {
             });
         }
     });
-
-    let queries = [
-        ("first page", "", 50),
-        ("last page", "cursor=51", 50),
-        ("search with many matches", "q=site7.", 50),
-        ("search through them all", "q=/articles/5%3F", 1),
-    ];
-    for (name, query, expected) in queries {
-        let mut times = Vec::new();
-        for _ in 0..options.runs {
-            let (reply, took) = timed(|| owner().get(&format!("/v1/account/links?{query}")));
-            ensure!(
-                reply.json()["links"].as_array().map(Vec::len) == Some(expected),
-                "{name}: {}",
-                reply.text()
-            );
-            times.push(took);
-        }
-        figure(name, format_args!("{:.1} ms", spread(times.into_iter())[1]));
-    }
 
     // Hosts 900 to 999. The sweep goes by host, so it comes to the last link of the last one last.
     let listed = (900..1000).map(|host| format!("site{host}.example.com\n"));
@@ -91,10 +70,4 @@ fn serve_until_swept(mut client: HttpClient, last: &str) -> Result<()> {
         figure(name, format_args!("{median:.1} ms, at most {most:.0} ms"));
     }
     Ok(())
-}
-
-/// The result, and the milliseconds that it took.
-fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
-    let began = Instant::now();
-    (work(), began.elapsed().as_secs_f64() * 1e3)
 }
