@@ -86,7 +86,8 @@ where
     [u8]: ToSql<Binary, DB>,
 {
     fn walk_ast<'b>(&'b self, mut out: AstPass<'_, 'b, DB>) -> QueryResult<()> {
-        if !PREPARED_SIZES.contains(&self.rows.len()) {
+        let is_used_once = !PREPARED_SIZES.contains(&self.rows.len());
+        if is_used_once {
             out.unsafe_to_cache_prepared();
         }
         // A failure undoes the whole transaction anyway, so SQLite need not journal the statement.
@@ -97,6 +98,12 @@ where
             for (column, value) in row.iter().enumerate() {
                 out.push_sql(if column == 0 { "" } else { "," });
                 match value {
+                    // Each parameter costs both sides time, and half of a plain link's are null.
+                    Value::Integer(None) | Value::Text(None) | Value::Bytes(None)
+                        if is_used_once =>
+                    {
+                        out.push_sql("NULL");
+                    }
                     Value::Integer(it) => out.push_bind_param::<Nullable<BigInt>, _>(it)?,
                     Value::Text(it) => out.push_bind_param::<Nullable<Text>, _>(it)?,
                     Value::Bytes(it) => out.push_bind_param::<Nullable<Binary>, _>(it)?,
