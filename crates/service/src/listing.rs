@@ -95,8 +95,7 @@ impl Shortener {
 
     /// The code that `text` is, with or without its slash, or that it is the short URL of.
     fn code_named_by(&self, text: &str) -> Option<Code> {
-        let as_url = || Some(self.short_base().short_path(&parse_web_url(text).ok()?)?.code());
-        Code::parse(text.strip_prefix('/').unwrap_or(text)).or_else(as_url)
+        Code::parse(text.strip_prefix('/').unwrap_or(text)).or_else(|| self.code_in_url(text))
     }
 
     fn is_short_domain(&self, text: &str) -> bool {

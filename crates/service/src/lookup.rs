@@ -21,10 +21,14 @@ impl Shortener {
     /// The code in a bare code or in one of our short URLs.
     pub(crate) fn code_in(&self, text: &str) -> Option<Code> {
         let text = trim_pasted(text);
-        let as_url = || Some(self.short_base().short_path(&parse_web_url(text).ok()?)?.code());
         let as_path =
             || Some(ShortPath::parse(&format!("/{}", text.trim_start_matches('/')))?.code());
-        Code::parse(text).or_else(as_url).or_else(as_path)
+        Code::parse(text).or_else(|| self.code_in_url(text)).or_else(as_path)
+    }
+
+    /// The code in one of our short URLs.
+    pub(crate) fn code_in_url(&self, text: &str) -> Option<Code> {
+        Some(self.short_base().short_path(&parse_web_url(text).ok()?)?.code())
     }
 
     pub(crate) async fn find(&self, link: &str) -> Result<Option<LinkRecord>> {
