@@ -42,7 +42,7 @@ pub use self::database::TestDatabase;
 pub use self::metrics::Metrics;
 pub use self::pgbouncer::PgBouncer;
 pub use self::port::Port;
-pub use self::postgres::Postgres;
+pub use self::postgres::{Postgres, Standby};
 pub use self::process::Process;
 pub use self::program::Program;
 pub use self::proxy::{Proxy, Trap};

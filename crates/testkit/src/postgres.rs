@@ -1,5 +1,7 @@
 //! A PostgreSQL server of the test's own.
 
+mod standby;
+
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
@@ -10,6 +12,7 @@ use std::thread;
 use rustix::process::{Signal, geteuid};
 use tokio_postgres::{NoTls, SimpleQueryMessage};
 
+pub use self::standby::Standby;
 use crate::{Certificates, Daemon, Port, Program};
 
 /// A running server that trusts every local connection.
@@ -17,6 +20,7 @@ use crate::{Certificates, Daemon, Port, Program};
 pub struct Postgres {
     daemon: Daemon,
     server: Command,
+    settings: Vec<String>,
     url: String,
     port: Port,
 }
@@ -83,19 +87,9 @@ impl Postgres {
     }
 
     fn launch(settings: &[&str], files: &[(&str, &str)]) -> Self {
-        let initdb = Program::POSTGRES.path().canonicalize().expect("cannot resolve initdb");
         let mut daemon = Daemon::new(Signal::QUIT);
-        let data = daemon.folder().join("data");
-        let owner = Owner::choose();
-        owner.give(daemon.folder());
-        let command = |program: &Path| {
-            let mut command = owner.command(program);
-            command.current_dir(daemon.folder()).arg("-D").arg(&data);
-            command
-        };
-        let (mut server, mut initdb) =
-            (command(&initdb.with_file_name("postgres")), command(&initdb));
-
+        let (data, owner) = (daemon.folder().join("data"), Owner::choose());
+        let mut initdb = owner.tool("initdb", daemon.folder());
         initdb.args(["--username=postgres", "--auth=trust", "--encoding=UTF8"]);
         daemon.spawn(initdb.args(["--no-locale", "--no-sync"]));
         assert!(daemon.wait().success(), "initdb failed:\n{}", daemon.log());
@@ -105,12 +99,17 @@ impl Postgres {
             fs::set_permissions(&path, Permissions::from_mode(0o600)).expect("cannot hide a key");
             owner.give(&path);
         }
+        Self::serve(daemon, settings.iter().map(ToString::to_string).collect())
+    }
 
+    /// Starts a server on the data in `daemon`'s folder.
+    fn serve(daemon: Daemon, settings: Vec<String>) -> Self {
+        let mut server = Owner::choose().tool("postgres", daemon.folder());
         let port = Port::reserve();
         server.args(["-h", "127.0.0.1", "-k", "", "-p", &port.to_string()]);
         server.args(settings.iter().flat_map(|setting| ["-c", setting]));
         let url = format!("postgres://postgres@{}/postgres", port.address());
-        let mut started = Self { daemon, server, url, port };
+        let mut started = Self { daemon, server, settings, url, port };
         started.restart();
         started
     }
@@ -151,6 +150,15 @@ impl Owner {
 
     fn give(self, path: &Path) {
         chown(path, self.0, self.0).expect("cannot hand a file to the server's user");
+    }
+
+    /// One of PostgreSQL's programs, for the data in `folder`, which becomes the owner's.
+    fn tool(self, name: &str, folder: &Path) -> Command {
+        let initdb = Program::POSTGRES.path().canonicalize().expect("cannot resolve initdb");
+        self.give(folder);
+        let mut command = self.command(&initdb.with_file_name(name));
+        command.current_dir(folder).arg("-D").arg(folder.join("data"));
+        command
     }
 
     fn command(self, program: &Path) -> Command {

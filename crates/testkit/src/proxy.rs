@@ -17,7 +17,6 @@ use self::trap::{Action, Snare};
 #[derive(Debug)]
 pub struct Proxy {
     port: u16,
-    target: u16,
     switch: Arc<Switch>,
 }
 
@@ -27,7 +26,8 @@ impl Proxy {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("cannot listen");
         let port = listener.local_addr().expect("a listener has an address").port();
         let switch = Arc::<Switch>::default();
-        let proxy = Self { port, target, switch: Arc::clone(&switch) };
+        let proxy = Self { port, switch: Arc::clone(&switch) };
+        proxy.retarget(target);
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
                 let mut state = switch.state.lock();
@@ -35,6 +35,7 @@ impl Proxy {
                     Mode::Ended => return,
                     Mode::Cut => {}
                     Mode::Open | Mode::Hung => {
+                        let target = state.target;
                         state.connections.retain(|open| open.strong_count() > 0);
                         state.connections.extend(Connection::open(client, target, &switch).ok());
                     }
@@ -52,9 +53,14 @@ impl Proxy {
     /// `url`, which names the target's port, changed to go through the proxy.
     #[track_caller]
     pub fn reroute(&self, url: &str) -> String {
-        let target = format!(":{}", self.target);
-        assert!(url.contains(&target), "{url} does not name port {}", self.target);
+        let target = format!(":{}", self.switch.state.lock().target);
+        assert!(url.contains(&target), "{url} does not name the port {target}");
         url.replacen(&target, &format!(":{}", self.port), 1)
+    }
+
+    /// Passes new connections on to `target` instead. Those that are open stay where they are.
+    pub fn retarget(&self, target: u16) {
+        self.switch.state.lock().target = target;
     }
 
     /// Closes every connection, and each new one as it arrives.
@@ -109,6 +115,7 @@ struct Switch {
 #[derive(Debug, Default)]
 struct State {
     mode: Mode,
+    target: u16,
     connections: Vec<Weak<Connection>>,
     /// Traps whose pattern no client has sent yet.
     snares: Vec<Arc<Snare>>,

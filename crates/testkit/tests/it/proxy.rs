@@ -88,3 +88,15 @@ fn a_held_reply_arrives_on_release() {
     trap.release();
     assert_eq!(hear(&stream), "find promo");
 }
+
+#[test]
+fn only_new_connections_go_to_a_new_target() {
+    let ((proxy, first), (other, second)) = (echo(), echo());
+    let mut old = say(&proxy, "one\n");
+    assert_eq!(hear(&old), "one");
+    proxy.retarget(other.port());
+    old.write_all(b"two\n").unwrap();
+    assert_eq!([hear(&old), hear(&say(&proxy, "three\n"))], ["two", "three"]);
+    assert_eq!(first.try_iter().collect::<Vec<_>>(), ["one", "two"]);
+    assert_eq!(second.try_iter().collect::<Vec<_>>(), ["three"]);
+}

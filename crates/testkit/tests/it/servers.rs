@@ -5,7 +5,8 @@ use std::process::{Command, Stdio};
 use std::{env, io};
 
 use shorthop_testkit::{
-    Certificates, Port, Postgres, Program, Redis, TestDatabase, eventually, on_each_database,
+    Certificates, Port, Postgres, Program, Redis, Standby, TestDatabase, eventually,
+    on_each_database,
 };
 
 async fn starts_empty(db: TestDatabase) {
@@ -33,6 +34,24 @@ fn postgres_keeps_its_rows_and_its_tls_over_a_stop() {
     server.restart();
     assert_eq!(server.sql("TABLE kept"), [["7", ""]]);
     assert_eq!(server.sql("SHOW ssl"), [["on"]]);
+}
+
+#[test]
+fn a_promoted_standby_lacks_what_it_did_not_receive_and_can_have_a_standby_itself() {
+    let mut primary = Postgres::start();
+    primary.sql("CREATE TABLE kept AS SELECT 1 AS number");
+    let standby = Standby::of(&primary);
+    primary.sql("INSERT INTO kept VALUES (2)");
+    standby.catch_up(&primary);
+    standby.stop_receiving();
+    primary.sql("INSERT INTO kept VALUES (3)");
+    primary.stop();
+
+    let second = standby.promote();
+    let standby = Standby::of(&second);
+    second.sql("INSERT INTO kept VALUES (4)");
+    standby.catch_up(&second);
+    assert_eq!(standby.promote().sql("TABLE kept ORDER BY 1"), [["1"], ["2"], ["4"]]);
 }
 
 #[test]
