@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use shorthop_domain::{Actor, ApiKey, ErrorCode, Refusal, Scope, Scopes};
 use shorthop_ratelimit::Client;
+use shorthop_shares::Holder;
 use shorthop_storage::AccountRecord;
 
 use crate::Shortener;
@@ -88,6 +89,15 @@ impl Caller {
                 limited.map(|account| Client::account(account.id.0))
             }
             Credential::Operator => None,
+        }
+    }
+
+    /// Whose share of the queues it takes.
+    pub(crate) fn holder(&self) -> Holder {
+        match (self.credential, self.account()) {
+            (Credential::Address(address), _) => Holder::address(address),
+            (Credential::Key, Some(account)) => Holder::account(account.id.0),
+            _ => Holder::OPERATOR,
         }
     }
 

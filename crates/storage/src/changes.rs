@@ -25,13 +25,13 @@ pub enum Changes {
 impl Store {
     /// The position of the latest change.
     pub async fn change_position(&self) -> Result<i64> {
-        self.database.read(|db| Box::pin(counter(db, "changes"))).await
+        self.database.read_urgent(|db| Box::pin(counter(db, "changes"))).await
     }
 
     /// What changed after `position`, and the position to ask from next.
     pub async fn changes_since(&self, position: i64) -> Result<(Changes, i64)> {
         self.database
-            .read(move |db| {
+            .read_urgent(move |db| {
                 Box::pin(async move {
                     let latest = counter(db, "changes").await?;
                     if latest == position {

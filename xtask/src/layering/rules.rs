@@ -22,6 +22,7 @@ const OURS: Names = &["shorthop"];
 pub(super) const NEVER_USES: &[(&str, &[Names])] = &[
     ("domain", &[ASYNC, NETWORK, HTTP, SQL, OURS]),
     ("tls", &[HTTP, SQL, OURS]),
+    ("shares", &[NETWORK, HTTP, SQL, OURS]),
     ("storage", &[HTTP, CHECKS, PAGES, SERVICE, OPERATIONS, SURFACES]),
     ("ratelimit", &[HTTP, LINKS, SQL, CHECKS, PAGES, SERVICE, OPERATIONS, SURFACES]),
     ("expander", &[STORAGE, SQL, PAGES, SERVICE, OPERATIONS, SURFACES]),

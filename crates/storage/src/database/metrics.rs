@@ -9,7 +9,7 @@ use super::Database;
 impl Collector for Database {
     fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> std::fmt::Result {
         let (mut busy, mut idle, mut waiting, mut limit) = (0, 0, 0, 0);
-        for pool in [&self.readers].into_iter().chain(&self.sqlite_writer) {
+        for pool in [&self.readers].into_iter().chain(&self.urgent).chain(&self.sqlite_writer) {
             let status = pool.status();
             busy += status.size.saturating_sub(status.available);
             idle += status.available;

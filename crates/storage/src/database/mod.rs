@@ -26,6 +26,9 @@ use crate::error::{Error, Result};
 /// How long work waits for a free connection.
 const POOL_WAIT: Duration = Duration::from_secs(5);
 
+/// One for the change feed and readiness, and one for the links that visitors are waiting for.
+const KEPT_BACK: usize = 2;
+
 /// How many values one `IN (…)` list gets.
 pub(crate) const LIST_LENGTH: usize = 1000;
 
@@ -43,6 +46,8 @@ impl<T, F> Work<T> for F where
 #[derive(Clone, Debug)]
 pub(crate) struct Database {
     readers: Pool<Address>,
+    /// Kept back from the pool's size for [`Self::read_urgent`], unless there is only one.
+    urgent: Option<Pool<Address>>,
     /// SQLite has one writer at a time. Queueing for one connection is fair; its lock is not.
     sqlite_writer: Option<Pool<Address>>,
 }
@@ -60,7 +65,9 @@ impl Database {
             Address::Sqlite(_) => Some(pool(1, sqlite::LOCK_WAIT)?),
             Address::Postgres(_) => None,
         };
-        Ok(Self { readers: pool(pool_size, POOL_WAIT)?, sqlite_writer })
+        let kept_back = KEPT_BACK.min(pool_size / 2);
+        let urgent = (kept_back > 0).then(|| pool(kept_back, POOL_WAIT)).transpose()?;
+        Ok(Self { readers: pool(pool_size - kept_back, POOL_WAIT)?, urgent, sqlite_writer })
     }
 
     pub(crate) fn address(&self) -> &Address {
@@ -70,6 +77,11 @@ impl Database {
     /// Runs statements that each see the latest commit.
     pub(crate) async fn read<T: Send + 'static>(&self, work: impl Work<T>) -> Result<T> {
         run(&self.readers, Scope::Statements, work).await
+    }
+
+    /// [`Self::read`] for a quick query that must never wait behind other work.
+    pub(crate) async fn read_urgent<T: Send + 'static>(&self, work: impl Work<T>) -> Result<T> {
+        run(self.urgent.as_ref().unwrap_or(&self.readers), Scope::Statements, work).await
     }
 
     /// Runs statements that all see one moment.

@@ -44,7 +44,7 @@ impl Store {
         use links::{code_key, expires_at, id, options, url};
         let columns = (code_key, id, url, expires_at, options, is_held());
         let query = links::table.filter(one_of(code_key, &keys)).select(columns);
-        let rows: Vec<TargetRow> = self.database.read(move |db| db.load(query)).await?;
+        let rows: Vec<TargetRow> = self.database.read_urgent(move |db| db.load(query)).await?;
         Ok(rows.into_iter().map(Target::from).collect())
     }
 }
