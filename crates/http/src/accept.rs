@@ -3,12 +3,14 @@
 use std::convert::Infallible;
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::time::{MissedTickBehavior, interval, sleep};
 
 use crate::Error;
 use crate::exchange::App;
@@ -18,6 +20,13 @@ use crate::throttle::Throttle;
 
 const BACKLOG: u32 = 4_096;
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(10);
+
+/// Freeing memory visits every connection, so it is not done more often than this.
+const FREE_MEMORY_EVERY: Duration = Duration::from_millis(20);
+
+/// What the kernel keeps of a reply that it cannot send yet. Its default is megabytes.
+#[cfg(target_os = "linux")]
+const UNSENT_IN_KERNEL: u32 = 64 * 1024;
 
 pub(crate) struct Listener {
     socket: TcpListener,
@@ -29,6 +38,9 @@ impl Listener {
         let listen = || {
             let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
             socket.set_reuseaddr(true)?;
+            // Accepted connections inherit it, and work without it.
+            #[cfg(target_os = "linux")]
+            let _ = socket2::SockRef::from(&socket).set_tcp_notsent_lowat(UNSENT_IN_KERNEL);
             socket.bind(address)?;
             let socket = socket.listen(BACKLOG)?;
             Ok(Self { address: socket.local_addr()?, socket })
@@ -46,7 +58,7 @@ impl Listener {
         tokio::select! {
             biased;
             () = shutdown => {}
-            never = self.accept(&mut open, &app) => match never {},
+            never = self.accept(&shared, &mut open, &app) => match never {},
         }
         shared.keep_alive.store(false, Relaxed);
         if let Err(error) = self.close(&mut open, &app) {
@@ -55,11 +67,28 @@ impl Listener {
         open.drain().await;
     }
 
-    async fn accept(&self, open: &mut OpenConnections, app: &impl App) -> Infallible {
+    async fn accept(
+        &self,
+        shared: &Shared,
+        open: &mut OpenConnections,
+        app: &impl App,
+    ) -> Infallible {
         let error_log = Throttle::new(1);
+        let mut reply_deadlines = interval(shared.deadlines.reply.max(FREE_MEMORY_EVERY));
+        reply_deadlines.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut too_full = pin!(shared.memory.exceeded_after(Duration::ZERO));
         loop {
             let accepted = tokio::select! {
                 biased;
+                () = &mut too_full => {
+                    open.free_memory();
+                    too_full.set(shared.memory.exceeded_after(FREE_MEMORY_EVERY));
+                    continue;
+                }
+                _ = reply_deadlines.tick() => {
+                    open.close_unread();
+                    continue;
+                }
                 Some(()) = open.reap() => continue,
                 accepted = self.socket.accept() => accepted,
             };
@@ -76,7 +105,7 @@ impl Listener {
                     if matches!(Errno::from_io_error(&error), Some(Errno::MFILE | Errno::NFILE)) {
                         open.evict();
                     }
-                    tokio::time::sleep(PAUSE_AFTER_ERROR).await;
+                    sleep(PAUSE_AFTER_ERROR).await;
                 }
             }
         }

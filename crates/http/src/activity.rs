@@ -76,11 +76,6 @@ impl Count {
         Counted(self)
     }
 
-    pub(crate) fn enter_below(&self, limit: usize) -> Option<Counted<'_>> {
-        let increment = |count| (count < limit).then_some(count + 1);
-        self.0.try_update(Relaxed, Relaxed, increment).ok().map(|_| Counted(self))
-    }
-
     fn get(&self) -> usize {
         self.0.load(Relaxed)
     }

@@ -6,22 +6,29 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
+use http::Request;
+use hyper::body::Incoming;
 use hyper::server::conn::{http1, http2};
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
+use tokio_util::io::InspectReader;
 
 use crate::activity::Activity;
 use crate::exchange::{App, respond};
+use crate::frames::Frames;
+use crate::memory::{Footprint, HTTP2_BYTES, TLS_BYTES};
+use crate::run_to_end::RunToEnd;
 use crate::shared::Shared;
 use crate::socket::Socket;
 use crate::tls::{ALPN_HTTP2, Tls};
 
 /// Room for a query with a URL of 4,096 four-byte characters, all percent-encoded.
 const MAX_HEAD_BYTES: u32 = 65_536;
-const MAX_HTTP2_STREAMS: u32 = 100;
+pub(crate) const MAX_HTTP2_STREAMS: u32 = 100;
 const HTTP2_WINDOW_BYTES: u32 = 128 * 1024;
 
 /// How long a closing connection may take to flush, or to have its GOAWAY acknowledged.
@@ -34,15 +41,23 @@ pub(crate) struct Connection {
     pub(crate) shared: Arc<Shared>,
     pub(crate) peer: IpAddr,
     pub(crate) activity: Activity,
+    pub(crate) footprint: Arc<Footprint>,
     pub(crate) has_unread_body: AtomicBool,
 }
 
 impl Connection {
     pub(crate) fn new(shared: Arc<Shared>, peer: IpAddr) -> Self {
-        Self { shared, peer, activity: Activity::new(), has_unread_body: AtomicBool::new(false) }
+        Self {
+            footprint: Footprint::new(Arc::clone(&shared.memory)),
+            shared,
+            peer,
+            activity: Activity::new(),
+            has_unread_body: AtomicBool::new(false),
+        }
     }
 
-    pub(crate) async fn run(self: Arc<Self>, mut socket: Socket, app: impl App, stop: Stop) {
+    pub(crate) async fn run(self: Arc<Self>, stream: TcpStream, app: impl App, stop: Stop) {
+        let mut socket = Socket::new(stream, &self.footprint, self.shared.tls.is_some());
         let result = match &self.shared.tls {
             None => self.http1(&mut socket, app, stop).await,
             // Boxed so that cleartext connections do not carry room for TLS and HTTP/2.
@@ -55,10 +70,11 @@ impl Connection {
     async fn https(
         self: &Arc<Self>,
         tls: &Tls,
-        socket: &mut Socket,
+        socket: &mut Socket<'_>,
         app: impl App,
         mut stop: Stop,
     ) -> hyper::Result<()> {
+        self.footprint.add(TLS_BYTES);
         let handshake = timeout(self.shared.deadlines.handshake, tls.acceptor().accept(socket));
         let handshake = tokio::select! {
             biased;
@@ -97,7 +113,22 @@ impl Connection {
         app: impl App,
         stop: Stop,
     ) -> hyper::Result<()> {
-        let service = service_fn(|request| respond(Arc::clone(self), app.clone(), request));
+        self.footprint.add(HTTP2_BYTES);
+        let mut frames = Frames::new();
+        let stream = InspectReader::new(stream, |bytes| {
+            if frames.begins_split_head(bytes) {
+                self.footprint.note_split_head();
+            }
+        });
+        let service = service_fn(|request: Request<Incoming>| {
+            let path = request.uri().path_and_query().map_or("", |path| path.as_str());
+            let stream = self.footprint.open_stream(request.headers(), path);
+            let response = respond(Arc::clone(self), app.clone(), request);
+            RunToEnd::new(async move {
+                let _stream = stream;
+                response.await
+            })
+        });
         let protocol = http2::Builder::new(TokioExecutor::new())
             .max_header_list_size(MAX_HEAD_BYTES)
             .max_concurrent_streams(MAX_HTTP2_STREAMS)

@@ -14,6 +14,8 @@ pub struct Deadlines {
     pub body: Duration,
     /// For the service's answer: 65 s.
     pub request: Duration,
+    /// For the client to take another 16 KiB of a response: 20 s. It may get up to twice that.
+    pub reply: Duration,
     /// For the client to take a response and send the whole head of its next request: 75 s.
     /// Load balancers reuse a connection for 60 s, and must be the side that closes it.
     pub idle: Duration,
@@ -30,6 +32,7 @@ impl Default for Deadlines {
             headers: Duration::from_secs(10),
             body: Duration::from_secs(10),
             request: Duration::from_secs(65),
+            reply: Duration::from_secs(20),
             idle: Duration::from_secs(75),
             grace: Duration::from_millis(250),
             drain: Duration::from_secs(5),

@@ -10,17 +10,19 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::future::poll_immediate;
-use http::header::{CONNECTION, CONTENT_LENGTH, RETRY_AFTER};
+use http::header::{CONNECTION, CONTENT_LENGTH, HOST, RETRY_AFTER};
 use http::{HeaderName, HeaderValue, Method, Request, StatusCode, Version};
 use http_body::Body as _;
+use http_body_util::Full;
 use hyper::body::Incoming;
+use shorthop_shares::Holder;
 use tokio::time::{Instant, timeout};
 use tower::{Service, ServiceExt};
 
 use crate::body::read_within;
 use crate::connection::Connection;
 use crate::shared::Shared;
-use crate::{BodyError, Cause, RequestBody, Response, Route, json_error};
+use crate::{BodyError, Cause, MAX_BODY_BYTES, RequestBody, Response, Route, json_error};
 
 const X_REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 
@@ -48,9 +50,10 @@ pub(crate) async fn respond(
     app: impl App,
     mut request: Request<Incoming>,
 ) -> Result<Response, Infallible> {
-    let Connection { shared, activity, peer, .. } = &*connection;
+    let Connection { shared, activity, footprint, peer, .. } = &*connection;
     let started = Instant::now();
     activity.progress(started);
+    footprint.note_request();
 
     let client = shared.trusted_proxies.client(*peer, &shared.client_ip_header, request.headers());
     request.extensions_mut().insert(client);
@@ -58,15 +61,16 @@ pub(crate) async fn respond(
     let is_head = request.method() == Method::HEAD;
     let decoration = shared.decorate_refusal.map(|decorate| (decorate, request.uri().clone()));
 
-    let body = if request.body().is_end_stream() {
-        Ok(Ok(Bytes::new()))
-    } else {
-        receive(&connection, request.body_mut()).await
-    };
+    let has_body = !request.body().is_end_stream();
+    let _body_charge = has_body.then(|| footprint.charge(expected_size(request.body())));
+    let body =
+        if has_body { receive(&connection, request.body_mut()).await } else { Ok(Bytes::new()) };
     let _serving = activity.serving.enter();
-    let outcome = match body {
-        Ok(body) => call(shared, app, request.map(|_| RequestBody::new(body))).await,
-        Err(refusal) => Err(refusal),
+    let outcome = if names_its_host(&request) {
+        let request = request.map(|_| RequestBody::new(body));
+        call(shared, Holder::address(client.address()), app, request).await
+    } else {
+        Err(Refusal::NoHost)
     };
     let mut response = outcome.unwrap_or_else(|refusal| {
         let mut response = refusal.into_response(shared);
@@ -85,43 +89,57 @@ pub(crate) async fn respond(
     let finished = Instant::now();
     activity.progress(finished);
     record(shared, &mut response, finished - started);
+    let body = std::mem::take(response.body_mut()).into_inner().unwrap_or_default();
+    *response.body_mut() = Full::new(footprint.note_reply(response.headers(), body));
     Ok(response)
 }
 
 /// Why the server answers in place of the service.
 enum Refusal {
+    NoHost,
     Shed,
     TimedOut,
     Panicked,
 }
 
+fn expected_size(body: &Incoming) -> usize {
+    body.size_hint().upper().map_or(MAX_BODY_BYTES, |size| size.min(MAX_BODY_BYTES as u64) as usize)
+}
+
 /// A body that cannot be read is no refusal: the service words that error.
-async fn receive(
-    connection: &Connection,
-    body: &mut Incoming,
-) -> Result<Result<Bytes, BodyError>, Refusal> {
+async fn receive(connection: &Connection, body: &mut Incoming) -> Result<Bytes, BodyError> {
     let Connection { shared, activity, has_unread_body, .. } = connection;
     has_unread_body.store(true, Relaxed);
-    // One body for each allowed connection: only HTTP/2 streams can add up to more.
-    let _slot = shared.receiving.enter_below(shared.max_connections + 1).ok_or(Refusal::Shed)?;
     let _receiving = activity.receiving.enter();
     let received = read_within(body, shared.deadlines.body).await;
     has_unread_body.store(received.is_err(), Relaxed);
-    Ok(received)
+    received
+}
+
+/// HTTP/1.1 demands one `Host`, and no version allows two.
+fn names_its_host(request: &Request<Incoming>) -> bool {
+    let hosts = request.headers().get_all(HOST).iter().count();
+    hosts == 1 || (hosts == 0 && request.version() != Version::HTTP_11)
 }
 
 async fn call(
     shared: &Shared,
+    holder: Holder,
     app: impl App,
     request: Request<RequestBody>,
 ) -> Result<Response, Refusal> {
-    let _slot = shared.serving.enter_below(shared.max_requests).ok_or(Refusal::Shed)?;
+    if !shared.serving.has_room_for(holder) {
+        return Err(Refusal::Shed);
+    }
     // `oneshot` calls the service when first polled, so a panic in `call` is caught too.
     let mut answer = pin!(AssertUnwindSafe(app.oneshot(request)).catch_unwind());
-    // Most answers are ready at once, and need no timer.
+    // Most answers are ready at once, and need no place and no timer.
     let answer = match poll_immediate(&mut answer).await {
         Some(answer) => answer,
-        None => timeout(shared.deadlines.request, answer).await.map_err(|_| Refusal::TimedOut)?,
+        None => {
+            let _place = shared.serving.take(holder);
+            timeout(shared.deadlines.request, answer).await.map_err(|_| Refusal::TimedOut)?
+        }
     };
     let Ok(response) = answer.map_err(|_| Refusal::Panicked)?;
     Ok(response)
@@ -135,6 +153,11 @@ impl Refusal {
             response
         };
         let (mut response, route, cause) = match self {
+            Self::NoHost => {
+                let message = "An HTTP/1.1 request needs exactly one Host header.";
+                let response = json_error(StatusCode::BAD_REQUEST, "invalid_parameter", message);
+                (response, "no_host", "the request has no Host, or several")
+            }
             Self::Shed => {
                 shared.metrics.shed_requests.inc();
                 let response = overloaded("The server is busy. Try again shortly.");

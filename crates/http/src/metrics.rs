@@ -12,6 +12,7 @@ use prometheus_client::metrics::{MetricType, counter::Counter, gauge::Gauge};
 use prometheus_client::registry::{Registry, Unit};
 
 use crate::Route;
+use crate::memory::Memory;
 
 /// Distinct pairs of route and status. Any further ones are counted together.
 const MAX_SERIES: usize = 512;
@@ -46,9 +47,10 @@ pub(crate) struct Metrics {
 }
 
 impl Metrics {
-    pub(crate) fn register(&self, registry: &mut Registry) {
+    pub(crate) fn register(&self, registry: &mut Registry, memory: &Arc<Memory>) {
         let registry = registry.sub_registry_with_prefix("http");
         registry.register_collector(Box::new(Arc::clone(&self.requests)));
+        registry.register_collector(Box::new(MemoryGauge(Arc::clone(memory))));
         registry.register(
             "shed_requests",
             "Requests refused because too many were in progress",
@@ -57,9 +59,21 @@ impl Metrics {
         registry.register("open_connections", "Open connections", self.open_connections.clone());
         registry.register(
             "evicted_connections",
-            "Waiting connections closed to make room for new ones",
+            "Connections closed to make room, or because their replies were not read",
             self.evicted_connections.clone(),
         );
+    }
+}
+
+#[derive(Debug)]
+struct MemoryGauge(Arc<Memory>);
+
+impl Collector for MemoryGauge {
+    fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> fmt::Result {
+        let help = "The memory that connections are reckoned to hold.";
+        encoder
+            .encode_descriptor("connection_bytes", help, None, MetricType::Gauge)?
+            .encode_gauge(&(self.0.used() as i64))
     }
 }
 

@@ -1,23 +1,24 @@
-//! The set of open connections: keeping it under the cap, and draining it.
+//! The set of open connections: keeping it within its bounds, and draining it.
 
-use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use shorthop_shares::Holder;
 use tokio::net::TcpStream;
 use tokio::sync::oneshot;
 use tokio::task::{self, AbortHandle, JoinSet};
 use tokio::time::{Instant, timeout};
 
 use crate::connection::Connection;
+use crate::eviction::{self, Candidate};
 use crate::exchange::App;
+use crate::memory::Footprint;
 use crate::shared::Shared;
-use crate::socket::Socket;
 
-/// A client that has had less time than this to make its move is never evicted.
+/// A client that has had less time than this to make its move is not evicted for a new connection.
 const FAIR_WAIT: Duration = Duration::from_millis(50);
 
 /// Finding the longest-waiting connections visits all of them, so one in this many goes at once.
@@ -33,6 +34,8 @@ pub(crate) struct OpenConnections {
 struct Handle {
     connection: Arc<Connection>,
     task: AbortHandle,
+    /// How far its replies had got at the last look, if some were unsent.
+    delivery: Option<usize>,
     /// Dropping this asks the connection to close once its requests are answered.
     _stop: oneshot::Sender<()>,
 }
@@ -45,8 +48,8 @@ impl OpenConnections {
     pub(crate) fn spawn(&mut self, stream: TcpStream, peer: SocketAddr, app: impl App) {
         let connection = Arc::new(Connection::new(Arc::clone(&self.shared), peer.ip()));
         let (_stop, stop) = oneshot::channel();
-        let task = self.tasks.spawn(Arc::clone(&connection).run(Socket::new(stream), app, stop));
-        self.handles.insert(task.id(), Handle { connection, task, _stop });
+        let task = self.tasks.spawn(Arc::clone(&connection).run(stream, app, stop));
+        self.handles.insert(task.id(), Handle { connection, task, delivery: None, _stop });
         self.shared.metrics.open_connections.inc();
     }
 
@@ -71,23 +74,55 @@ impl OpenConnections {
         }
     }
 
-    /// Closes the connections whose clients have kept them waiting longest, and says how many.
+    /// Closes some of the connections that are waiting for their clients, and says how many.
     pub(crate) fn evict(&mut self) -> usize {
-        let now = Instant::now();
-        let mut waiting: Vec<_> = (self.handles.iter())
-            .map(|(&id, handle)| (handle.connection.activity.waited(now), id))
-            .filter(|&(waited, _)| waited >= FAIR_WAIT)
-            .collect();
-        let batch = self.handles.len().div_ceil(EVICTION_SHARE);
-        if waiting.len() > batch {
-            waiting.select_nth_unstable_by_key(batch, |&(waited, _)| Reverse(waited));
-            waiting.truncate(batch);
+        let mut waiting = self.candidates(|_| 1);
+        waiting.retain(|candidate| !candidate.waited.is_zero());
+        let mut chosen = eviction::choose(waiting, self.handles.len().div_ceil(EVICTION_SHARE));
+        // Not before choosing, or a client that keeps reconnecting would push out everyone else.
+        chosen.retain(|candidate| candidate.waited >= FAIR_WAIT);
+        self.close(chosen.into_iter().map(|candidate| candidate.id).collect())
+    }
+
+    /// Closes connections until the rest are a little under the budget for memory.
+    pub(crate) fn free_memory(&mut self) {
+        let (budget, open) = (self.shared.memory.budget, self.candidates(Footprint::bytes));
+        // Not the running total, which still has the connections that were closed a moment ago.
+        let used: usize = open.iter().map(|candidate| candidate.size).sum();
+        if used > budget {
+            let chosen = eviction::choose(open, used - budget + budget / EVICTION_SHARE);
+            self.close(chosen.into_iter().map(|candidate| candidate.id).collect());
         }
-        for handle in waiting.iter().filter_map(|(_, id)| self.handles.remove(id)) {
+    }
+
+    /// Closes the connections whose clients have taken next to nothing of a reply since the last call.
+    pub(crate) fn close_unread(&mut self) {
+        let stalled = self.handles.iter_mut().filter_map(|(&id, handle)| {
+            let now = handle.connection.footprint.delivery();
+            let before = std::mem::replace(&mut handle.delivery, now);
+            (now? - before? < Footprint::STEP).then_some(id)
+        });
+        let stalled = stalled.collect();
+        self.close(stalled);
+    }
+
+    fn candidates(&self, size: impl Fn(&Footprint) -> usize) -> Vec<Candidate<task::Id>> {
+        let now = Instant::now();
+        let describe = |(&id, Handle { connection, .. }): (&task::Id, &Handle)| Candidate {
+            id,
+            holder: Holder::address(connection.peer),
+            size: size(&connection.footprint),
+            waited: connection.activity.waited(now),
+        };
+        self.handles.iter().map(describe).collect()
+    }
+
+    fn close(&mut self, ids: Vec<task::Id>) -> usize {
+        for handle in ids.iter().filter_map(|id| self.handles.remove(id)) {
             handle.task.abort();
             self.shared.metrics.evicted_connections.inc();
         }
-        waiting.len()
+        ids.len()
     }
 
     /// Answers what has been asked, and closes everything by the drain deadline.

@@ -39,7 +39,7 @@ impl Server {
         }
         shared.max_connections = open_files::make_room_for(settings.max_connections);
         let mut registry = Registry::with_prefix("shorthop");
-        shared.metrics.register(&mut registry);
+        shared.metrics.register(&mut registry, &shared.memory);
         Ok(Self {
             hangups: signal(SignalKind::hangup()).map_err(Error::Signal)?,
             listener: Listener::bind("--listen", listen)?,

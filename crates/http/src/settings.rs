@@ -43,7 +43,7 @@ pub struct ServerSettings {
     #[arg(default_value_t = MAX_CONNECTIONS, value_parser = count())]
     pub(crate) max_connections: usize,
 
-    /// Requests in progress, beyond which new ones are answered with 503
+    /// Requests in progress, beyond which new ones are answered with 503; one client gets half
     #[arg(long, env = "SHORTHOP_MAX_REQUESTS", value_name = "COUNT")]
     #[arg(default_value_t = MAX_REQUESTS, value_parser = count())]
     pub(crate) max_requests: usize,

@@ -1,10 +1,12 @@
 //! What all connections of one listener have in common.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use http::{HeaderMap, HeaderName};
+use shorthop_shares::Shares;
 
-use crate::activity::Count;
+use crate::memory::Memory;
 use crate::metrics::Metrics;
 use crate::proxies::TrustedProxies;
 use crate::request_id::RequestIds;
@@ -18,12 +20,10 @@ pub(crate) struct Shared {
     pub(crate) trusted_proxies: TrustedProxies,
     pub(crate) client_ip_header: HeaderName,
     pub(crate) max_connections: usize,
-    pub(crate) max_requests: usize,
     pub(crate) decorate_refusal: Option<fn(&str, &mut HeaderMap)>,
-    /// Requests whose bodies are still arriving.
-    pub(crate) receiving: Count,
-    /// Requests that the service is working on.
-    pub(crate) serving: Count,
+    pub(crate) memory: Arc<Memory>,
+    /// Requests that the service did not answer at once.
+    pub(crate) serving: Shares,
     /// Cleared to make each HTTP/1 response the last of its connection.
     pub(crate) keep_alive: AtomicBool,
     pub(crate) request_ids: RequestIds,
@@ -39,10 +39,9 @@ impl Shared {
             trusted_proxies: settings.trusted_proxies.clone(),
             client_ip_header: settings.client_ip_header.clone(),
             max_connections: settings.max_connections,
-            max_requests: settings.max_requests,
             decorate_refusal: None,
-            receiving: Count::default(),
-            serving: Count::default(),
+            memory: Memory::for_connections(settings.max_connections),
+            serving: Shares::new(settings.max_requests),
             keep_alive: AtomicBool::new(true),
             request_ids: RequestIds::new(),
             metrics: Metrics::default(),

@@ -72,6 +72,7 @@ async fn answer(gate: &Gate, request: Request<RequestBody>) -> Response {
             text("thawed".into())
         }
         "/huge" => Response::new(vec![b'x'; 64 << 20].into()),
+        "/page" => Response::new(vec![b'x'; 65_536].into()),
         "/panic/future" => {
             tokio::task::yield_now().await;
             panic!("cannot serve {}", request.uri())

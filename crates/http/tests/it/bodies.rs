@@ -13,11 +13,14 @@ use crate::running::{Running, SOON};
 use crate::wire::{GET, HALF_A_POST};
 
 fn sized(length: usize) -> String {
-    format!("POST /echo HTTP/1.1\r\ncontent-length: {length}\r\n\r\n{}", "x".repeat(length))
+    format!(
+        "POST /echo HTTP/1.1\r\nhost: a\r\ncontent-length: {length}\r\n\r\n{}",
+        "x".repeat(length)
+    )
 }
 
 fn chunked(length: usize) -> String {
-    let head = "POST /echo HTTP/1.1\r\ntransfer-encoding: chunked\r\n\r\n";
+    let head = "POST /echo HTTP/1.1\r\nhost: a\r\ntransfer-encoding: chunked\r\n\r\n";
     format!("{head}1\r\nx\r\n{:x}\r\n{}\r\n0\r\n\r\n", length - 1, "x".repeat(length - 1))
 }
 
@@ -42,8 +45,9 @@ fn a_client_that_sends_everything_before_reading_gets_the_refusal() {
 #[test]
 fn a_declared_excess_is_refused_unsent_and_the_linger_is_bounded() {
     let server = Running::start(&[]);
-    let mut wire =
-        server.send("POST /echo HTTP/1.1\r\nexpect: 100-continue\r\ncontent-length: 65537\r\n\r\n");
+    let mut wire = server.send(
+        "POST /echo HTTP/1.1\r\nhost: a\r\nexpect: 100-continue\r\ncontent-length: 65537\r\n\r\n",
+    );
     wire.expect(413);
     server.wait_for_connections(0);
 }

@@ -10,7 +10,7 @@ use crate::running::Running;
 
 /// What the service learns from a request with these header lines.
 fn seen(server: &Running, lines: impl AsRef<[u8]>) -> String {
-    let request = [b"GET /client HTTP/1.1\r\n", lines.as_ref(), b"\r\n\r\n"].concat();
+    let request = [b"GET /client HTTP/1.1\r\nhost: a\r\n", lines.as_ref(), b"\r\n\r\n"].concat();
     server.send(request).expect(200).lines().last().unwrap().to_owned()
 }
 

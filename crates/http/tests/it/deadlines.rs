@@ -9,7 +9,7 @@ use crate::wire::{GET, HALF_A_POST, HOLD, Wire};
 
 /// Sends a header a byte at a time, until the server hangs up.
 fn dribble(wire: &mut Wire) {
-    wire.send("GET / HTTP/1.1\r\nx-slow: ");
+    wire.send("GET / HTTP/1.1\r\nhost: a\r\nx-slow: ");
     eventually("the server hangs up", || wire.stream().write_all(b"a").is_err());
 }
 
@@ -51,7 +51,7 @@ fn a_connection_with_a_request_under_way_is_not_idle() {
 #[test]
 fn a_client_that_stops_reading_is_dropped() {
     let server = Running::start_with(&[], |server| server.deadlines().idle = SOON * 5);
-    let wire = server.send("GET /huge HTTP/1.1\r\n\r\n");
+    let wire = server.send("GET /huge HTTP/1.1\r\nhost: a\r\n\r\n");
     wire.stream().read_exact(&mut [0]).unwrap();
     server.wait_for_connections(0);
 }

@@ -1,7 +1,9 @@
 //! HTTP/2 keeps the promises of HTTP/1.
 
+use shorthop_testkit::eventually_async;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
+use crate::frames::{self, END_HEADERS, END_STREAM, RESET};
 use crate::running::SOON;
 use crate::secure::{Http2, certificates, connect, start};
 
@@ -63,7 +65,7 @@ async fn streams_are_limited_and_a_silent_client_does_not_hold_up_a_stop() {
 #[tokio::test(flavor = "multi_thread")]
 async fn streams_count_towards_the_request_limit_and_finish_in_a_drain() {
     let issued = certificates();
-    let mut server = start(&issued, &["--max-requests", "2"], |_| {});
+    let mut server = start(&issued, &["--max-requests", "4"], |_| {});
     let mut client = Http2::connect(&server, &issued).await;
     let held = [client.send("GET", "/hold", b""), client.send("GET", "/hold", b"")];
     server.gate.wait_for(2);
@@ -86,4 +88,22 @@ async fn an_idle_connection_is_closed_politely() {
     let mut client = Http2::connect(&server, &issued).await;
     assert_eq!(client.send("GET", "/", b"").await.status(), 200);
     tokio::time::timeout(SOON * 600, client.connection).await.unwrap().unwrap().unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_stream_that_is_reset_keeps_its_place_until_its_work_is_done() {
+    let issued = certificates();
+    let server = start(&issued, &["--max-requests", "2"], |_| {});
+    let mut stream = connect(&server, &issued, &["h2"]).await.unwrap();
+    let request = frames::requests("GET", "/hold", 1, END_HEADERS | END_STREAM);
+    stream.write_all(&[OPENING, &request].concat()).await.unwrap();
+    server.gate.wait_for(1);
+    stream.write_all(&frames::frame(RESET, 0, 1, &[0, 0, 0, 8])).await.unwrap();
+    stream.shutdown().await.unwrap();
+    server.wait_for_connections(0);
+
+    assert_eq!(Http2::connect(&server, &issued).await.send("GET", "/", b"").await.status(), 503);
+    server.gate.open();
+    let mut client = Http2::connect(&server, &issued).await;
+    eventually_async("room", async || client.send("GET", "/", b"").await.status() == 200).await;
 }

@@ -14,10 +14,10 @@ use crate::wire::{GET, HALF_A_POST, HOLD};
 fn requests_past_the_limit_are_shed_until_there_is_room() {
     let server = Running::start(&["--max-requests", "2"]);
     let mut client = server.client();
-    let mut first = server.send(HOLD);
+    let mut first = server.send_from(2, HOLD);
     server.gate.wait_for(1);
     assert_eq!(client.get("/").status, 200);
-    let mut second = server.send(HOLD);
+    let mut second = server.send_from(3, HOLD);
     server.gate.wait_for(2);
 
     let shed = client.get("/");
@@ -32,10 +32,33 @@ fn requests_past_the_limit_are_shed_until_there_is_room() {
 }
 
 #[test]
+fn one_client_gets_half_of_the_requests_in_progress() {
+    let server = Running::start(&["--max-requests", "8"]);
+    let _held: Vec<_> = (0..4).map(|_| server.send(HOLD)).collect();
+    server.gate.wait_for(4);
+    server.send(HOLD).expect(503);
+    server.send_from(2, GET).expect(200);
+    let _others = [server.send_from(2, HOLD), server.send_from(2, HOLD), server.send_from(3, HOLD)];
+    server.gate.wait_for(7);
+}
+
+#[test]
+fn a_client_with_most_of_the_connections_makes_room_from_its_own() {
+    let server = Running::start(&["--max-connections", "20"]);
+    let mut stalest = server.send_from(2, GET);
+    stalest.expect(200);
+    let mut crowd: Vec<_> = (0..60).map(|_| server.send("")).collect();
+    crowd[..30].iter_mut().for_each(|wire| wire.expect_close());
+    stalest.send(GET);
+    stalest.expect(200);
+}
+
+#[test]
 fn slow_bodies_do_not_use_up_the_request_limit() {
     let server = Running::start(&["--max-requests", "1"]);
-    let mut slow =
-        server.send("POST /echo HTTP/1.1\r\nexpect: 100-continue\r\ncontent-length: 2\r\n\r\n");
+    let mut slow = server.send(
+        "POST /echo HTTP/1.1\r\nhost: a\r\nexpect: 100-continue\r\ncontent-length: 2\r\n\r\n",
+    );
     slow.expect(100);
     server.send(GET).expect(200);
     slow.send("ab");
@@ -107,7 +130,7 @@ fn out_of_descriptors_a_waiting_connection_makes_room() {
         let mut idle = server.send(GET);
         idle.expect(200);
         // Frozen, the server cannot take the one descriptor that is freed for the next client.
-        let mut freezer = server.send("GET /freeze HTTP/1.1\r\n\r\n");
+        let mut freezer = server.send("GET /freeze HTTP/1.1\r\nhost: a\r\n\r\n");
         server.gate.wait_for(1);
         let mut files: Vec<_> = iter::from_fn(|| File::open("/dev/null").ok()).collect();
         files.pop();

@@ -32,7 +32,7 @@ fn an_error_is_uncacheable_json_without_its_cause() {
 fn a_panic_costs_one_request() {
     let server = Running::start(&["--max-requests", "1"]);
     for path in ["/panic/call", "/panic/future"] {
-        let mut wire = server.send(format!("GET {path} HTTP/1.1\r\n\r\n{GET}"));
+        let mut wire = server.send(format!("GET {path} HTTP/1.1\r\nhost: a\r\n\r\n{GET}"));
         assert!(wire.expect(500).contains(r#""code":"internal""#));
         wire.expect(200);
     }
@@ -55,7 +55,8 @@ fn only_the_servers_own_refusals_are_decorated() {
 #[test]
 fn a_head_may_take_64_kib() {
     let server = Running::start(&[]);
-    let head = |length: usize| format!("GET /?{} HTTP/1.1\r\n\r\n", "a".repeat(length - 19));
+    let head =
+        |length: usize| format!("GET /?{} HTTP/1.1\r\nhost: a\r\n\r\n", "a".repeat(length - 28));
     assert_eq!(head(65_536).len(), 65_536);
     server.send(head(65_536)).expect(200);
     server.send(head(65_537)).expect(431);
@@ -65,7 +66,7 @@ fn a_head_may_take_64_kib() {
 #[test]
 fn a_response_to_head_has_a_length_and_no_body() {
     let server = Running::start(&[]);
-    let wire = server.send("HEAD / HTTP/1.1\r\nconnection: close\r\n\r\n");
+    let wire = server.send("HEAD / HTTP/1.1\r\nhost: a\r\nconnection: close\r\n\r\n");
     let text = std::io::read_to_string(wire.stream()).unwrap();
     assert!(text.contains("content-length: 5\r\n") && text.ends_with("\r\n\r\n"), "{text}");
 }
@@ -86,4 +87,17 @@ fn cleartext_is_http1_only() {
     server.send("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n").expect_close();
     server.send("not a request\r\n\r\n").expect(400);
     server.send("GET / HTTP/1.0\r\n\r\n").expect(200);
+}
+
+#[test]
+fn http_1_1_needs_one_host_and_no_version_takes_two() {
+    let server = Running::start(&[]);
+    for (version, hosts, status) in
+        [("1.1", 0, 400), ("1.1", 2, 400), ("1.0", 0, 200), ("1.0", 2, 400)]
+    {
+        let reply = server
+            .send(format!("GET / HTTP/{version}\r\n{}\r\n", "host: a\r\n".repeat(hosts)))
+            .expect(status);
+        assert_eq!(reply.contains("Host header"), status == 400);
+    }
 }

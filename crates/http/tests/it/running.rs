@@ -12,7 +12,7 @@ use tokio::runtime::Builder;
 use tokio::sync::oneshot;
 
 use crate::app::{self, Gate};
-use crate::wire::Wire;
+use crate::wire::{Wire, connect_from};
 
 /// A deadline that the test means to reach.
 pub(crate) const SOON: Duration = Duration::from_millis(100);
@@ -44,6 +44,7 @@ impl Running {
             let limits = server.deadlines();
             (limits.handshake, limits.headers, limits.body) = (NEVER, NEVER, NEVER);
             (limits.request, limits.idle, limits.drain) = (NEVER, NEVER, NEVER);
+            limits.reply = NEVER;
             prepare(&mut server);
             bound.send((server.local_addr(), server.metrics_addr().unwrap())).unwrap();
             let app = tower::service_fn(move |request| app::call(Arc::clone(&app_gate), request));
@@ -62,6 +63,13 @@ impl Running {
     /// A new connection on which `bytes` have been sent.
     pub(crate) fn send(&self, bytes: impl AsRef<[u8]>) -> Wire {
         let mut wire = Wire::connect(self.address);
+        wire.send(bytes);
+        wire
+    }
+
+    /// The same from another client, at 127.0.0.`host`.
+    pub(crate) fn send_from(&self, host: u8, bytes: impl AsRef<[u8]>) -> Wire {
+        let mut wire = Wire::over(connect_from(host, self.address));
         wire.send(bytes);
         wire
     }

@@ -14,6 +14,7 @@ use tokio::task::JoinHandle;
 use tokio_rustls::{TlsConnector, client::TlsStream};
 
 use crate::running::Running;
+use crate::wire::connect_from;
 
 pub(crate) fn certificates() -> Certificates {
     Certificates::new(&["localhost"])
@@ -31,10 +32,17 @@ pub(crate) async fn connect(
     issued: &Certificates,
     protocols: &[&str],
 ) -> io::Result<TlsStream<TcpStream>> {
+    shake_hands(TcpStream::connect(server.address).await?, issued, protocols).await
+}
+
+async fn shake_hands(
+    stream: TcpStream,
+    issued: &Certificates,
+    protocols: &[&str],
+) -> io::Result<TlsStream<TcpStream>> {
     let roots = shorthop_tls::read_roots(issued.ca_path()).unwrap();
     let mut config = shorthop_tls::client_config(Arc::new(roots));
     config.alpn_protocols = protocols.iter().map(|name| name.as_bytes().to_vec()).collect();
-    let stream = TcpStream::connect(server.address).await?;
     TlsConnector::from(Arc::new(config)).connect("localhost".try_into().unwrap(), stream).await
 }
 
@@ -45,7 +53,15 @@ pub(crate) struct Http2 {
 
 impl Http2 {
     pub(crate) async fn connect(server: &Running, issued: &Certificates) -> Self {
-        let stream = TokioIo::new(connect(server, issued, &["h2", "http/1.1"]).await.unwrap());
+        Self::connect_from(1, server, issued).await
+    }
+
+    /// Connects from 127.0.0.`host`.
+    pub(crate) async fn connect_from(host: u8, server: &Running, issued: &Certificates) -> Self {
+        let stream = connect_from(host, server.address);
+        stream.set_nonblocking(true).unwrap();
+        let stream = TcpStream::from_std(stream).unwrap();
+        let stream = TokioIo::new(shake_hands(stream, issued, &["h2", "http/1.1"]).await.unwrap());
         let (sender, connection) = http2::handshake(TokioExecutor::new(), stream).await.unwrap();
         Self { sender, connection: tokio::spawn(connection) }
     }

@@ -37,7 +37,7 @@ fn requests_not_yet_accepted_or_read_are_answered() {
     let mut server = Running::start(&[]);
     let mut unread = server.send(GET);
     unread.expect(200);
-    let mut freezer = server.send("GET /freeze HTTP/1.1\r\n\r\n");
+    let mut freezer = server.send("GET /freeze HTTP/1.1\r\nhost: a\r\n\r\n");
     server.gate.wait_for(1);
 
     unread.send(GET);

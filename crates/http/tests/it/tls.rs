@@ -22,7 +22,7 @@ async fn a_client_that_does_not_ask_for_http2_gets_http1() {
     let server = start(&issued, &[], |server| assert!(server.is_tls()));
     for protocols in [&[][..], &["http/1.1"], &["http/1.0"]] {
         let mut stream = connect(&server, &issued, protocols).await.unwrap();
-        stream.write_all(b"GET / HTTP/1.1\r\nconnection: close\r\n\r\n").await.unwrap();
+        stream.write_all(b"GET / HTTP/1.1\r\nhost: a\r\nconnection: close\r\n\r\n").await.unwrap();
         let mut text = String::new();
         stream.read_to_string(&mut text).await.unwrap();
         assert!(text.starts_with("HTTP/1.1 200") && text.ends_with("hello"), "{text}");

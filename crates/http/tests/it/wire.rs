@@ -4,16 +4,22 @@ use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::time::Duration;
 
-pub(crate) const GET: &str = "GET / HTTP/1.1\r\n\r\n";
-pub(crate) const HOLD: &str = "GET /hold HTTP/1.1\r\n\r\n";
+use socket2::{Domain, Socket, Type};
+
+pub(crate) const GET: &str = "GET / HTTP/1.1\r\nhost: a\r\n\r\n";
+pub(crate) const HOLD: &str = "GET /hold HTTP/1.1\r\nhost: a\r\n\r\n";
 /// Half of a request; `"cd"` completes it.
-pub(crate) const HALF_A_POST: &str = "POST /echo HTTP/1.1\r\ncontent-length: 4\r\n\r\nab";
+pub(crate) const HALF_A_POST: &str =
+    "POST /echo HTTP/1.1\r\nhost: a\r\ncontent-length: 4\r\n\r\nab";
 
 pub(crate) struct Wire(BufReader<TcpStream>);
 
 impl Wire {
     pub(crate) fn connect(address: SocketAddr) -> Self {
-        let stream = TcpStream::connect(address).unwrap();
+        Self::over(TcpStream::connect(address).unwrap())
+    }
+
+    pub(crate) fn over(stream: TcpStream) -> Self {
         stream.set_nodelay(true).unwrap();
         stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
         Self(BufReader::new(stream))
@@ -48,4 +54,12 @@ impl Wire {
         let end = self.0.read(&mut [0]).map_err(|error| error.kind());
         assert!(matches!(end, Ok(0) | Err(ErrorKind::ConnectionReset)), "{end:?}");
     }
+}
+
+/// Connects from 127.0.0.`host`.
+pub(crate) fn connect_from(host: u8, address: SocketAddr) -> TcpStream {
+    let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
+    socket.bind(&SocketAddr::from(([127, 0, 0, host], 0)).into()).unwrap();
+    socket.connect(&address.into()).unwrap();
+    socket.into()
 }
