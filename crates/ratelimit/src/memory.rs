@@ -28,6 +28,12 @@ impl Memory {
     pub(crate) fn take(&self, spend: &Spend) -> Vec<Tally> {
         let keys = self.keys(spend);
         let mut table = self.table.lock();
+        for (charge, &key) in iter::zip(&spend.charges, &keys) {
+            // In Redis, the key's own expiry sees to this.
+            if let Some(slot) = table.find(key) {
+                slot.tally.ends_ms = charge.end_of(&slot.tally, spend.now_ms);
+            }
+        }
         let before: Vec<_> = iter::zip(&spend.charges, &keys)
             .map(|(charge, &key)| table.consult(key, charge, spend.now_ms))
             .collect();

@@ -8,6 +8,9 @@ use jiff::Timestamp;
 use crate::client::Payer;
 use crate::{Allowance, Client, Window};
 
+/// How far apart two calls that race, or two nodes, may have read the time.
+const CLOCK_SKEW_MS: i64 = 10_000;
+
 /// Everything one call spends: a charge for each window, and for each again on the client's /48.
 #[derive(Debug)]
 pub(crate) struct Spend {
@@ -51,7 +54,8 @@ impl Spend {
     pub(crate) fn wait(&self, tallies: &[Tally]) -> Option<Duration> {
         iter::zip(&self.charges, tallies)
             .filter(|(charge, tally)| charge.amount > charge.room(tally))
-            .map(|(_, tally)| Duration::from_millis(tally.ends_ms.abs_diff(self.now_ms)))
+            .map(|(charge, tally)| charge.end_of(tally, self.now_ms).abs_diff(self.now_ms))
+            .map(Duration::from_millis)
             .max()
     }
 
@@ -93,6 +97,12 @@ impl Charge {
     /// The counter as it would be if its window opened at `now_ms`.
     pub(crate) fn unopened(&self, now_ms: i64) -> Tally {
         Tally { spent: 0, ends_ms: now_ms + self.window.length_ms }
+    }
+
+    /// When a window ends. One that a clock opened in the future lasts no longer than a new one.
+    pub(crate) fn end_of(&self, tally: &Tally, now_ms: i64) -> i64 {
+        let latest = self.unopened(now_ms).ends_ms;
+        if tally.ends_ms > latest + CLOCK_SKEW_MS { latest } else { tally.ends_ms }
     }
 
     fn room(&self, tally: &Tally) -> u64 {

@@ -6,7 +6,7 @@ use compact_str::CompactString;
 use parking_lot::Mutex;
 use quick_cache::Weighter;
 use shorthop_domain::{Link, LinkOptions};
-use shorthop_storage::{Changes, LinkId, Target};
+use shorthop_storage::{Changes, Identity, LinkId, Target, Timeline};
 use smallvec::SmallVec;
 
 /// What an entry costs besides its key and URL: its slot, its share of the tables' spare room and
@@ -16,11 +16,19 @@ const ENTRY_BYTES: u64 = 200;
 #[derive(Clone, Debug)]
 pub(crate) struct CachedLink {
     pub(crate) id: LinkId,
+    pub(crate) stamp: Stamp,
     /// A short one is kept in place, which spares a hit one more trip to main memory.
     url: SmallVec<[u8; 64]>,
     /// A plain link pays for none.
     options: Option<Arc<LinkOptions>>,
     held: bool,
+}
+
+/// Which link an id stood for, and a timeline that had begun when it was read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Stamp {
+    pub(crate) timeline: Timeline,
+    pub(crate) identity: Identity,
 }
 
 #[derive(Debug)]
@@ -32,7 +40,10 @@ pub(crate) struct Cache {
 
 /// Taken before a query, to tell afterwards whether a change was seen meanwhile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Epoch(u64);
+pub(crate) struct Epoch {
+    changes: u64,
+    timeline: Timeline,
+}
 
 impl CachedLink {
     pub(crate) fn as_link(&self) -> Link<'_> {
@@ -43,11 +54,11 @@ impl CachedLink {
 }
 
 impl Cache {
-    pub(crate) fn new(bytes: u64) -> Self {
+    pub(crate) fn new(bytes: u64, timeline: Timeline) -> Self {
         // The estimate sizes the shards and the record of evictions. The tables grow on demand.
         let estimated_links = (bytes / (ENTRY_BYTES + 100)) as usize;
         let links = quick_cache::sync::Cache::with_weighter(estimated_links, bytes, ByBytes);
-        Self { links, epoch: Mutex::new(Epoch(0)) }
+        Self { links, epoch: Mutex::new(Epoch { changes: 0, timeline }) }
     }
 
     pub(crate) fn get(&self, key: &str) -> Option<CachedLink> {
@@ -64,11 +75,13 @@ impl Cache {
         epoch: Epoch,
         targets: Vec<Target>,
     ) -> Vec<(CompactString, CachedLink)> {
-        let found = targets.into_iter().map(|Target { key, id, url, options, held, .. }| {
-            let url = SmallVec::from_slice(url.as_bytes());
-            let options = (options != LinkOptions::NONE).then(|| Arc::new(options));
-            (CompactString::new(key), CachedLink { id, url, options, held })
-        });
+        let found =
+            targets.into_iter().map(|Target { key, id, url, options, held, identity, .. }| {
+                let stamp = Stamp { timeline: epoch.timeline, identity };
+                let url = SmallVec::from_slice(url.as_bytes());
+                let options = (options != LinkOptions::NONE).then(|| Arc::new(options));
+                (CompactString::new(key), CachedLink { id, stamp, url, options, held })
+            });
         let found: Vec<_> = found.collect();
         let current = self.epoch.lock();
         if *current == epoch {
@@ -77,9 +90,9 @@ impl Cache {
         found
     }
 
-    pub(crate) fn forget(&self, changes: &Changes) {
+    pub(crate) fn forget(&self, changes: &Changes, timeline: Timeline) {
         let mut epoch = self.epoch.lock();
-        epoch.0 += 1;
+        *epoch = Epoch { changes: epoch.changes + 1, timeline };
         match changes {
             Changes::Keys(keys) => {
                 keys.iter().for_each(|key| drop(self.links.remove(key.as_str())))

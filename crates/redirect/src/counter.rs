@@ -5,7 +5,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use parking_lot::Mutex;
+use shorthop_shares::Holder;
 use shorthop_storage::ClickKey;
+
+use crate::cache::Stamp;
+use crate::detail_budget::{ClientGroup, DetailBudget, Grouping, Kept};
 
 /// More than one thread serves in a quarter second.
 const RECENT_CLICKS: usize = 40_000;
@@ -21,12 +25,30 @@ const SHARDS: usize = 32;
 #[derive(Debug)]
 pub(crate) struct Counter {
     recent: [Shard; SHARDS],
-    backlog: Mutex<HashMap<ClickKey, u64>>,
+    summed: Mutex<Summed>,
+    grouping: Grouping,
     bounds: Bounds,
     /// Clicks that were taken from here and are not yet stored.
     pub(crate) in_flight: AtomicU64,
     pub(crate) without_detail: AtomicU64,
+    pub(crate) without_referrer: AtomicU64,
     pub(crate) dropped: AtomicU64,
+}
+
+/// Clicks that are alike.
+#[derive(Debug)]
+pub(crate) struct Clicks {
+    pub(crate) key: ClickKey,
+    pub(crate) stamp: Stamp,
+    number: u32,
+    group: ClientGroup,
+}
+
+/// What only whoever empties a list needs.
+#[derive(Debug)]
+struct Summed {
+    backlog: HashMap<(ClickKey, Stamp), u32>,
+    budget: DetailBudget,
 }
 
 #[derive(Debug)]
@@ -39,13 +61,23 @@ struct Bounds {
 /// Aligned so that two threads do not write to one cache line.
 #[derive(Debug, Default)]
 #[repr(align(128))]
-struct Shard(Mutex<Vec<(ClickKey, u64)>>);
+struct Shard(Mutex<Vec<Clicks>>);
+
+impl Clicks {
+    pub(crate) fn number(&self) -> u64 {
+        self.number.into()
+    }
+}
 
 impl Counter {
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(detail_rows_per_day: u32) -> Self {
         Self {
             recent: Default::default(),
-            backlog: Mutex::default(),
+            summed: Mutex::new(Summed {
+                backlog: HashMap::new(),
+                budget: DetailBudget::new(detail_rows_per_day),
+            }),
+            grouping: Grouping::new(),
             bounds: Bounds {
                 recent: RECENT_CLICKS,
                 with_detail: KEYS_WITH_DETAIL,
@@ -53,21 +85,24 @@ impl Counter {
             },
             in_flight: AtomicU64::new(0),
             without_detail: AtomicU64::new(0),
+            without_referrer: AtomicU64::new(0),
             dropped: AtomicU64::new(0),
         }
     }
 
-    pub(crate) fn count(&self, key: ClickKey) {
+    pub(crate) fn count(&self, key: ClickKey, stamp: Stamp, client: Holder) {
+        let click = Clicks { key, stamp, number: 1, group: self.grouping.of(client) };
         let mut recent = self.recent[shard_of_this_thread()].0.lock();
-        recent.push((key, 1));
+        recent.push(click);
         if recent.len() >= self.bounds.recent {
-            let mut backlog = self.backlog.lock();
-            recent.drain(..).for_each(|(key, _)| self.add_to(&mut backlog, key));
+            let summed = &mut *self.summed.lock();
+            self.ration(&mut summed.budget, &mut recent);
+            recent.drain(..).for_each(|click| self.add_to(&mut summed.backlog, click));
         }
     }
 
     /// Moves all counts to `taken`, which is empty. A key may be there more than once.
-    pub(crate) fn take(&self, taken: &mut Vec<(ClickKey, u64)>) {
+    pub(crate) fn take(&self, taken: &mut Vec<Clicks>) {
         for shard in &self.recent {
             let mut recent = shard.0.lock();
             if taken.is_empty() && !recent.is_empty() {
@@ -75,26 +110,46 @@ impl Counter {
             }
             taken.append(&mut recent);
         }
-        taken.extend(std::mem::take(&mut *self.backlog.lock()));
+        let mut summed = self.summed.lock();
+        self.ration(&mut summed.budget, taken);
+        let (backlog, group) = (std::mem::take(&mut summed.backlog), ClientGroup::default());
+        drop(summed);
+        let sums =
+            backlog.into_iter().map(|((key, stamp), number)| Clicks { key, stamp, number, group });
+        taken.extend(sums);
     }
 
     /// Clicks that are not yet in the database.
     pub(crate) fn pending(&self) -> u64 {
         let recent: usize = self.recent.iter().map(|shard| shard.0.lock().len()).sum();
-        self.in_flight.load(Relaxed) + recent as u64 + self.backlog.lock().values().sum::<u64>()
+        let backlog: u64 = self.summed.lock().backlog.values().copied().map(u64::from).sum();
+        self.in_flight.load(Relaxed) + recent as u64 + backlog
+    }
+
+    fn ration(&self, budget: &mut DetailBudget, clicks: &mut [Clicks]) {
+        budget.renew_if_due();
+        for click in clicks {
+            match budget.fit(&mut click.key, click.group) {
+                Kept::All => continue,
+                Kept::AllButReferrer => self.without_referrer.fetch_add(1, Relaxed),
+                Kept::Nothing => self.without_detail.fetch_add(1, Relaxed),
+            };
+        }
     }
 
     /// When there is no room, a click loses its detail long before it is lost.
-    fn add_to(&self, backlog: &mut HashMap<ClickKey, u64>, mut key: ClickKey) {
+    fn add_to(&self, backlog: &mut HashMap<(ClickKey, Stamp), u32>, click: Clicks) {
+        let mut key = (click.key, click.stamp);
         if backlog.len() >= self.bounds.with_detail && !backlog.contains_key(&key) {
-            key.detail = None;
+            let had_detail = key.0.detail.take().is_some();
             if backlog.len() >= self.bounds.in_all && !backlog.contains_key(&key) {
                 self.dropped.fetch_add(1, Relaxed);
                 return;
             }
-            self.without_detail.fetch_add(1, Relaxed);
+            self.without_detail.fetch_add(had_detail.into(), Relaxed);
         }
-        *backlog.entry(key).or_default() += 1;
+        let number = backlog.entry(key).or_default();
+        *number = number.saturating_add(1);
     }
 }
 
@@ -106,8 +161,9 @@ fn shard_of_this_thread() -> usize {
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
     use shorthop_domain::{Agent, Day, Referrer};
-    use shorthop_storage::{ClickDetail, LinkId};
+    use shorthop_storage::{ClickDetail, Identity, LinkId, Timeline};
 
     use super::*;
 
@@ -118,22 +174,23 @@ mod tests {
 
     #[test]
     fn detail_is_dropped_before_totals_are() {
-        let counter =
-            Counter { bounds: Bounds { recent: 2, with_detail: 2, in_all: 3 }, ..Counter::new() };
+        let bounds = Bounds { recent: 2, with_detail: 2, in_all: 3 };
+        let counter = Counter { bounds, ..Counter::new(1000) };
+        let stamp = Stamp { timeline: Timeline::default(), identity: Identity::default() };
+        let count = |link, day| counter.count(click(link, day), stamp, Holder::OPERATOR);
+        let take = || {
+            let mut taken = Vec::new();
+            counter.take(&mut taken);
+            taken.into_iter().map(|it| (it.key, it.number)).sorted().collect::<Vec<_>>()
+        };
         for (link, day) in [(1, 1), (1, 2), (1, 3), (1, 4), (1, 1), (2, 1)] {
-            counter.count(click(link, day));
+            count(link, day);
         }
         assert_eq!((counter.pending(), counter.dropped.load(Relaxed)), (5, 1));
-
-        let mut taken = Vec::new();
-        counter.take(&mut taken);
-        taken.sort();
         let bare = ClickKey { detail: None, ..click(1, 0) };
-        assert_eq!(taken, [(bare, 2), (click(1, 1), 2), (click(1, 2), 1)]);
+        assert_eq!(take(), [(bare, 2), (click(1, 1), 2), (click(1, 2), 1)]);
 
-        counter.count(click(2, 1));
-        taken.clear();
-        counter.take(&mut taken);
-        assert_eq!(taken, [(click(2, 1), 1)]);
+        count(2, 1);
+        assert_eq!(take(), [(click(2, 1), 1)]);
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use shorthop_storage::ChangeFeed;
 use tokio::time::{sleep, timeout};
 
 use crate::host::Host;
@@ -11,14 +12,20 @@ use crate::host::Host;
 const POLL_EVERY: Duration = Duration::from_millis(200);
 const LONGEST_WAIT: Duration = Duration::from_secs(3);
 
-/// `position` was read before the first fill.
-pub(crate) async fn follow(host: Arc<Host>, mut position: i64) {
+/// `feed` was read before the first fill.
+pub(crate) async fn follow(host: Arc<Host>, mut feed: ChangeFeed) {
     loop {
         sleep(POLL_EVERY).await;
-        let failure = match timeout(LONGEST_WAIT, host.store.changes_since(position)).await {
-            Ok(Ok((changes, latest))) => {
-                if std::mem::replace(&mut position, latest) != latest {
-                    host.cache.forget(&changes);
+        let timeline = feed.timeline();
+        let failure = match timeout(LONGEST_WAIT, feed.advance(&host.store)).await {
+            Ok(Ok(changes)) => {
+                if let Some(changes) = changes {
+                    host.cache.forget(&changes, feed.timeline());
+                }
+                if feed.timeline() != timeline {
+                    tracing::info!(
+                        "the database was restarted, replaced or restored; emptied the cache"
+                    );
                 }
                 None
             }

@@ -11,10 +11,11 @@ use std::time::Duration;
 use futures_util::future::{BoxFuture, Either};
 use http::{HeaderName, Method, Request, StatusCode};
 use shorthop_domain::{Code, Resolution, ShortPath, View, Visitor, resolve};
-use shorthop_http::{Cause, Response, plain_text};
+use shorthop_http::{Cause, Client, Response, plain_text};
 use shorthop_pages::Pages;
-use shorthop_storage::{Error, LinkRecord, Store};
-use tokio::sync::Semaphore;
+use shorthop_shares::{Holder, TurnLimits, Turns};
+use shorthop_storage::{ChangeFeed, Error, LinkRecord, Store};
+use tokio::time::timeout;
 
 use crate::cache::{Cache, CachedLink};
 use crate::click_source::ClickSource;
@@ -25,9 +26,12 @@ use crate::replies::{self, labelled, page};
 use crate::{Options, Tasks};
 
 /// A preview shows current clicks, so each is a query. These keep them to a share of the pool.
-const PREVIEWS_AT_ONCE: usize = 2;
-const PREVIEWS_WAITING: usize = 256;
-const PREVIEW_WAIT: Duration = Duration::from_secs(5);
+const PREVIEWS: TurnLimits = TurnLimits {
+    running: 2,
+    running_for_each: 2,
+    places: 512,
+    longest_wait: Duration::from_secs(5),
+};
 
 /// The short-link host. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -44,7 +48,7 @@ pub(crate) struct Host {
     loader: Loader,
     pages: Pages,
     country_header: Option<HeaderName>,
-    previews: [Semaphore; 2],
+    previews: Turns,
 }
 
 impl Redirects {
@@ -54,20 +58,20 @@ impl Redirects {
         pages: Pages,
         options: Options,
     ) -> Result<(Self, Tasks), Error> {
-        let position = store.change_position().await?;
-        let cache = Arc::new(Cache::new(u64::from(options.cache_mb) << 20));
+        let feed = ChangeFeed::at_end(&store).await?;
+        let cache = Arc::new(Cache::new(u64::from(options.cache_mb) << 20, feed.timeline()));
         let host = Arc::new(Host {
             loader: Loader::start(store.clone(), Arc::clone(&cache)),
             store,
             cache,
-            counter: Counter::new(),
+            counter: Counter::new(options.detail_rows_per_day),
             metrics: Metrics::default(),
             in_touch: AtomicBool::new(true),
             pages,
             country_header: options.country_header,
-            previews: [PREVIEWS_WAITING, PREVIEWS_AT_ONCE].map(Semaphore::new),
+            previews: Turns::new(PREVIEWS),
         });
-        Ok((Self(Arc::clone(&host)), Tasks::start(host, position)))
+        Ok((Self(Arc::clone(&host)), Tasks::start(host, feed)))
     }
 }
 
@@ -95,31 +99,39 @@ impl<B> tower::Service<Request<B>> for Redirects {
         };
         let (view, route) = (path.view(), route_of(path.view()));
         let source = ClickSource::of(&request, host.country_header.as_ref());
+        let holder = Holder::address(Client::of(request.extensions()).address());
         let cached = host.cache.get(path.key());
         host.metrics.count_lookup(cached.is_some());
         if let (Some(link), View::Redirect) = (&cached, view) {
-            return now(host.follow(replies::recycle(request), link, source), route);
+            return now(host.follow(replies::recycle(request), link, holder, source), route);
         }
 
         let (host, code) = (Arc::clone(host), path.code());
         Either::Right(Box::pin(async move {
-            let response = host.answer(&code, cached, view, source).await.unwrap_or_else(|error| {
-                let mut response = page(host.pages.unavailable());
-                response.extensions_mut().insert(Cause(error.to_string()));
-                response
-            });
+            let response =
+                host.answer(&code, cached, view, holder, source).await.unwrap_or_else(|error| {
+                    let mut response = page(host.pages.unavailable());
+                    response.extensions_mut().insert(Cause(error.to_string()));
+                    response
+                });
             Ok(labelled(response, route))
         }))
     }
 }
 
 impl Host {
-    fn follow(&self, empty: Response, link: &CachedLink, source: Option<ClickSource>) -> Response {
+    fn follow(
+        &self,
+        empty: Response,
+        link: &CachedLink,
+        holder: Holder,
+        source: Option<ClickSource>,
+    ) -> Response {
         let now = self.store.now();
         match resolve(link.as_link(), Visitor::asking_for(View::Redirect), now) {
             Resolution::Redirect(url) => {
                 if let Some(source) = source {
-                    self.counter.count(source.on(link.id, now));
+                    self.counter.count(source.on(link.id, now), link.stamp, holder);
                 }
                 replies::redirect(empty, url.as_bytes())
             }
@@ -132,32 +144,31 @@ impl Host {
         code: &Code,
         cached: Option<CachedLink>,
         view: View,
+        holder: Holder,
         source: Option<ClickSource>,
     ) -> Result<Response, Error> {
         let link = match cached {
-            None => self.loader.load(code.as_str().into()).await?,
+            None => self.loader.load(holder, code.as_str().into()).await?,
             some => some,
         };
         let Some(link) = link else { return Ok(page(self.pages.not_found())) };
         if view == View::Redirect {
-            return Ok(self.follow(Response::default(), &link, source));
+            return Ok(self.follow(Response::default(), &link, holder, source));
         }
         match resolve(link.as_link(), Visitor::asking_for(view), self.store.now()) {
-            Resolution::Show => self.describe(code, view).await,
+            Resolution::Show => self.describe(code, view, holder).await,
             other => Ok(self.refuse(other)),
         }
     }
 
     /// Reads the link anew, for its clicks and for its code as it was typed.
-    async fn describe(&self, code: &Code, view: View) -> Result<Response, Error> {
+    async fn describe(&self, code: &Code, view: View, holder: Holder) -> Result<Response, Error> {
         let busy = || Error::Unavailable("too many previews are waiting".to_owned());
-        let [waiting, running] = &self.previews;
-        let _place = waiting.try_acquire().map_err(|_| busy())?;
         let read = async {
-            let _turn = running.acquire().await;
+            let _turn = self.previews.take(holder).await.map_err(|_| busy())?;
             LinkRecord::find_untagged(&self.store, code).await
         };
-        let link = tokio::time::timeout(PREVIEW_WAIT, read).await.map_err(|_| busy())??;
+        let link = timeout(PREVIEWS.longest_wait, read).await.map_err(|_| busy())??;
         let Some(link) = link else { return Ok(page(self.pages.not_found())) };
         Ok(match resolve(link.as_link(), Visitor::asking_for(view), self.store.now()) {
             Resolution::Show if view == View::Qr => page(self.pages.qr(&link.code)),

@@ -24,6 +24,7 @@
 mod cache;
 mod click_source;
 mod counter;
+mod detail_budget;
 mod follower;
 mod host;
 mod loader;

@@ -8,13 +8,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use compact_str::CompactString;
+use shorthop_shares::{Holder, Shares};
 use shorthop_storage::{Error, Store};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::cache::{Cache, CachedLink};
 
 /// Well under the server's bound on requests, so that waiting misses never crowd out hits.
-const MAX_WAITING: usize = 1024;
+const MAX_WAITING: usize = 2048;
 const CODES_PER_QUERY: usize = 256;
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
@@ -22,7 +23,10 @@ type Loaded = Result<Option<CachedLink>, Error>;
 type Miss = (CompactString, oneshot::Sender<Loaded>);
 
 #[derive(Debug)]
-pub(crate) struct Loader(mpsc::Sender<Miss>);
+pub(crate) struct Loader {
+    queue: mpsc::Sender<Miss>,
+    places: Shares,
+}
 
 impl Loader {
     /// The task ends when the loader is dropped.
@@ -37,13 +41,15 @@ impl Loader {
                 answer(&store, &cache, misses).await;
             }
         });
-        Self(sender)
+        Self { queue: sender, places: Shares::new(MAX_WAITING) }
     }
 
-    pub(crate) async fn load(&self, key: CompactString) -> Loaded {
+    pub(crate) async fn load(&self, holder: Holder, key: CompactString) -> Loaded {
         let away = |why: &str| Error::Unavailable(why.to_owned());
         let (reply, loaded) = oneshot::channel();
-        self.0.try_send((key, reply)).map_err(|_| away("too many lookups are waiting"))?;
+        let full = || away("too many lookups are waiting");
+        let _place = self.places.try_take(holder).ok_or_else(full)?;
+        self.queue.try_send((key, reply)).map_err(|_| full())?;
         let loaded = tokio::time::timeout(LONGEST_WAIT, loaded).await;
         loaded.ok().and_then(Result::ok).unwrap_or_else(|| Err(away("a lookup took too long")))
     }

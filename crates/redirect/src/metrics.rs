@@ -40,7 +40,7 @@ impl Collector for Readings {
         let total = |value: &AtomicU64| ConstCounter::new(value.load(Relaxed));
         let level = |value: u64| ConstGauge::new(value as i64);
         let (links, bytes) = host.cache.size();
-        let readings: [(&str, &str, &dyn EncodeMetric); 7] = [
+        let readings: [(&str, &str, &dyn EncodeMetric); 8] = [
             ("cache_hits", "Requests for a link that was cached.", &total(&host.metrics.hits)),
             ("cache_misses", "Requests for a code that was not.", &total(&host.metrics.misses)),
             ("cache_links", "Links in the cache.", &level(links)),
@@ -51,7 +51,16 @@ impl Collector for Readings {
                 "Clicks kept in totals alone.",
                 &total(&host.counter.without_detail),
             ),
-            ("clicks_dropped", "Clicks lost for lack of room.", &total(&host.counter.dropped)),
+            (
+                "clicks_without_referrer",
+                "Clicks whose referrer is counted as other, for lack of room.",
+                &total(&host.counter.without_referrer),
+            ),
+            (
+                "clicks_dropped",
+                "Clicks lost for lack of room, or with their link.",
+                &total(&host.counter.dropped),
+            ),
         ];
         readings.into_iter().try_for_each(|(name, help, metric)| {
             metric.encode(encoder.encode_descriptor(name, help, None, metric.metric_type())?)

@@ -3,6 +3,7 @@
 use http::HeaderName;
 
 const CACHE_MB: u32 = 128;
+const DETAIL_ROWS_PER_DAY: u32 = 1_500_000;
 
 /// The settings of the short-link host. They are flags too.
 #[derive(Clone, Debug, clap::Args)]
@@ -17,10 +18,15 @@ pub struct Options {
     /// The header in which a trusted proxy gives the visitor's country, such as CF-IPCountry
     #[arg(long, env = "SHORTHOP_COUNTRY_HEADER", value_name = "NAME")]
     pub country_header: Option<HeaderName>,
+
+    /// The most new rows of click detail that this server adds in a day; one client gets half
+    #[arg(long, env = "SHORTHOP_DETAIL_ROWS_PER_DAY", value_name = "COUNT")]
+    #[arg(default_value_t = DETAIL_ROWS_PER_DAY)]
+    pub detail_rows_per_day: u32,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { cache_mb: CACHE_MB, country_header: None }
+        Self { cache_mb: CACHE_MB, country_header: None, detail_rows_per_day: DETAIL_ROWS_PER_DAY }
     }
 }

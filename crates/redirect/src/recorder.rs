@@ -4,11 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use shorthop_storage::{ClickRecord, Error, Store};
+use itertools::Itertools;
+use shorthop_storage::{ClickRecord, Error, Store, Timeline};
 use tokio::sync::Notify;
 use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
+use crate::counter::Clicks;
 use crate::host::Host;
 
 const APPEND_EVERY: Duration = Duration::from_millis(250);
@@ -32,12 +34,11 @@ pub(crate) async fn append(host: Arc<Host>, fold_now: Arc<Notify>, stop: Cancell
         host.counter.take(&mut counts);
         let mut keys = 0;
         if !counts.is_empty() {
-            host.counter.in_flight.store(counts.iter().map(|(_, clicks)| clicks).sum(), Relaxed);
+            host.counter.in_flight.store(counts.iter().map(Clicks::number).sum(), Relaxed);
             seq += 1;
-            let record = ClickRecord::new(writer, seq, &mut counts);
-            keys = counts.drain(..).len();
+            keys = store_for_sure(&host, writer, seq, &mut counts).await;
+            counts.clear();
             counts.shrink_to(SPARE_ROOM);
-            store_for_sure(&host.store, record).await;
             host.counter.in_flight.store(0, Relaxed);
         }
         if stopping {
@@ -67,11 +68,45 @@ pub(crate) async fn fold(store: Store, fold_now: Arc<Notify>) {
 }
 
 /// The same record goes again and again: only its number tells the database that it is a retry.
-async fn store_for_sure(store: &Store, record: ClickRecord) {
+/// Returns how many keys it has.
+async fn store_for_sure(host: &Host, writer: i64, seq: i64, counts: &mut Vec<Clicks>) -> usize {
+    loop {
+        if let Ok(timeline) = counts.iter().map(|clicks| clicks.stamp.timeline).all_equal_value() {
+            let mut sums = Vec::from_iter(counts.iter().map(|it| (it.key.clone(), it.number())));
+            let record = ClickRecord::new(writer, seq, &mut sums);
+            if retry(|| record.clone().append(&host.store, Some(timeline))).await {
+                return sums.len();
+            }
+        }
+        drop_lost_links(host, counts).await;
+        if counts.is_empty() {
+            return 0;
+        }
+    }
+}
+
+/// Keeps the clicks whose ids still stand for the links that were followed.
+async fn drop_lost_links(host: &Host, counts: &mut Vec<Clicks>) {
+    let ids: Vec<_> = counts.iter().map(|clicks| clicks.key.link).unique().collect();
+    let (timeline, links) = retry(|| Timeline::identify(&host.store, ids.clone())).await;
+    counts.iter_mut().for_each(|clicks| clicks.stamp.timeline = timeline);
+    let is_lost = |it: &mut Clicks| links.get(&it.key.link) != Some(&it.stamp.identity);
+    let clicks: u64 = counts.extract_if(.., is_lost).map(|lost| lost.number()).sum();
+    if clicks > 0 {
+        host.counter.dropped.fetch_add(clicks, Relaxed);
+        tracing::warn!(clicks, "dropped clicks on links that the database has lost");
+    }
+}
+
+async fn retry<T, F: Future<Output = Result<T, Error>>>(attempt: impl Fn() -> F) -> T {
     let mut reported = false;
-    while let Err(error) = store.append_clicks(record.clone()).await {
-        if !std::mem::replace(&mut reported, true) {
-            tracing::warn!(%error, "cannot store clicks; keeping them in memory");
+    loop {
+        match attempt().await {
+            Ok(value) => return value,
+            Err(error) if !std::mem::replace(&mut reported, true) => {
+                tracing::warn!(%error, "cannot store clicks; keeping them in memory");
+            }
+            Err(_) => {}
         }
         sleep(APPEND_EVERY).await;
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use shorthop_storage::ChangeFeed;
 use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout_at};
@@ -31,13 +32,13 @@ pub struct Tasks {
 pub struct LostClicks(u64);
 
 impl Tasks {
-    pub(crate) fn start(host: Arc<Host>, position: i64) -> Self {
+    pub(crate) fn start(host: Arc<Host>, feed: ChangeFeed) -> Self {
         let (stop, fold_now) = (CancellationToken::new(), Arc::new(Notify::new()));
         let appender =
             tokio::spawn(recorder::append(Arc::clone(&host), Arc::clone(&fold_now), stop.clone()));
         let others = [
             tokio::spawn(recorder::fold(host.store.clone(), fold_now)),
-            tokio::spawn(follower::follow(Arc::clone(&host), position)),
+            tokio::spawn(follower::follow(Arc::clone(&host), feed)),
         ];
         Self { host, stop: stop.drop_guard(), appender, others: others.map(AbortOnDropHandle::new) }
     }

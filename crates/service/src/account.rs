@@ -73,7 +73,9 @@ impl Shortener {
         request: EditRequest,
     ) -> Result<Metered<Link>> {
         self.as_owner(caller, Scope::Edit, |account| async move {
+            let _turn = self.0.queues.edits.take(caller.holder()).await?;
             let link = self.owned(account, code).await?;
+            self.pay_for_edit(caller, &link, &request).await?;
             Ok(self.view(caller, self.revise(caller.actor(Actor::Owner), &link, request).await?))
         })
         .await
@@ -82,6 +84,7 @@ impl Shortener {
     /// Disables one of the caller's links. Its code is never given to another.
     pub async fn delete_link(&self, caller: &Caller, code: &str) -> Result<Metered<()>> {
         self.as_owner(caller, Scope::Edit, |account| async move {
+            let _turn = self.0.queues.edits.take(caller.holder()).await?;
             let link = self.owned(account, code).await?;
             let editor = self.store().editor(Some(caller.actor(Actor::Owner)));
             Ok(editor.hold(Hold::new(link.id, Cause::Owner, ""), None).await?)

@@ -25,6 +25,8 @@ impl Shortener {
         } else {
             "A bulk call needs allowance for each URL."
         };
+        // Alone, so that no repeat of the same caller's holds allowance meanwhile.
+        let _turn = self.0.queues.creates.take_alone(caller.holder()).await?;
         let spent = self.spend(caller, Activity::Bulk(items)).await;
         let spent = spent.map_err(|denial| denial.with_note(price))?;
         match self.create_all(caller, urls, items).await {

@@ -121,7 +121,7 @@ impl Shortener {
     pub async fn authenticate(&self, address: IpAddr, key: Option<&str>) -> Result<Caller> {
         let Some(key) = key else { return Ok(Caller::anonymous(address)) };
         if let Some(key) = ApiKey::parse(key)
-            && let Some(account) = self.store().account_for(&key).await?
+            && let Some(account) = self.account_for(address, &key).await?
         {
             let scopes = account.tier.scopes();
             return Ok(Caller::new(Some(account), Credential::Key, scopes));
@@ -149,6 +149,12 @@ impl Shortener {
     pub async fn admit_tool_call(&self, caller: Caller) -> Result<Caller> {
         self.spend(&caller, Activity::ToolCall).await?;
         Ok(Caller { is_tool_call: true, ..caller })
+    }
+
+    /// A limit on wrong keys cannot come first, or one bad script would lock out its whole office.
+    async fn account_for(&self, address: IpAddr, key: &ApiKey) -> Result<Option<AccountRecord>> {
+        let _turn = self.0.queues.keys.take(Holder::address(address)).await?;
+        Ok(self.store().account_for(key).await?)
     }
 }
 

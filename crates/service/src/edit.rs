@@ -3,9 +3,13 @@
 use shorthop_domain::Actor;
 use shorthop_storage::{LinkRecord, Revision};
 
-use crate::Shortener;
 use crate::error::{Error, Result};
 use crate::input::{EditRequest, LinkFields, Sent};
+use crate::limits::Activity;
+use crate::{Caller, Shortener};
+
+/// An edit counts once more for each this many bytes that it adds to the history.
+const BYTES_PER_EDIT: usize = 1024;
 
 /// What an owner changes about a link. What is `None` stays.
 #[derive(Clone, Debug, Default)]
@@ -31,6 +35,22 @@ impl LinkChange {
 }
 
 impl Shortener {
+    /// Spends from the key's edits for the day, unless `request` changes nothing.
+    pub(crate) async fn pay_for_edit(
+        &self,
+        caller: &Caller,
+        link: &LinkRecord,
+        request: &EditRequest,
+    ) -> Result<()> {
+        let mut wanted = Revision::of(link);
+        request.apply(&mut wanted, self.short_base())?;
+        let Some(bytes) = wanted.history_bytes(link) else { return Ok(()) };
+        let spent = self.spend(caller, Activity::Edit(1 + (bytes / BYTES_PER_EDIT) as u32)).await;
+        spent
+            .map(drop)
+            .map_err(|denial| denial.with_note("This key has used its edits for the day."))
+    }
+
     /// Each new URL passes every check. Only the operator can change a disabled link.
     pub(crate) async fn revise(
         &self,

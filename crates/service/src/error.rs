@@ -102,3 +102,9 @@ impl From<shorthop_storage::Error> for Error {
         Self { cause: Some(Box::new(cause)), ..error }
     }
 }
+
+impl From<shorthop_shares::Busy> for Error {
+    fn from(_: shorthop_shares::Busy) -> Self {
+        Self::overloaded()
+    }
+}

@@ -31,6 +31,7 @@ mod lists;
 mod lookup;
 mod metrics;
 mod operator;
+mod queues;
 mod report;
 mod safety;
 mod shorten;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use shorthop_domain::{Period, Quota};
+use shorthop_domain::{Period, Quota, Tier};
 use shorthop_ratelimit::{Allowance, Grant, Window};
 
 use crate::error::{Error, Result};
@@ -61,6 +61,14 @@ pub struct Limits {
     #[arg(long, env = "SHORTHOP_TEAM_LINKS_PER_MONTH", value_name = "N", value_parser = positive())]
     #[arg(default_value_t = DEFAULT.team_links_per_month)]
     pub team_links_per_month: u32,
+    /// Edits a day, for a free key; each KiB that one adds to the history counts as another
+    #[arg(long, env = "SHORTHOP_FREE_EDITS_PER_DAY", value_name = "N", value_parser = positive())]
+    #[arg(default_value_t = DEFAULT.free_edits_per_day)]
+    pub free_edits_per_day: u32,
+    /// Edits a day, for a team key
+    #[arg(long, env = "SHORTHOP_TEAM_EDITS_PER_DAY", value_name = "N", value_parser = positive())]
+    #[arg(default_value_t = DEFAULT.team_edits_per_day)]
+    pub team_edits_per_day: u32,
 }
 
 const DEFAULT: Limits = Limits {
@@ -75,6 +83,8 @@ const DEFAULT: Limits = Limits {
     key_links_per_minute: 600,
     free_links_per_day: 1000,
     team_links_per_month: 250_000,
+    free_edits_per_day: 10_000,
+    team_edits_per_day: 250_000,
 };
 
 impl Default for Limits {
@@ -100,6 +110,8 @@ pub(crate) enum Activity {
     /// A creation that made nothing. Apart from lookups, so that polling cannot fail a retry.
     Repeat,
     Lookup,
+    /// An edit that counts this many times.
+    Edit(u32),
     Expand,
     Report,
     ToolCall,
@@ -120,11 +132,12 @@ impl Spent {
 
 impl Shortener {
     pub(crate) async fn spend(&self, caller: &Caller, activity: Activity) -> Result<Spent> {
-        let exempt = caller.is_tool_call && !matches!(activity, Activity::Report);
+        let exempt =
+            caller.is_tool_call && !matches!(activity, Activity::Report | Activity::Edit(_));
         let (Some(limits), Some(client), false) = (self.limits(), caller.client(), exempt) else {
             return Ok(Spent(None));
         };
-        let price = limits.price(activity, caller.account().is_some());
+        let price = limits.price(activity, caller);
         match self.0.limiter.take(client, &price, self.store().now()).await {
             Ok(grant) => Ok(Spent(Some(grant))),
             Err(denial) => {
@@ -140,8 +153,7 @@ impl Shortener {
 
     /// What is left this minute for new links.
     pub(crate) async fn link_allowance(&self, caller: &Caller) -> Option<Allowance> {
-        let (minute, _) =
-            *self.limits()?.price(Activity::NewLink, caller.account().is_some()).first()?;
+        let (minute, _) = *self.limits()?.price(Activity::NewLink, caller).first()?;
         Some(self.0.limiter.peek(caller.client()?, minute, self.store().now()).await)
     }
 
@@ -163,7 +175,8 @@ impl Shortener {
 
 impl Limits {
     /// What an activity takes from which windows. The first is the one that headers describe.
-    fn price(&self, activity: Activity, has_key: bool) -> Vec<(Window, u32)> {
+    fn price(&self, activity: Activity, caller: &Caller) -> Vec<(Window, u32)> {
+        let has_key = caller.account().is_some();
         let one = |name, limit, length| (Window::new(name, limit, length), 1);
         let key_minute = Window::new("key-links", self.key_links_per_minute, MINUTE);
         let minute = Window::new("links", self.links_per_minute, MINUTE);
@@ -175,6 +188,11 @@ impl Limits {
             Activity::Bulk(items) => vec![(minute, minute.limit()), (day, items)],
             Activity::Repeat => vec![one("repeats", self.lookups_per_minute, MINUTE)],
             Activity::Lookup => vec![one("lookups", self.lookups_per_minute, MINUTE)],
+            Activity::Edit(times) => {
+                let is_team = caller.account().is_some_and(|account| account.tier == Tier::Team);
+                let limit = if is_team { self.team_edits_per_day } else { self.free_edits_per_day };
+                vec![(Window::new("edits-day", limit, DAY), times.min(limit))]
+            }
             Activity::Report => vec![one("reports", self.reports_per_hour, HOUR)],
             Activity::Expand => vec![
                 one("expands", self.expands_per_minute, MINUTE),

@@ -1,6 +1,7 @@
 //! Listing and searching links, a page at a time.
 
 use shorthop_domain::{Code, LinkState, Refusal, Search, Tag, parse_web_url, trim_pasted};
+use shorthop_shares::Holder;
 use shorthop_storage::{LinkQuery, LinkRecord, Position};
 
 use crate::error::{Result, invalid};
@@ -55,7 +56,9 @@ impl Shortener {
             || query.state.is_some()
             || query.since.is_some()
             || (query.tag.is_some() && (by_clicks || query.account.is_none()));
-        let _turn = if may_read_all { self.0.searches.acquire().await.ok() } else { None };
+        let queue = if may_read_all { &self.0.queues.scans } else { &self.0.queues.lists };
+        let _turn =
+            queue.take(query.account.map_or(Holder::OPERATOR, |it| Holder::account(it.0))).await?;
 
         let mut found = query.run(self.store(), after, limit + 1).await?;
         let has_more = found.len() > limit as usize;

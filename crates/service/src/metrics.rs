@@ -1,4 +1,4 @@
-//! Refusals by code, and the blocklist's size and age.
+//! Refusals by code, the blocklist's size and age, and stalled jobs.
 
 use prometheus_client::collector::Collector;
 use prometheus_client::encoding::DescriptorEncoder;
@@ -23,7 +23,7 @@ impl Shortener {
             "Refused requests, by error code",
             self.0.metrics.refusals.clone(),
         );
-        registry.register_collector(Box::new(BlocklistGauges(self.clone())));
+        registry.register_collector(Box::new(Gauges(self.clone())));
     }
 
     /// Counts a refusal. A surface calls this as it sends one, its own refusals included.
@@ -33,9 +33,9 @@ impl Shortener {
 }
 
 #[derive(Debug)]
-struct BlocklistGauges(Shortener);
+struct Gauges(Shortener);
 
-impl Collector for BlocklistGauges {
+impl Collector for Gauges {
     fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> std::fmt::Result {
         let lists = self.0.0.blocklist.current();
         let oldest = lists.feeds.iter().filter_map(|feed| feed.updated_at).min();
@@ -45,6 +45,11 @@ impl Collector for BlocklistGauges {
             ("blocklist_domains", "Entries in the blocklist.", lists.blocklist.len() as i64),
             ("blocklist_age_seconds", "Time since the stalest feed was last confirmed.", age),
             ("blocklist_unloaded_feeds", "Feeds that have never loaded.", unloaded as i64),
+            (
+                "jobs_stalled",
+                "1 while background jobs are not getting done.",
+                self.0.stalled_job().is_some().into(),
+            ),
         ];
         gauges.into_iter().try_for_each(|(name, help, value)| {
             encoder.encode_descriptor(name, help, None, MetricType::Gauge)?.encode_gauge(&value)

@@ -6,7 +6,7 @@ use shorthop_storage::{Charge, Creation, Draft, Outcome, Revision};
 use crate::caller::key_refusal;
 use crate::error::{Error, Result};
 use crate::input::{self, LinkRequest, Sent};
-use crate::limits::{Activity, metered};
+use crate::limits::{Activity, Spent, metered};
 use crate::safety::unsafe_destination;
 use crate::views::Shortened;
 use crate::{Caller, Metered, Shortener};
@@ -70,20 +70,8 @@ impl Shortener {
             Ok(draft) => draft,
             Err(refusal) => return Err(self.refuse_link(caller, refusal).await),
         };
-        let quota = self.quota(caller);
-        let spent = match self.spend(caller, Activity::NewLink).await {
-            Ok(spent) => spent,
-            Err(denial) => return self.repeat_only(caller, draft, denial).await,
-        };
-        let result =
-            self.create(caller, draft, quota.map_or(Charge::Free, Charge::PerNewLink)).await;
-        let result = result.and_then(|made| made.ok_or_else(|| self.over_quota(quota)));
-        if result.as_ref().is_ok_and(|made| made.created) {
-            return spent.on(result);
-        }
-        let allowance = self.refund(spent).await;
-        self.spend(caller, Activity::Repeat).await?;
-        metered(result, allowance)
+        // Boxed, or a caller's future would hold every step's draft side by side.
+        Box::pin(self.create_within_limits(caller, draft)).await
     }
 
     /// Counts a creation that could not even be read against the flood limit for refusals.
@@ -151,18 +139,48 @@ impl Shortener {
         outcome.map_or(Ok(None), |outcome| self.shortened(caller, outcome))
     }
 
-    /// Before answering 429, looks whether the link exists: retries must be safe.
-    async fn repeat_only(
+    async fn create_within_limits(
         &self,
         caller: &Caller,
         draft: Draft,
-        denial: Error,
     ) -> Result<Metered<Shortened>> {
+        let creates = &self.0.queues.creates;
+        let turn = creates.take(caller.holder()).await?;
+        let denial = match self.spend(caller, Activity::NewLink).await {
+            Ok(spent) => return self.create_paid(caller, draft, spent).await,
+            Err(denial) => denial,
+        };
+        // Before answering 429, look whether the link exists: retries must be safe.
         if self.spend(caller, Activity::Repeat).await.is_err() {
             return Err(denial);
         }
-        let allowance = denial.allowance();
-        let found = self.create(caller, draft, Charge::Exhausted).await;
-        metered(found.and_then(|found| found.ok_or(denial)), allowance)
+        if let Some(found) = self.create(caller, draft.clone(), Charge::Exhausted).await.transpose()
+        {
+            return metered(found, denial.allowance());
+        }
+        // The caller's other requests may have held the allowance, and be repeats that give it back.
+        drop(turn);
+        let _alone = creates.take_alone(caller.holder()).await.map_err(|_| denial)?;
+        let spent = self.spend(caller, Activity::NewLink).await?;
+        self.create_paid(caller, draft, spent).await
+    }
+
+    /// Gives `spent` back unless the link is new.
+    async fn create_paid(
+        &self,
+        caller: &Caller,
+        draft: Draft,
+        spent: Spent,
+    ) -> Result<Metered<Shortened>> {
+        let quota = self.quota(caller);
+        let result =
+            self.create(caller, draft, quota.map_or(Charge::Free, Charge::PerNewLink)).await;
+        let result = result.and_then(|made| made.ok_or_else(|| self.over_quota(quota)));
+        if result.as_ref().is_ok_and(|made| made.created) {
+            return spent.on(result);
+        }
+        let allowance = self.refund(spent).await;
+        self.spend(caller, Activity::Repeat).await?;
+        metered(result, allowance)
     }
 }

@@ -6,15 +6,13 @@ use shorthop_domain::BaseUrl;
 use shorthop_expander::Expander;
 use shorthop_ratelimit::Limiter;
 use shorthop_storage::Store;
-use tokio::sync::Semaphore;
 
 use crate::Limits;
 use crate::error::Result;
+use crate::jobs::Health;
 use crate::lists::SharedLists;
 use crate::metrics::Metrics;
-
-/// A search may read all of an account's links, so only a few run at once.
-const SEARCHES_AT_ONCE: usize = 2;
+use crate::queues::Queues;
 
 /// The use cases of a URL shortener. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -34,7 +32,8 @@ pub(crate) struct Parts {
     pub(crate) anonymous: bool,
     pub(crate) expander: Expander,
     pub(crate) blocklist: SharedLists,
-    pub(crate) searches: Semaphore,
+    pub(crate) queues: Queues,
+    pub(crate) job_health: Health,
     pub(crate) metrics: Metrics,
 }
 
@@ -49,7 +48,8 @@ impl Shortener {
             anonymous: true,
             expander: Expander::new(),
             blocklist: SharedLists::default(),
-            searches: Semaphore::new(SEARCHES_AT_ONCE),
+            queues: Queues::default(),
+            job_health: Health::default(),
             metrics: Metrics::default(),
         })
     }
@@ -72,12 +72,6 @@ impl Shortener {
     /// Whether links can be created without a key.
     pub fn allows_anonymous(&self) -> bool {
         self.0.anonymous
-    }
-
-    /// Succeeds if the database answers.
-    pub async fn check_ready(&self) -> Result<()> {
-        self.store().change_position().await?;
-        Ok(())
     }
 }
 

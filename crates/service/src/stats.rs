@@ -22,6 +22,7 @@ impl Shortener {
         to: &str,
     ) -> Result<Metered<Stats>> {
         self.as_owner(caller, Scope::Read, |account| async move {
+            let _turn = self.0.queues.scans.take(caller.holder()).await?;
             let link = self.owned(account, code).await?;
             let (from, to) = (time::parse_day("from", from)?, time::parse_day("to", to)?);
             let days = from.unwrap_or(Day(i64::MIN))..=to.unwrap_or(Day(i64::MAX));

@@ -19,7 +19,7 @@ impl Shortener {
             let first =
                 hex::decode(trim_pasted(cursor)).ok().and_then(|it| String::from_utf8(it).ok());
             let first = first.filter(|key| !key.contains('\0')).ok_or_else(bad_cursor)?;
-            let mut found = self.count(&tags, first, TAGS_PER_PAGE + 1).await?;
+            let mut found = self.count(caller, &tags, first, TAGS_PER_PAGE + 1).await?;
             let next_cursor = found.get(TAGS_PER_PAGE).map(|next| hex::encode(next.tag.key()));
             found.truncate(TAGS_PER_PAGE);
             let in_use = found.into_iter().filter(|it| it.links > 0);
@@ -37,10 +37,11 @@ impl Shortener {
     ) -> Result<Metered<TagCount>> {
         self.with_tags(caller, Scope::Edit, |tags| async move {
             let (tag, name) = (existing(tag)?, Tag::parse(name).map_err(|it| it.on("name"))?);
+            let _turn = self.0.queues.retags.take(caller.holder()).await?;
             if !tags.rename(&tag, &name).await? {
                 return Err(no_such_tag());
             }
-            let counted = self.count(&tags, name.key(), 1).await?.pop();
+            let counted = self.count(caller, &tags, name.key(), 1).await?.pop();
             counted.filter(|it| it.tag.key() == name.key()).map(view).ok_or_else(no_such_tag)
         })
         .await
@@ -49,6 +50,7 @@ impl Shortener {
     /// Takes a tag off all of the caller's links.
     pub async fn remove_tag(&self, caller: &Caller, tag: &str) -> Result<Metered<()>> {
         self.with_tags(caller, Scope::Edit, |tags| async move {
+            let _turn = self.0.queues.retags.take(caller.holder()).await?;
             tags.remove(&existing(tag)?).await?.then_some(()).ok_or_else(no_such_tag)
         })
         .await
@@ -66,8 +68,14 @@ impl Shortener {
     }
 
     /// Counting reads every link that has the tags, as a search may.
-    async fn count(&self, tags: &Tags<'_>, first: String, limit: usize) -> Result<Vec<TagRecord>> {
-        let _turn = self.0.searches.acquire().await;
+    async fn count(
+        &self,
+        caller: &Caller,
+        tags: &Tags<'_>,
+        first: String,
+        limit: usize,
+    ) -> Result<Vec<TagRecord>> {
+        let _turn = self.0.queues.scans.take(caller.holder()).await?;
         Ok(tags.list(first, limit as u32).await?)
     }
 }

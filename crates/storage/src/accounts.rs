@@ -3,13 +3,16 @@
 use std::collections::HashMap;
 
 use diesel::prelude::*;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use shorthop_domain::{ApiKey, Day, Quota, Tier};
 
 use crate::Store;
 use crate::database::Connection;
 use crate::error::Result;
 use crate::schema::{accounts, count, named, time};
+
+/// How far one node's clock may be ahead of another's.
+const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(10);
 
 /// An account's row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -55,7 +58,8 @@ impl<'a> Accounts<'a> {
 
     pub async fn named(&self, name: &str) -> Result<Option<AccountRecord>> {
         let query = accounts::table.filter(accounts::name.eq(name.to_owned()));
-        self.0.database.read(move |db| db.first(query)).await?.map(record).transpose()
+        let row = self.0.database.read(move |db| db.first(query)).await?;
+        row.map(|row| record(row, self.0.now())).transpose()
     }
 
     /// The names of the accounts with these ids, which are at most a page's worth.
@@ -94,24 +98,36 @@ impl Store {
     /// The account that `key` opens.
     pub async fn account_for(&self, key: &ApiKey) -> Result<Option<AccountRecord>> {
         let query = accounts::table.filter(accounts::key_digest.eq(key.digest().to_vec()));
-        self.database.read(move |db| db.first(query)).await?.map(record).transpose()
+        let row = self.database.read(move |db| db.first(query)).await?;
+        row.map(|row| record(row, self.now())).transpose()
     }
 
     /// All accounts, oldest first.
     pub async fn accounts(&self) -> Result<Vec<AccountRecord>> {
         let rows = self.database.read(|db| db.load(accounts::table.order(accounts::id))).await?;
-        rows.into_iter().map(record).collect()
+        rows.into_iter().map(|row| record(row, self.now())).collect()
     }
 }
 
 impl Usage {
+    /// A period that has not begun was written by a wrong clock, and counts for nothing.
+    fn new(start: i64, links: i64, now: Timestamp) -> Self {
+        let has_begun = Day(start).start().duration_since(now) <= CLOCK_SKEW;
+        let (start, links) = if has_begun { (start, links) } else { (0, 0) };
+        Self { start: Day(start), links: count(links) }
+    }
+
     /// Reads an account's usage, and keeps other nodes off it until the transaction ends.
-    pub(crate) async fn lock(db: &mut Connection, account: AccountId) -> Result<Self> {
+    pub(crate) async fn lock(
+        db: &mut Connection,
+        account: AccountId,
+        now: Timestamp,
+    ) -> Result<Self> {
         let touch = diesel::update(accounts::table.find(account.0))
             .set(accounts::period_links.eq(accounts::period_links))
             .returning((accounts::period_start, accounts::period_links));
         let (start, links) = db.first(touch).await?.unwrap_or((0, 0));
-        Ok(Self { start: Day(start), links: count(links) })
+        Ok(Self::new(start, links, now))
     }
 
     pub(crate) async fn save(self, db: &mut Connection, account: AccountId) -> Result<()> {
@@ -146,13 +162,16 @@ impl Usage {
 
 pub(crate) type Row = (i64, String, String, Option<Vec<u8>>, i64, i64, i64);
 
-fn record((id, name, tier, digest, created_at, start, links): Row) -> Result<AccountRecord> {
+fn record(
+    (id, name, tier, digest, created_at, start, links): Row,
+    now: Timestamp,
+) -> Result<AccountRecord> {
     Ok(AccountRecord {
         id: AccountId(id),
         name,
         tier: named(&tier)?,
         revoked: digest.is_none(),
         created_at: time(created_at),
-        usage: Usage { start: Day(start), links: count(links) },
+        usage: Usage::new(start, links, now),
     })
 }

@@ -8,7 +8,7 @@ use diesel::prelude::*;
 use crate::database::{Connection, Insert, LIST_LENGTH};
 use crate::error::{Error, Result};
 use crate::schema::{changes, counters, links};
-use crate::{LinkId, Store};
+use crate::{LinkId, Store, Timeline};
 
 /// A follower that is further behind than this forgets everything.
 const RETAINED: i64 = 50_000;
@@ -30,21 +30,67 @@ impl Store {
 
     /// What changed after `position`, and the position to ask from next.
     pub async fn changes_since(&self, position: i64) -> Result<(Changes, i64)> {
-        self.database
-            .read_urgent(move |db| {
-                Box::pin(async move {
-                    let latest = counter(db, "changes").await?;
-                    if latest == position {
-                        return Ok((Changes::Keys(Vec::new()), latest));
-                    }
-                    let range = changes::table.filter(changes::seq.between(position + 1, latest));
-                    let keys = db.load(range.select(changes::code_key)).await?;
-                    let complete = keys.len() as i64 == latest - position;
-                    Ok((if complete { Changes::Keys(keys) } else { Changes::Unknown }, latest))
-                })
+        let read = self.database.read_urgent(move |db| {
+            Box::pin(async move {
+                let latest = counter(db, "changes").await?;
+                Ok((between(db, position, latest).await?, latest))
             })
-            .await
+        });
+        read.await
     }
+}
+
+/// A follower's place in the feed. A position means nothing on another [`Timeline`].
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ChangeFeed {
+    position: i64,
+    timeline: Timeline,
+}
+
+impl ChangeFeed {
+    /// After the latest change.
+    pub async fn at_end(store: &Store) -> Result<Self> {
+        store.database.read_urgent(|db| Box::pin(Self::read(db))).await
+    }
+
+    pub fn timeline(&self) -> Timeline {
+        self.timeline
+    }
+
+    /// Moves to the end, and says what changed on the way, if anything did.
+    pub async fn advance(&mut self, store: &Store) -> Result<Option<Changes>> {
+        let from = *self;
+        let read = store.database.read_urgent(move |db| {
+            Box::pin(async move {
+                let end = Self::read(db).await?;
+                if end.timeline != from.timeline {
+                    return Ok((Changes::Unknown, end));
+                }
+                Ok((between(db, from.position, end.position).await?, end))
+            })
+        });
+        let changes;
+        (changes, *self) = read.await?;
+        Ok((*self != from).then_some(changes))
+    }
+
+    async fn read(db: &mut Connection) -> Result<Self> {
+        let query = counters::table.find("changes").select((counters::value, Timeline::column(db)));
+        let row: Option<(i64, String)> = db.first(query).await?;
+        let (position, timeline) = row.ok_or_else(|| missing("changes"))?;
+        Ok(Self { position, timeline: Timeline::named(&timeline) })
+    }
+}
+
+async fn between(db: &mut Connection, position: i64, latest: i64) -> Result<Changes> {
+    if latest == position {
+        return Ok(Changes::Keys(Vec::new()));
+    }
+    let range = changes::table.filter(changes::seq.between(position + 1, latest));
+    let keys = db.load(range.select(changes::code_key)).await?;
+    let complete = keys.len() as i64 == latest - position;
+    Ok(if complete { Changes::Keys(keys) } else { Changes::Unknown })
 }
 
 /// Makes this the only transaction that is changing links. Taken first, it rules out deadlocks.

@@ -5,3 +5,5 @@ mod caching;
 mod clicks;
 mod following;
 mod host;
+mod promptness;
+mod shares;

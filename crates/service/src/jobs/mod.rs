@@ -1,6 +1,7 @@
 //! Background work. What only one node should do runs under a lease, and its queues are rows.
 
 mod feeds;
+mod health;
 mod reports;
 
 use std::time::Duration;
@@ -8,10 +9,12 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use shorthop_blocklist::Source;
 use shorthop_domain::Day;
+use shorthop_storage::{Leadership, Lease, SteadyClock, Timeline};
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 
 use self::feeds::Feeds;
+pub(crate) use self::health::Health;
 use crate::Shortener;
 use crate::error::{Error, Result};
 
@@ -25,6 +28,9 @@ const TICK: Duration = Duration::from_millis(500);
 /// Every node has the new list by then, so a second sweep catches the links that were made while
 /// one still had the old.
 const SETTLING: SignedDuration = SignedDuration::from_secs(8);
+
+/// How often the clock by which detail is deleted moves on.
+const RETENTION_TICK: Duration = Duration::from_secs(600);
 
 /// What the background jobs do.
 #[derive(Clone, Debug)]
@@ -71,12 +77,18 @@ impl Shortener {
     pub async fn start_jobs(&self, options: JobOptions) -> Result<Jobs, StartError> {
         let feeds = Feeds::start(self.clone(), options.feeds.clone()).await?;
         let (shortener, holder) = (self.clone(), rand::random());
+        self.0.job_health.note_leader();
         let task = tokio::spawn(async move {
             let store = shortener.store();
             tokio::join!(
-                repeat("loading the blocklist", TICK, || shortener.0.blocklist.refresh(store)),
+                watched(&shortener, "loading the blocklist", TICK, || shortener
+                    .0
+                    .blocklist
+                    .refresh(store)),
                 // For the records of a redirect server that died.
-                repeat("folding clicks", 20 * TICK, || async { Ok(store.fold_clicks().await?) }),
+                watched(&shortener, "folding clicks", 20 * TICK, || async {
+                    Ok(store.fold_clicks().await?)
+                }),
                 lead(&shortener, holder, &feeds, &options),
             );
         });
@@ -102,39 +114,52 @@ impl Drop for Jobs {
 
 /// Runs the leased jobs whenever, and only while, this node has the lease.
 async fn lead(shortener: &Shortener, holder: i64, feeds: &Feeds, options: &JobOptions) {
-    let take = || shortener.store().take_lease(LEASE, holder, LEASE_TERM);
+    let mut lease = Lease::new(LEASE, holder, LEASE_TERM);
     loop {
-        if let Ok(true) = take().await {
+        if take(shortener, &mut lease).await {
             let jobs = async {
                 tokio::join!(
                     feeds.keep_fresh(),
                     keep_swept(shortener),
                     reports::keep_checking(shortener, options.check_reports),
-                    repeat("retention", Duration::from_secs(6 * 3600), || forget(
-                        shortener, options
-                    )),
+                    keep_forgetting(shortener, options.stats_days),
                 )
             };
             let renewals = async {
                 sleep(LEASE_RENEWAL).await;
-                while let Ok(Ok(true)) = timeout(LEASE_TERM - LEASE_RENEWAL, take()).await {
+                while timeout(LEASE_TERM - LEASE_RENEWAL, take(shortener, &mut lease)).await
+                    == Ok(true)
+                {
                     sleep(LEASE_RENEWAL).await;
                 }
             };
             tokio::select! { _ = jobs => {}, () = renewals => {} }
+            shortener.0.job_health.forget_failures();
         }
-        sleep(2 * TICK).await;
+        sleep(TICK).await;
     }
+}
+
+/// Whether this node has the lease now.
+async fn take(shortener: &Shortener, lease: &mut Lease) -> bool {
+    let leadership = lease.take(shortener.store()).await.unwrap_or(Leadership::Unchanged);
+    if leadership != Leadership::Unchanged {
+        shortener.0.job_health.note_leader();
+    }
+    leadership == Leadership::Ours
 }
 
 /// Sweeps at start and after each change to the feeds or rules, and once more when that settles.
 async fn keep_swept(shortener: &Shortener) {
-    let done = tokio::sync::Mutex::new((None::<i64>, None::<Timestamp>));
-    repeat("sweeping links", TICK, || async {
+    let done = tokio::sync::Mutex::new((None::<(Timeline, i64)>, None::<Timestamp>));
+    watched(shortener, "sweeping links", TICK, || async {
         let (swept, again_at) = &mut *done.lock().await;
-        let (version, now) = (shortener.store().safety_version().await?, shortener.store().now());
+        let (store, now) = (shortener.store(), shortener.store().now());
+        let version = (Timeline::of(store).await?, store.safety_version().await?);
         let changed = *swept != Some(version);
-        if changed || again_at.is_some_and(|at| at <= now) {
+        // It is further off than it can be if the clock has gone back.
+        let is_due = |at: Timestamp| at <= now || at.duration_since(now) > SETTLING;
+        if changed || again_at.is_some_and(is_due) {
             // Holds first, so that a link passing from one cause to another is never active.
             let disabled = shortener.disable_unsafe(None, None).await?;
             let restored = shortener.release_cleared(None).await?;
@@ -149,10 +174,29 @@ async fn keep_swept(shortener: &Shortener) {
     .await;
 }
 
-async fn forget(shortener: &Shortener, options: &JobOptions) -> Result<()> {
-    let today = Day::of(shortener.store().now());
-    let first_kept = Day(today.0 + 1 - i64::from(options.stats_days));
-    Ok(shortener.store().forget_click_detail(first_kept).await?)
+/// Deletes the detail of clicks at start, and whenever another day has grown too old.
+async fn keep_forgetting(shortener: &Shortener, stats_days: u32) {
+    let state = tokio::sync::Mutex::new((SteadyClock::new(shortener.store().clone()), None));
+    watched(shortener, "retention", RETENTION_TICK, || async {
+        let (clock, done) = &mut *state.lock().await;
+        let first_kept = Day(Day::of(clock.now().await?).0 + 1 - i64::from(stats_days));
+        if *done != Some(first_kept) {
+            shortener.store().forget_click_detail(first_kept).await?;
+            *done = Some(first_kept);
+        }
+        Ok(())
+    })
+    .await;
+}
+
+/// [`repeat`], for a job whose lasting failure shows in the status.
+async fn watched<T, F: Future<Output = Result<T>>>(
+    shortener: &Shortener,
+    name: &'static str,
+    pause: Duration,
+    job: impl Fn() -> F,
+) {
+    repeat(name, pause, || shortener.0.job_health.watch(name, Box::pin(job()))).await;
 }
 
 /// Runs `job` now and after every `pause`, for good. A run of failures is logged once.

@@ -6,3 +6,4 @@ mod history;
 mod outages;
 mod rig;
 mod schedule;
+mod wrong_clock;

@@ -18,7 +18,7 @@ pub use self::breakdown::ClickBreakdown;
 use self::encoding::FORMAT;
 use crate::error::Result;
 use crate::schema::{click_records, click_writers};
-use crate::{LinkId, Store};
+use crate::{LinkId, Store, Timeline};
 
 type Counts = Vec<(ClickKey, u64)>;
 
@@ -64,29 +64,40 @@ impl Store {
     /// Stores a record. Repeating it after a lost acknowledgement counts it once, even if it has
     /// been folded meanwhile, provided that its writer has not gone on to the next.
     pub async fn append_clicks(&self, record: ClickRecord) -> Result<()> {
+        record.append(self, None).await.map(drop)
+    }
+}
+
+impl ClickRecord {
+    /// [`Store::append_clicks`] for ids that were read on `timeline`. `false` if the database is on
+    /// another, where they may be other links'.
+    #[doc(hidden)]
+    pub async fn append(self, store: &Store, timeline: Option<Timeline>) -> Result<bool> {
         let progress = (
-            click_writers::last_seq.eq(record.seq),
-            click_writers::seen_at.eq(self.now().as_millisecond()),
+            click_writers::last_seq.eq(self.seq),
+            click_writers::seen_at.eq(store.now().as_millisecond()),
         );
         let upsert = diesel::insert_into(click_writers::table)
-            .values((click_writers::id.eq(record.writer), progress))
+            .values((click_writers::id.eq(self.writer), progress))
             .on_conflict(click_writers::id)
             .do_update()
             .set(progress);
-        let advance = FilterDsl::filter(upsert, click_writers::last_seq.lt(record.seq));
-        self.database
-            .write(move |db| {
-                Box::pin(async move {
-                    if db.execute(advance).await? > 0 {
-                        let row = (
-                            click_records::format.eq(FORMAT),
-                            click_records::counts.eq(&*record.counts),
-                        );
-                        db.execute(diesel::insert_into(click_records::table).values(row)).await?;
-                    }
-                    Ok(())
-                })
+        let advance = FilterDsl::filter(upsert, click_writers::last_seq.lt(self.seq));
+        let write = store.database.write(move |db| {
+            Box::pin(async move {
+                // A restore that is under way holds this table, so the timeline is read after it.
+                db.script(db.dialect("", "LOCK TABLE click_writers IN ROW EXCLUSIVE MODE")).await?;
+                if timeline.is_some() && timeline != Some(Timeline::read(db).await?) {
+                    return Ok(false);
+                }
+                if db.execute(advance).await? > 0 {
+                    let row =
+                        (click_records::format.eq(FORMAT), click_records::counts.eq(&*self.counts));
+                    db.execute(diesel::insert_into(click_records::table).values(row)).await?;
+                }
+                Ok(true)
             })
-            .await
+        });
+        write.await
     }
 }

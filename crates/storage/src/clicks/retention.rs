@@ -28,7 +28,9 @@ impl Store {
             let Some(last) = last else { break };
             after = last;
         }
-        let cutoff = self.now().as_millisecond() - WRITER_MEMORY.as_millis() as i64;
+        // Not from the present, which a wrong clock may have moved.
+        let cutoff =
+            first_kept.start().min(self.now()).as_millisecond() - WRITER_MEMORY.as_millis() as i64;
         let gone = diesel::delete(click_writers::table.filter(click_writers::seen_at.lt(cutoff)));
         self.database.write(move |db| db.execute(gone)).await.map(drop)
     }

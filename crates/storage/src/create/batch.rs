@@ -3,14 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use shorthop_domain::Rules;
 
 use super::insert::{self, Candidate};
-use super::{Charge, Outcome, Request};
+use super::{Charge, Draft, Outcome, Request};
 use crate::accounts::Usage;
 use crate::database::Connection;
 use crate::error::Result;
 use crate::{AccountId, rules};
+
+type Usages = BTreeMap<AccountId, Usage>;
 
 pub(super) async fn create(
     db: &mut Connection,
@@ -22,64 +25,81 @@ pub(super) async fn create(
     let rules = rules::with_keys(db, keys).await?;
     let mut usage = lock_usage(db, requests).await?;
 
-    let mut candidates = Vec::new();
-    for request in requests {
-        let charge = request.creation.charge;
-        let mut usage = charged_account(request).and_then(|account| usage.get_mut(&account));
-        let mut spend = |quota, links| usage.as_mut().is_none_or(|usage| usage.spend(quota, links));
-        let rejected = matches!(charge, Charge::Fixed(quota, links) if !spend(quota, links));
-        for draft in &request.creation.drafts {
-            let mut candidate = Candidate::new(request, draft);
-            if rejected {
-                candidate.outcome = Some(Outcome::Withheld);
-            } else if rules.refuses(&draft.destination, draft.listed) {
-                candidate.outcome = Some(Outcome::Unsafe);
-            } else {
-                candidate.may_insert = match charge {
-                    Charge::PerNewLink(quota) => spend(quota, 1),
-                    Charge::Free | Charge::Fixed(..) => true,
-                    Charge::Exhausted => false,
-                };
-            }
-            candidates.push(candidate);
+    // A repeat reserves quota until it is known for one, so what was withheld meanwhile goes again.
+    let mut outcomes = vec![Vec::new(); requests.len()];
+    let mut undecided: Vec<usize> = (0..requests.len()).collect();
+    while !undecided.is_empty() {
+        let mut candidates = Vec::new();
+        for &index in &undecided {
+            candidates.extend(admit(&requests[index], &rules, &mut usage));
         }
-    }
+        insert::all(db, &mut candidates).await?;
+        let refunded = refund_unused(&candidates, &mut usage);
 
-    insert::all(db, &mut candidates).await?;
-
-    for candidate in &candidates {
-        let reserved = candidate.may_insert
-            && matches!(candidate.request.creation.charge, Charge::PerNewLink(_));
-        if reserved
-            && !matches!(candidate.outcome, Some(Outcome::Created(_)))
-            && let Some(usage) =
-                charged_account(candidate.request).and_then(|id| usage.get_mut(&id))
-        {
-            usage.refund_one();
+        let mut found = candidates.into_iter().filter_map(|candidate| candidate.outcome);
+        for &index in &undecided {
+            outcomes[index] = found.by_ref().take(requests[index].creation.drafts.len()).collect();
         }
+        undecided.retain(|&index| {
+            charged_account(&requests[index]).is_some_and(|account| refunded.contains(&account))
+                && outcomes[index].first() == Some(&Outcome::Withheld)
+                && outcomes[index].iter().all(|outcome| *outcome == Outcome::Withheld)
+        });
     }
     for (account, usage) in usage {
         usage.save(db, account).await?;
     }
+    Ok(outcomes)
+}
 
-    let mut outcomes = candidates.into_iter().filter_map(|candidate| candidate.outcome);
-    let of_request =
-        |request: &Arc<Request>| outcomes.by_ref().take(request.creation.drafts.len()).collect();
-    Ok(requests.iter().map(of_request).collect())
+/// Applies the rules to a request's drafts, and reserves their quota.
+fn admit<'a>(request: &'a Request, rules: &Rules, usage: &mut Usages) -> Vec<Candidate<'a>> {
+    let charge = request.creation.charge;
+    let mut usage = charged_account(request).and_then(|account| usage.get_mut(&account));
+    let mut spend = |quota, links| usage.as_mut().is_none_or(|usage| usage.spend(quota, links));
+    let rejected = matches!(charge, Charge::Fixed(quota, links) if !spend(quota, links));
+    let admit = |draft: &'a Draft| {
+        let mut candidate = Candidate::new(request, draft);
+        if rejected {
+            candidate.outcome = Some(Outcome::Withheld);
+        } else if rules.refuses(&draft.destination, draft.listed) {
+            candidate.outcome = Some(Outcome::Unsafe);
+        } else {
+            candidate.may_insert = match charge {
+                Charge::PerNewLink(quota) => spend(quota, 1),
+                Charge::Free | Charge::Fixed(..) => true,
+                Charge::Exhausted => false,
+            };
+        }
+        candidate
+    };
+    request.creation.drafts.iter().map(admit).collect()
+}
+
+/// Gives back what was reserved for links that were not made, and says to whom.
+fn refund_unused(candidates: &[Candidate<'_>], usage: &mut Usages) -> Vec<AccountId> {
+    let mut refunded = Vec::new();
+    for candidate in candidates {
+        if candidate.may_insert
+            && matches!(candidate.request.creation.charge, Charge::PerNewLink(_))
+            && !matches!(candidate.outcome, Some(Outcome::Created(_)))
+            && let Some(account) = charged_account(candidate.request)
+            && let Some(usage) = usage.get_mut(&account)
+        {
+            usage.refund_one();
+            refunded.push(account);
+        }
+    }
+    refunded
 }
 
 /// Accounts are locked in the order of their ids, so that two nodes cannot deadlock on them.
-async fn lock_usage(
-    db: &mut Connection,
-    requests: &[Arc<Request>],
-) -> Result<BTreeMap<AccountId, Usage>> {
-    let mut accounts: Vec<AccountId> =
-        requests.iter().filter_map(|it| charged_account(it)).collect();
-    accounts.sort_unstable();
-    accounts.dedup();
-    let mut usage = BTreeMap::new();
-    for account in accounts {
-        usage.insert(account, Usage::lock(db, account).await?);
+async fn lock_usage(db: &mut Connection, requests: &[Arc<Request>]) -> Result<Usages> {
+    let accounts: BTreeMap<AccountId, Timestamp> =
+        requests.iter().filter_map(|it| Some((charged_account(it)?, it.now))).collect();
+    let mut usage = Usages::new();
+    for (account, now) in accounts {
+        usage.insert(account, Usage::lock(db, account, now).await?);
     }
     Ok(usage)
 }

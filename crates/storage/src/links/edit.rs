@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::history::{Author, Editor, Event};
 use crate::schema::links;
 use crate::tags::{self, Tagging};
-use crate::{Store, hosts};
+use crate::{Store, history_bound, hosts};
 
 /// What an owner changes.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +37,18 @@ impl Revision {
     /// One that changes nothing.
     pub fn of(link: &LinkRecord) -> Self {
         Self { destination: None, options: link.options.clone(), labels: link.labels.clone() }
+    }
+
+    /// About how much it adds to the history of `link`; `None` if it changes nothing.
+    pub fn history_bytes(&self, link: &LinkRecord) -> Option<usize> {
+        let url = self.destination.as_ref().map(Destination::as_str).filter(|it| *it != link.url);
+        let options = (self.options != link.options).then(|| self.options.to_column());
+        let parts = [
+            url.map(|url| link.url.len() + url.len()),
+            options.map(|column| column.map_or(0, |text| text.len())),
+            describe(&link.labels, &self.labels).map(|text| text.len()),
+        ];
+        parts.into_iter().flatten().reduce(|a, b| a + b)
     }
 }
 
@@ -126,7 +138,12 @@ async fn save(
 
     let cause = author.cause();
     let event = |(action, detail)| Event { link: before.id, action, cause, detail };
-    author.record(db, &changes.into_iter().map(event).collect::<Vec<_>>()).await
+    let events: Vec<_> = changes.into_iter().map(event).collect();
+    author.record(db, &events).await?;
+    for event in events {
+        history_bound::trim(db, event.link, event.action).await?;
+    }
+    Ok(())
 }
 
 /// What is new in `after`, if anything is.

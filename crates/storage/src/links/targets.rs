@@ -7,10 +7,10 @@ use shorthop_domain::{Code, LinkOptions};
 
 use super::row::{StoredLink, closed_if_unknown, is_held, stored_columns};
 use super::{LinkId, LinkRecord};
-use crate::Store;
 use crate::database::one_of;
 use crate::error::Result;
 use crate::schema::{click_totals, links, time};
+use crate::{Identity, Store};
 
 /// Just what a redirect needs of a link.
 #[derive(Debug)]
@@ -25,6 +25,8 @@ pub struct Target {
     pub held: bool,
     #[doc(hidden)]
     pub options: LinkOptions,
+    #[doc(hidden)]
+    pub identity: Identity,
 }
 
 /// A miss is on the path of a redirect, so it reads no more of the row than this.
@@ -33,6 +35,7 @@ struct TargetRow {
     key: String,
     id: i64,
     url: String,
+    created_at: i64,
     expires_at: Option<i64>,
     options: Option<String>,
     held: bool,
@@ -41,8 +44,8 @@ struct TargetRow {
 impl Store {
     /// The links that have one of these lower-case codes, in no order.
     pub async fn targets(&self, keys: Vec<String>) -> Result<Vec<Target>> {
-        use links::{code_key, expires_at, id, options, url};
-        let columns = (code_key, id, url, expires_at, options, is_held());
+        use links::{code_key, created_at, expires_at, id, options, url};
+        let columns = (code_key, id, url, created_at, expires_at, options, is_held());
         let query = links::table.filter(one_of(code_key, &keys)).select(columns);
         let rows: Vec<TargetRow> = self.database.read_urgent(move |db| db.load(query)).await?;
         Ok(rows.into_iter().map(Target::from).collect())
@@ -64,7 +67,8 @@ impl From<TargetRow> for Target {
     fn from(row: TargetRow) -> Self {
         let options = LinkOptions::from_columns(row.expires_at.map(time), row.options.as_deref());
         let (held, options) = closed_if_unknown(row.held, options);
+        let identity = Identity::of(&row.key, row.created_at);
         let TargetRow { key, id, url, .. } = row;
-        Self { key, id: LinkId(id), url, expires_at: options.expires_at, held, options }
+        Self { key, id: LinkId(id), url, expires_at: options.expires_at, held, options, identity }
     }
 }

@@ -4,6 +4,7 @@
 mod changes;
 mod clicks;
 mod creating;
+mod leases;
 mod lists;
 mod opening;
 mod options;

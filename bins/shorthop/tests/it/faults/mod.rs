@@ -3,6 +3,7 @@
 mod backups;
 mod caches;
 mod feeds;
+mod going_back;
 mod https;
 mod load;
 mod metrics;
@@ -12,6 +13,7 @@ mod overload;
 mod pair;
 mod postgres_access;
 mod scaled;
+mod shares;
 mod signals;
 mod tls_client;
 mod unwritable;
