@@ -3,43 +3,45 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use diesel::sql_types::Text;
 
 use crate::Store;
-use crate::database::{Address, Database};
+use crate::database::{Address, Database, SqliteFile};
 use crate::error::{Error, Result};
 
 impl Store {
     /// Writes a consistent, compact copy of an SQLite database to a file that does not exist yet.
     pub async fn backup(&self, target: &Path) -> Result<()> {
-        let Address::Sqlite(path) = self.database.address() else {
+        let Address::Sqlite(file) = self.database.address() else {
             return Err(Error::Backup("it is not SQLite; use pg_dump or an export".into()));
         };
         if target.exists() {
             return Err(Error::Backup(format!("{} exists already", target.display())));
         }
-        copy(&self.database, path, target.to_owned()).await
+        copy(&self.database, file.path(), target.to_owned()).await
     }
 }
 
 /// Called with the write lock held, so the copy is the last state before the migration.
-pub(crate) async fn before_migration(path: &str, version: i64) -> Result<()> {
-    let target = format!("{path}.v{version}.backup");
-    tracing::info!(copy = target, "copying the database before migrating it");
-    copy(&Database::new(path, 1)?, path, target.into()).await
+pub(crate) async fn before_migration(file: Arc<SqliteFile>, version: i64) -> Result<()> {
+    let target = file.path().with_added_extension(format!("v{version}.backup"));
+    tracing::info!(copy = %target.display(), "copying the database before migrating it");
+    copy(&Database::at(Address::Sqlite(Arc::clone(&file)), 1)?, file.path(), target).await
 }
 
 /// The copy gets its name only when it is whole and on disk, and is as private as its `source`.
-async fn copy(database: &Database, source: &str, target: PathBuf) -> Result<()> {
-    let source =
-        fs::metadata(source).map_err(|cause| Error::Backup(format!("{source}: {cause}")))?;
-    let partial = format!("{}.{:08x}.partial", target.display(), rand::random::<u32>());
+async fn copy(database: &Database, source: &Path, target: PathBuf) -> Result<()> {
+    let failed = |path: &Path, cause| Error::Backup(format!("{}: {cause}", path.display()));
+    let source = fs::metadata(source).map_err(|cause| failed(source, cause))?;
+    // SQLite would take a name that begins with `file:` for a URI.
+    let absolute = std::path::absolute(&target).map_err(|cause| failed(&target, cause))?;
+    let partial = format!("{}.{:08x}.partial", absolute.display(), rand::random::<u32>());
     database
         .read(move |db| {
             Box::pin(async move {
-                let failed =
-                    |cause: io::Error| Error::Backup(format!("{}: {cause}", target.display()));
+                let failed = |cause| failed(&target, cause);
                 let file = File::create_new(&partial).map_err(failed)?;
                 // Some file systems, such as FAT, have no permissions to set.
                 file.set_permissions(source.permissions()).ok();

@@ -33,6 +33,12 @@ pub enum Error {
         /// This program's schema version.
         ours: i64,
     },
+    /// The PostgreSQL database cannot hold all of Unicode.
+    #[error(
+        "the database's encoding is {0}, and Shorthop needs UTF8: make one with `createdb \
+         --encoding=UTF8 --template=template0`, and move any data there with pg_dump"
+    )]
+    Encoding(String),
     /// A backup could not be made.
     #[error("cannot back up the database: {0}")]
     Backup(String),

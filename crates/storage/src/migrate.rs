@@ -4,7 +4,7 @@
 
 use diesel::dsl::{max, sql};
 use diesel::prelude::*;
-use diesel::sql_types::Bool;
+use diesel::sql_types::{Bool, Text};
 
 use crate::backup;
 use crate::database::{Address, Connection, Database};
@@ -50,10 +50,10 @@ pub(crate) async fn run(database: &Database, migrations: &'static [Migration]) -
                 db.script(db.dialect("", POSTGRES_LOCK)).await?;
                 // Another process may have migrated while we waited for the lock.
                 let found = version(db, ours).await?;
-                if let Address::Sqlite(path) = address
+                if let Address::Sqlite(file) = address
                     && (1..ours).contains(&found)
                 {
-                    backup::before_migration(&path, found).await?;
+                    backup::before_migration(file, found).await?;
                 }
                 for (version, migration) in (1..).zip(migrations).skip(found as usize) {
                     db.script(db.dialect(migration.sqlite, migration.postgres)).await?;
@@ -67,6 +67,17 @@ pub(crate) async fn run(database: &Database, migrations: &'static [Migration]) -
             })
         })
         .await
+}
+
+/// `SQL_ASCII` will do: it stores our UTF-8 as it comes, and no query counts characters or changes
+/// the case of any but ASCII.
+pub(crate) async fn check_encoding(database: &Database) -> Result<()> {
+    let Address::Postgres(_) = database.address() else { return Ok(()) };
+    let query = diesel::select(sql::<Text>("current_setting('server_encoding')"));
+    match database.read(|db| db.first::<_, String>(query)).await? {
+        Some(name) if !["UTF8", "SQL_ASCII"].contains(&&*name) => Err(Error::Encoding(name)),
+        _ => Ok(()),
+    }
 }
 
 pub(crate) async fn is_new(database: &Database) -> Result<bool> {

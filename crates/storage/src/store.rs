@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::num::NonZeroUsize;
-use std::path::Path;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -70,9 +69,10 @@ impl StoreOptions {
     /// Opens the database, as [`Store::open`] does.
     pub async fn open(self, url: &str) -> Result<Store> {
         let database = Database::new(url, self.pool_size.get())?;
+        migrate::check_encoding(&database).await?;
         if self.must_exist {
             let address = database.address();
-            if matches!(address, Address::Sqlite(path) if !Path::new(&**path).exists()) {
+            if matches!(address, Address::Sqlite(file) if !file.path().exists()) {
                 return Err(Error::NoFile(address.to_string()));
             }
             if migrate::is_new(&database).await? {

@@ -1,12 +1,15 @@
 //! A certificate authority that exists for one test.
 
+use std::error::Error;
 use std::fs;
 use std::path::PathBuf;
 
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa,
-    KeyPair, KeyUsagePurpose,
+    KeyPair, KeyUsagePurpose, PKCS_RSA_SHA256, SigningKey,
 };
+use x509_cert::der::asn1::BitString;
+use x509_cert::der::{Decode, Encode};
 
 use crate::watchdog::Watchdog;
 
@@ -19,10 +22,32 @@ pub struct Certificates {
     files: Watchdog,
 }
 
+/// Certificates as people make them by hand, with one name as their common name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CertificateKind {
+    /// X.509 version 1 with an RSA key, which `openssl x509 -req` makes before OpenSSL 3.2.
+    Version1,
+    /// Version 3, with no alternative names.
+    CommonNameOnly,
+    /// Its own authority, which `openssl req -x509` makes.
+    SelfSigned,
+    /// Its own authority, and out of date.
+    Expired,
+}
+
 impl Certificates {
     /// Issues a certificate for `names`, which are host names or IP addresses.
     pub fn new(names: &[&str]) -> Self {
-        let issued = Self::issue(names).expect("cannot issue a certificate");
+        Self::written(Self::issue(names))
+    }
+
+    /// Issues a certificate of `kind` for `name`.
+    pub fn of_kind(kind: CertificateKind, name: &str) -> Self {
+        Self::written(Self::issue_by_hand(kind, name))
+    }
+
+    fn written(issued: Result<Self, Box<dyn Error>>) -> Self {
+        let issued = issued.expect("cannot issue a certificate");
         for (path, pem) in [
             (issued.ca_path(), &issued.ca),
             (issued.cert_path(), &issued.cert),
@@ -63,13 +88,8 @@ impl Certificates {
         self.files.folder().join("key.pem")
     }
 
-    fn issue(names: &[&str]) -> Result<Self, rcgen::Error> {
-        let mut authority = CertificateParams::default();
-        authority.distinguished_name.push(DnType::CommonName, "Shorthop test authority");
-        authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        authority.key_usages = vec![KeyUsagePurpose::KeyCertSign];
-        let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?;
-
+    fn issue(names: &[&str]) -> Result<Self, Box<dyn Error>> {
+        let authority = authority()?;
         let names: Vec<_> = names.iter().map(ToString::to_string).collect();
         let mut leaf = CertificateParams::new(names)?;
         leaf.distinguished_name.push(DnType::CommonName, "Shorthop test server");
@@ -83,4 +103,50 @@ impl Certificates {
             files: Watchdog::start(),
         })
     }
+
+    fn issue_by_hand(kind: CertificateKind, name: &str) -> Result<Self, Box<dyn Error>> {
+        let (authority, mut leaf) = (authority()?, CertificateParams::default());
+        leaf.distinguished_name.push(DnType::CommonName, name);
+        let key = match kind {
+            CertificateKind::Version1 => KeyPair::generate_for(&PKCS_RSA_SHA256)?,
+            _ => KeyPair::generate()?,
+        };
+        let (ca, cert) = match kind {
+            CertificateKind::Version1 => {
+                let signed = leaf.signed_by(&key, &authority)?;
+                (authority.pem(), as_version_1(signed.der(), authority.key())?)
+            }
+            CertificateKind::CommonNameOnly => {
+                leaf.is_ca = IsCa::ExplicitNoCa;
+                (authority.pem(), leaf.signed_by(&key, &authority)?.pem())
+            }
+            CertificateKind::SelfSigned | CertificateKind::Expired => {
+                leaf.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+                if kind == CertificateKind::Expired {
+                    leaf.not_after = rcgen::date_time_ymd(2001, 1, 1);
+                }
+                let own = leaf.self_signed(&key)?.pem();
+                (own.clone(), own)
+            }
+        };
+        Ok(Self { ca, cert, key: key.serialize_pem(), files: Watchdog::start() })
+    }
+}
+
+fn authority() -> Result<CertifiedIssuer<'static, KeyPair>, rcgen::Error> {
+    let mut authority = CertificateParams::default();
+    authority.distinguished_name.push(DnType::CommonName, "Shorthop test authority");
+    authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    authority.key_usages = vec![KeyUsagePurpose::KeyCertSign];
+    CertifiedIssuer::self_signed(authority, KeyPair::generate()?)
+}
+
+/// rcgen makes only version 3, so the certificate is changed and signed again.
+fn as_version_1(der: &[u8], signer: &KeyPair) -> Result<String, Box<dyn Error>> {
+    let mut certificate = x509_cert::Certificate::from_der(der)?;
+    certificate.tbs_certificate.version = x509_cert::Version::V1;
+    certificate.tbs_certificate.extensions = None;
+    let signature = signer.sign(&certificate.tbs_certificate.to_der()?)?;
+    certificate.signature = BitString::from_bytes(&signature)?;
+    Ok(pem::encode(&pem::Pem::new("CERTIFICATE", certificate.to_der()?)))
 }

@@ -34,7 +34,7 @@ mod watchdog;
 
 pub use rustix::process::Signal;
 
-pub use self::certificates::Certificates;
+pub use self::certificates::{CertificateKind, Certificates};
 pub use self::client::HttpClient;
 pub use self::clock::Clock;
 pub use self::daemon::Daemon;

@@ -14,7 +14,7 @@ use std::sync::{Arc, LazyLock};
 use rustls::crypto::{CryptoProvider, aws_lc_rs};
 use rustls::{ClientConfig, RootCertStore};
 
-pub use roots::{Error, read_roots, system_roots};
+pub use roots::{Error, read_certificates, read_roots, system_roots};
 
 /// The aws-lc-rs provider, shared by the whole process.
 pub fn provider() -> Arc<CryptoProvider> {

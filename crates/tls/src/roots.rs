@@ -54,6 +54,13 @@ pub fn system_roots() -> Arc<RootCertStore> {
 
 /// Reads the certificates of a PEM file of at most 16 MiB, ignoring its other sections.
 pub fn read_roots(path: impl AsRef<Path>) -> Result<RootCertStore, Error> {
+    let roots = store_of(read_certificates(&path)?);
+    if roots.is_empty() { Err(Error::NoCertificate(path.as_ref().into())) } else { Ok(roots) }
+}
+
+/// The certificates that [`read_roots`] reads, as they are. There is at least one.
+#[doc(hidden)]
+pub fn read_certificates(path: impl AsRef<Path>) -> Result<Vec<CertificateDer<'static>>, Error> {
     let path = path.as_ref();
     let mut bytes = Vec::new();
     File::open(path)
@@ -64,11 +71,10 @@ pub fn read_roots(path: impl AsRef<Path>) -> Result<RootCertStore, Error> {
     }
     // A byte-order mark would hide the BEGIN line after it, and joined files hold several.
     let text = String::from_utf8_lossy(&bytes).replace('\u{feff}', "");
-    let certificates = CertificateDer::pem_slice_iter(text.as_bytes())
+    let certificates: Vec<_> = CertificateDer::pem_slice_iter(text.as_bytes())
         .collect::<Result<_, _>>()
         .map_err(|cause| Error::Malformed(path.into(), cause))?;
-    let roots = store_of(certificates);
-    if roots.is_empty() { Err(Error::NoCertificate(path.into())) } else { Ok(roots) }
+    if certificates.is_empty() { Err(Error::NoCertificate(path.into())) } else { Ok(certificates) }
 }
 
 /// Bundles often hold an ancient certificate or two, which must not spoil the rest.

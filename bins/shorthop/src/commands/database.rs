@@ -3,6 +3,9 @@
 use shorthop_node::Instance;
 use shorthop_storage::{Error, Store, StoreOptions};
 use tempfile::TempDir;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 /// What a command does where there is no database yet.
 #[derive(Clone, Copy)]
@@ -22,6 +25,7 @@ pub(super) async fn open(
     instance: &Instance,
     if_absent: IfAbsent,
 ) -> anyhow::Result<(Store, Option<TempDir>)> {
+    show_warnings();
     let error = match instance.open_store(StoreOptions::default().must_exist(true)).await {
         Ok(store) => return Ok((store, None)),
         Err(error) => error,
@@ -43,4 +47,12 @@ pub(super) async fn open(
         }
         _ => Err(error),
     }
+}
+
+/// A command keeps no log, but must say if the database is not reached as its operator may think.
+fn show_warnings() {
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
+    let lines = lines.without_time().with_target(false).log_internal_errors(false);
+    let storage = Targets::new().with_target("shorthop_storage", Level::WARN);
+    tracing_subscriber::registry().with(lines).with(storage).try_init().ok();
 }

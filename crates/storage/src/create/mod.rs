@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use shorthop_domain::{Code, Destination, LinkLabels, LinkOptions, Quota};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::database::Database;
+use crate::database::{Address, Database, WRITE_WAIT};
 use crate::error::{Error, Result};
 use crate::schema::time;
 use crate::{AccountRecord, LinkRecord, Store};
@@ -106,7 +106,8 @@ impl Store {
     /// Creates the links that do not exist yet, and gives an outcome for each draft, in order.
     pub async fn create(&self, creation: Creation) -> Result<Vec<Outcome>> {
         let (reply, outcomes) = oneshot::channel();
-        let request = Arc::new(Request { creation, now: self.now() });
+        let deadline = Instant::now() + WRITE_WAIT;
+        let request = Arc::new(Request { creation, now: self.now(), deadline });
         self.creates.0.try_send((request, reply)).map_err(|_| Error::Overloaded)?;
         outcomes.await.map_err(Error::unavailable)?
     }
@@ -115,6 +116,8 @@ impl Store {
 struct Request {
     creation: Creation,
     now: Timestamp,
+    /// When it fails, unless its transaction has begun.
+    deadline: Instant,
 }
 
 type Waiting = (Arc<Request>, oneshot::Sender<Result<Vec<Outcome>>>);
@@ -136,28 +139,53 @@ impl CreateQueue {
     }
 }
 
-async fn serve(database: &Database, waiting: Vec<Waiting>) {
-    let began = Instant::now();
-    match commit(database, waiting.iter().map(|(request, _)| Arc::clone(request)).collect()).await {
-        Ok(all) => {
-            for ((_, reply), outcomes) in waiting.into_iter().zip(all) {
-                reply.send(Ok(outcomes)).ok();
-            }
+async fn serve(database: &Database, mut waiting: Vec<Waiting>) {
+    let mut cause = Error::unavailable("the writes before this one took too long");
+    loop {
+        let began = Instant::now();
+        for (_, reply) in waiting.extract_if(.., |(request, _)| request.deadline <= began) {
+            reply.send(Err(cause.clone())).ok();
         }
-        // One bad row, or a deadlock with another node, must not fail its neighbours.
-        Err(error) => {
-            for (request, reply) in waiting {
-                let result = if matches!(error, Error::Query(_)) && began.elapsed() < BLAME_TIME {
-                    commit(database, vec![request]).await.map(|all| all.concat())
-                } else {
-                    Err(error.clone())
-                };
-                reply.send(result).ok();
+        let Some(deadline) = waiting.iter().map(|(request, _)| request.deadline).min() else {
+            return;
+        };
+        let requests = waiting.iter().map(|(request, _)| Arc::clone(request)).collect();
+        let is_sqlite = matches!(database.address(), Address::Sqlite(_));
+        match commit(database, requests, deadline).await {
+            Ok(all) => {
+                for ((_, reply), outcomes) in waiting.into_iter().zip(all) {
+                    reply.send(Ok(outcomes)).ok();
+                }
+                return;
             }
+            // The file stayed locked. Those who came later have time left to wait for it.
+            Err(error @ Error::Unavailable(_)) if is_sqlite && deadline <= Instant::now() => {
+                cause = error;
+            }
+            Err(error) => return retry_each(database, waiting, error, began).await,
         }
     }
 }
 
-async fn commit(database: &Database, requests: Vec<Arc<Request>>) -> Result<Vec<Vec<Outcome>>> {
-    database.write(move |db| Box::pin(async move { batch::create(db, &requests).await })).await
+/// One bad row, or a deadlock with another node, must not fail its neighbours.
+async fn retry_each(database: &Database, waiting: Vec<Waiting>, error: Error, began: Instant) {
+    for (request, reply) in waiting {
+        let result = if matches!(error, Error::Query(_)) && began.elapsed() < BLAME_TIME {
+            let deadline = request.deadline;
+            commit(database, vec![request], deadline).await.map(|all| all.concat())
+        } else {
+            Err(error.clone())
+        };
+        reply.send(result).ok();
+    }
+}
+
+async fn commit(
+    database: &Database,
+    requests: Vec<Arc<Request>>,
+    deadline: Instant,
+) -> Result<Vec<Vec<Outcome>>> {
+    let written = database
+        .write_by(deadline, move |db| Box::pin(async move { batch::create(db, &requests).await }));
+    written.await
 }

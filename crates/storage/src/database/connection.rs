@@ -1,6 +1,8 @@
 //! A connection that runs any diesel query which is valid on both databases.
 
-use std::time::Duration;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use diesel::QueryResult;
 use diesel::result::DatabaseErrorKind;
@@ -8,24 +10,42 @@ use diesel_async::methods::{ExecuteDsl, LoadQuery};
 use diesel_async::{AsyncPgConnection, SimpleAsyncConnection};
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, TryFutureExt, TryStreamExt};
+use tokio::time::timeout;
 
+use super::postgres::Canceller;
 use super::sqlite::{AsyncSqlite, Thread};
-use super::{Work, postgres};
+use super::{Work, postgres, sqlite};
 use crate::error::{Error, Result};
 
 /// How long we wait for PostgreSQL's answer to one statement. SQLite cannot go silent.
 const ANSWER_WAIT: Duration = Duration::from_secs(10);
 
+/// When a read is cancelled. The server's answer to that shows that it is slow and not silent.
+const READ_TIME: Duration = Duration::from_secs(9);
+
 pub(crate) struct Connection {
     driver: Driver,
     in_transaction: bool,
     lost: bool,
+    /// A request to cancel may arrive late, and would then stop some other statement.
+    cancelled: bool,
     has_large_cache: bool,
-    answer_wait: Duration,
+    limit: Limit,
+}
+
+/// What happens to a statement that PostgreSQL is slow to answer.
+#[derive(Clone, Copy)]
+enum Limit {
+    /// We cancel it, which costs a quick read nothing and needs no state in a pooler.
+    Cancel,
+    /// The server ends it. A `COMMIT` that we cancelled while it waited for a synchronous standby
+    /// would be reported as a success.
+    Wait,
+    None,
 }
 
 pub(super) enum Driver {
-    Sqlite(Box<AsyncSqlite>, Thread),
+    Sqlite(Box<sqlite::Session>),
     Postgres(Box<postgres::Session>),
 }
 
@@ -33,7 +53,8 @@ pub(super) enum Driver {
 pub(crate) enum Scope {
     Statements,
     Snapshot,
-    Write,
+    /// A write, which waits for SQLite's lock until the deadline.
+    Write(Instant),
 }
 
 /// Expands one expression for each driver, and sorts its errors.
@@ -41,13 +62,13 @@ macro_rules! on_driver {
     ($self:ident, |$driver:ident| $statement:expr) => {
         async move {
             let answer = match &mut $self.driver {
-                Driver::Sqlite(sqlite, _) => {
-                    let $driver = &mut **sqlite;
+                Driver::Sqlite(session) => {
+                    let $driver = &mut session.connection;
                     Some($statement.await)
                 }
                 Driver::Postgres(session) => {
                     let $driver = &mut session.connection;
-                    tokio::time::timeout($self.answer_wait, $statement).await.ok()
+                    $self.limit.apply($statement, &session.canceller, &mut $self.cancelled).await
                 }
             };
             $self.interpret(answer)
@@ -56,14 +77,39 @@ macro_rules! on_driver {
     };
 }
 
+impl Limit {
+    /// The answer, unless the server is silent.
+    async fn apply<T>(
+        self,
+        statement: impl Future<Output = T>,
+        canceller: &Arc<Canceller>,
+        cancelled: &mut bool,
+    ) -> Option<T> {
+        let mut statement = pin!(statement);
+        match self {
+            Self::None => Some(statement.await),
+            Self::Wait => timeout(ANSWER_WAIT, statement).await.ok(),
+            Self::Cancel => {
+                if let Ok(answer) = timeout(READ_TIME, &mut statement).await {
+                    return Some(answer);
+                }
+                *cancelled = true;
+                Arc::clone(canceller).cancel();
+                timeout(ANSWER_WAIT - READ_TIME, statement).await.ok()
+            }
+        }
+    }
+}
+
 impl Connection {
     pub(super) fn new(driver: Driver) -> Self {
         Self {
             driver,
             in_transaction: false,
             lost: false,
+            cancelled: false,
             has_large_cache: false,
-            answer_wait: ANSWER_WAIT,
+            limit: Limit::Cancel,
         }
     }
 
@@ -108,14 +154,14 @@ impl Connection {
 
     /// Lifts the time limits for the rest of this transaction.
     pub(crate) async fn take_as_long_as_needed(&mut self) -> Result<()> {
-        self.answer_wait = Duration::MAX;
+        self.limit = Limit::None;
         self.script(self.dialect("", "SET LOCAL statement_timeout = 0")).await
     }
 
     /// Where this connection's work must run, if not on the runtime.
     pub(super) fn thread(&self) -> Option<Thread> {
         match &self.driver {
-            Driver::Sqlite(_, thread) => Some(thread.clone()),
+            Driver::Sqlite(session) => Some(session.thread.clone()),
             Driver::Postgres(_) => None,
         }
     }
@@ -129,18 +175,37 @@ impl Connection {
     }
 
     pub(super) async fn run<T>(&mut self, scope: Scope, work: impl Work<T>) -> Result<T> {
-        self.answer_wait = ANSWER_WAIT;
-        let begin = match scope {
-            Scope::Statements => return work(self).await,
-            Scope::Snapshot => self.dialect("BEGIN", postgres::BEGIN_SNAPSHOT),
-            Scope::Write => self.dialect("BEGIN IMMEDIATE", postgres::BEGIN_WRITE),
-        };
-        self.in_transaction = true;
+        self.check_file().await?;
+        self.limit = Limit::Cancel;
+        match scope {
+            Scope::Statements => work(self).await,
+            Scope::Snapshot => {
+                self.transact(self.dialect("BEGIN", postgres::BEGIN_SNAPSHOT), work).await
+            }
+            Scope::Write(deadline) => {
+                self.limit = Limit::Wait;
+                let on_sqlite = sqlite::begin_write(deadline);
+                let begin = self.dialect(&*on_sqlite, postgres::BEGIN_WRITE);
+                let result = self.transact(begin, work).await;
+                self.check_file().await?;
+                result
+            }
+        }
+    }
+
+    async fn transact<T>(&mut self, begin: &str, work: impl Work<T>) -> Result<T> {
+        // On PostgreSQL a statement that follows the `BEGIN` may be the one that fails.
+        self.in_transaction = self.dialect(false, true);
         self.script(begin).await.map_err(|error| match error {
             Error::Query(cause) => Error::Unavailable(cause),
             other => other,
         })?;
-        let result = work(self).await;
+        self.in_transaction = true;
+        // The file may have gone while we waited for its lock.
+        let result = match &self.driver {
+            Driver::Sqlite(session) if let Err(error) = session.check_file() => Err(error),
+            _ => work(self).await,
+        };
         if result.is_ok() {
             self.script("COMMIT").await?;
             self.in_transaction = false;
@@ -150,13 +215,20 @@ impl Connection {
         result
     }
 
+    async fn check_file(&mut self) -> Result<()> {
+        match &mut self.driver {
+            Driver::Sqlite(session) => session.check_or_rescue_file().await,
+            Driver::Postgres(_) => Ok(()),
+        }
+    }
+
     pub(super) fn is_lost(&self) -> bool {
         self.lost
     }
 
     pub(super) fn is_reusable(&self) -> bool {
-        let closed = matches!(&self.driver, Driver::Postgres(session) if session.is_closed());
-        !(self.in_transaction || self.lost || closed)
+        let ended = matches!(&self.driver, Driver::Postgres(session) if session.has_ended());
+        !(self.in_transaction || self.lost || self.cancelled || ended)
     }
 
     fn interpret<T>(&mut self, answer: Option<QueryResult<T>>) -> Result<T> {
@@ -168,8 +240,11 @@ impl Connection {
                 ClosedConnection | UnableToSendCommand | ReadOnlyTransaction,
                 cause,
             ))) => cause.message().to_owned(),
+            Some(Err(error)) if self.cancelled => {
+                return Err(Error::unavailable(format!("a read took over {READ_TIME:?}: {error}")));
+            }
             Some(Err(error)) => return Err(Error::query(error)),
-            None => format!("no answer within {:?}", self.answer_wait),
+            None => format!("no answer within {ANSWER_WAIT:?}"),
         };
         self.lost = true;
         Err(Error::Unavailable(cause))

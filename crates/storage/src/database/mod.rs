@@ -6,11 +6,10 @@ mod insert;
 mod metrics;
 mod one_of;
 mod postgres;
-mod postgres_tls;
 mod sql;
 mod sqlite;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use deadpool::managed::{Object, Pool, PoolError};
 use futures_util::future::BoxFuture;
@@ -21,10 +20,15 @@ pub(crate) use self::connection::{Connection, Scope};
 pub(crate) use self::insert::{Insert, Value};
 pub(crate) use self::one_of::one_of;
 pub(crate) use self::sql::Sql;
+pub(crate) use self::sqlite::File as SqliteFile;
 use crate::error::{Error, Result};
 
 /// How long work waits for a free connection.
 const POOL_WAIT: Duration = Duration::from_secs(5);
+
+/// How long a write waits for its turn, in all: in a queue, for SQLite's connection and for its
+/// lock. The margin lets its failure be reported within 15 s.
+pub(crate) const WRITE_WAIT: Duration = Duration::from_millis(14_500);
 
 /// One for the change feed and readiness, and one for the links that visitors are waiting for.
 const KEPT_BACK: usize = 2;
@@ -54,7 +58,10 @@ pub(crate) struct Database {
 
 impl Database {
     pub(crate) fn new(url: &str, pool_size: usize) -> Result<Self> {
-        let address = Address::parse(url)?;
+        Self::at(Address::parse(url)?, pool_size)
+    }
+
+    pub(crate) fn at(address: Address, pool_size: usize) -> Result<Self> {
         let pool = |size, wait| {
             let builder = Pool::builder(address.clone()).runtime(deadpool::Runtime::Tokio1);
             // The connection used last has the warmest caches.
@@ -62,7 +69,7 @@ impl Database {
             builder.max_size(size).wait_timeout(Some(wait)).build().map_err(Error::unavailable)
         };
         let sqlite_writer = match address {
-            Address::Sqlite(_) => Some(pool(1, sqlite::LOCK_WAIT)?),
+            Address::Sqlite(_) => Some(pool(1, WRITE_WAIT)?),
             Address::Postgres(_) => None,
         };
         let kept_back = KEPT_BACK.min(pool_size / 2);
@@ -76,63 +83,96 @@ impl Database {
 
     /// Runs statements that each see the latest commit.
     pub(crate) async fn read<T: Send + 'static>(&self, work: impl Work<T>) -> Result<T> {
-        run(&self.readers, Scope::Statements, work).await
+        self.run(&self.readers, Scope::Statements, work).await
     }
 
     /// [`Self::read`] for a quick query that must never wait behind other work.
     pub(crate) async fn read_urgent<T: Send + 'static>(&self, work: impl Work<T>) -> Result<T> {
-        run(self.urgent.as_ref().unwrap_or(&self.readers), Scope::Statements, work).await
+        self.run(self.urgent.as_ref().unwrap_or(&self.readers), Scope::Statements, work).await
     }
 
     /// Runs statements that all see one moment.
     pub(crate) async fn snapshot<T: Send + 'static>(&self, work: impl Work<T>) -> Result<T> {
-        run(&self.readers, Scope::Snapshot, work).await
+        self.run(&self.readers, Scope::Snapshot, work).await
     }
 
     /// Runs a transaction, which commits if `work` returns `Ok`.
     pub(crate) async fn write<T: Send + 'static>(&self, work: impl Work<T>) -> Result<T> {
-        run(self.sqlite_writer.as_ref().unwrap_or(&self.readers), Scope::Write, work).await
+        self.write_by(Instant::now() + WRITE_WAIT, work).await
+    }
+
+    /// [`Self::write`], which on SQLite fails if it cannot begin by `deadline`.
+    pub(crate) async fn write_by<T: Send + 'static>(
+        &self,
+        deadline: Instant,
+        work: impl Work<T>,
+    ) -> Result<T> {
+        let scope = Scope::Write(deadline);
+        let Some(writer) = &self.sqlite_writer else {
+            return self.run(&self.readers, scope, work).await;
+        };
+        let connection = tokio::time::timeout_at(deadline.into(), borrow(writer)).await;
+        let connection = connection.map_err(|_| Error::unavailable(NONE_FREE))??;
+        self.run_on(connection, scope, work).await
+    }
+
+    async fn run<T: Send + 'static>(
+        &self,
+        pool: &Pool<Address>,
+        scope: Scope,
+        work: impl Work<T>,
+    ) -> Result<T> {
+        self.run_on(borrow(pool).await?, scope, work).await
+    }
+
+    /// Work gets a task of its own, so that it finishes even if its caller is dropped. On SQLite
+    /// that is the connection's thread, on which a whole transaction runs without a further switch.
+    async fn run_on<T: Send + 'static>(
+        &self,
+        connection: Object<Address>,
+        scope: Scope,
+        work: impl Work<T>,
+    ) -> Result<T> {
+        let (thread, (reply, result)) = (connection.thread(), oneshot::channel());
+        let database = self.clone();
+        let whole = async move {
+            let mut borrowed = Borrowed(Some(connection), database);
+            let Some(connection) = &mut borrowed.0 else { return };
+            let result = connection.run(scope, work).await;
+            // Back in the pool first, so that the caller's next query finds it.
+            drop(borrowed);
+            reply.send(result).ok();
+        };
+        match thread {
+            Some(thread) => thread.run(Box::pin(whole)),
+            None => drop(tokio::spawn(whole)),
+        }
+        result.await.map_err(|_| Error::query("the work panicked, or the program is stopping"))?
     }
 }
 
-/// Work gets a task of its own, so that it finishes even if its caller is dropped. On SQLite that
-/// is the connection's thread, on which a whole transaction runs without a further switch.
-async fn run<T: Send + 'static>(
-    pool: &Pool<Address>,
-    scope: Scope,
-    work: impl Work<T>,
-) -> Result<T> {
-    let connection = pool.get().await.map_err(|error| match error {
+const NONE_FREE: &str = "no connection became free in time";
+
+async fn borrow(pool: &Pool<Address>) -> Result<Object<Address>> {
+    pool.get().await.map_err(|error| match error {
         PoolError::Backend(error) => error,
-        PoolError::Timeout(_) => Error::unavailable("no connection became free in time"),
+        PoolError::Timeout(_) => Error::unavailable(NONE_FREE),
         other => Error::unavailable(other),
-    })?;
-    let (thread, (reply, result)) = (connection.thread(), oneshot::channel());
-    let whole = async move {
-        let mut borrowed = Borrowed(Some(connection));
-        let Some(connection) = &mut borrowed.0 else { return };
-        let result = connection.run(scope, work).await;
-        // Back in the pool first, so that the caller's next query finds it.
-        drop(borrowed);
-        reply.send(result).ok();
-    };
-    match thread {
-        Some(thread) => thread.run(Box::pin(whole)),
-        None => drop(tokio::spawn(whole)),
-    }
-    result.await.map_err(|_| Error::query("the work panicked, or the program is stopping"))?
+    })
 }
 
 /// Closes a connection that may be inside a transaction, rather than return it with its locks.
-struct Borrowed(Option<Object<Address>>);
+struct Borrowed(Option<Object<Address>>, Database);
 
 impl Drop for Borrowed {
     fn drop(&mut self) {
         let is_spoilt = |it: &Object<Address>| std::thread::panicking() || !it.is_reusable();
         if let Some(connection) = self.0.take().filter(is_spoilt) {
             // After a failover the idle ones are dead too, and each would cost a wait to find out.
-            if let Some(pool) = Object::pool(&connection).filter(|_| connection.is_lost()) {
-                pool.retain(|_, _| false);
+            if connection.is_lost() {
+                for pool in [&self.1.readers].into_iter().chain(&self.1.urgent) {
+                    pool.retain(|_, _| false);
+                }
             }
             drop(Object::take(connection));
         }

@@ -10,7 +10,7 @@ const GRANTS: &str = include_str!("../../../../../docs/deploy/redirect-grants.sq
 const RELEASED_GRANTS: &str = include_str!("../../released/1/redirect-grants.sql");
 
 /// Makes the role `app`, which must use its password over the kind of connection `kind`.
-fn admit(server: &Postgres, kind: &str, password: &str) {
+pub(super) fn admit(server: &Postgres, kind: &str, password: &str) {
     let file = &server.sql("SHOW hba_file")[0][0];
     let rules = format!("host all postgres all trust\n{kind} all app all scram-sha-256\n");
     std::fs::write(file, rules).unwrap();

@@ -1,40 +1,89 @@
 //! Connecting to SQLite.
 
+mod file;
+mod location;
+
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use diesel::connection::SimpleConnection;
 use diesel::{Connection, SqliteConnection};
+use diesel_async::SimpleAsyncConnection;
 use diesel_async::sync_connection_wrapper::{SpawnBlocking, SyncConnectionWrapper};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tokio::runtime::Handle;
 
+pub(crate) use self::file::File;
+use self::file::Logs;
 use crate::error::{Error, Result};
 
-/// How long a write waits for another's lock.
-pub(super) const LOCK_WAIT: Duration = Duration::from_secs(15);
+/// How long a connection waits for another's lock, unless a write has less time left.
+const LOCK_WAIT: Duration = Duration::from_secs(15);
 
 /// `synchronous = FULL` makes a commit survive a power cut. Rarer checkpoints write a busy page
-/// back once rather than many times.
+/// back once rather than many times. The read opens the log of a new file.
 const PRAGMAS: &str = "
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
     PRAGMA foreign_keys = ON;
     PRAGMA temp_store = MEMORY;
     PRAGMA wal_autocheckpoint = 8000;
-    PRAGMA journal_size_limit = 67108864;";
+    PRAGMA journal_size_limit = 67108864;
+    SELECT count(*) FROM sqlite_schema;";
 
 pub(crate) type AsyncSqlite = SyncConnectionWrapper<SqliteConnection, OnThisThread>;
 
-pub(super) async fn connect(path: Arc<str>) -> Result<AsyncSqlite> {
-    let open = move || open(&path).map_err(|cause| Error::unavailable(format!("{path}: {cause}")));
-    let connection = tokio::task::spawn_blocking(open).await.map_err(Error::unavailable)??;
-    Ok(SyncConnectionWrapper::with_runtime(connection, OnThisThread))
+/// One connection to SQLite.
+pub(super) struct Session {
+    pub(super) connection: AsyncSqlite,
+    pub(super) thread: Thread,
+    file: Arc<File>,
+    logs: Arc<Logs>,
 }
 
-fn open(path: &str) -> Result<SqliteConnection, Box<dyn std::error::Error>> {
-    let mut connection = SqliteConnection::establish(path)?;
+pub(super) async fn connect(file: &Arc<File>) -> Result<Session> {
+    let file = Arc::clone(file);
+    let connect = move || {
+        let failed = |cause| Error::unavailable(format!("{file}: {cause}"));
+        let (connection, logs) = file.open(|uri| open(uri).map_err(failed))?;
+        let connection = SyncConnectionWrapper::with_runtime(connection, OnThisThread);
+        Ok(Session { connection, thread: Thread::start()?, file, logs })
+    };
+    tokio::task::spawn_blocking(connect).await.map_err(Error::unavailable)?
+}
+
+/// Takes the write lock, waiting for it until `deadline`.
+pub(super) fn begin_write(deadline: Instant) -> String {
+    let left = deadline.saturating_duration_since(Instant::now());
+    format!("PRAGMA busy_timeout = {}; BEGIN IMMEDIATE", left.as_millis() + 1)
+}
+
+impl Session {
+    /// Fails if the file is no longer where it was opened.
+    pub(super) fn check_file(&self) -> Result<()> {
+        self.file.check(Some(&self.logs))
+    }
+
+    /// [`Self::check_file`] outside a transaction, where what was committed can be saved.
+    pub(super) async fn check_or_rescue_file(&mut self) -> Result<()> {
+        let checked = self.check_file();
+        if let Err(error) = &checked
+            && self.file.claim_rescue(&self.logs)
+        {
+            tracing::error!(%error, "no more is read or written");
+            let wait = LOCK_WAIT.as_millis();
+            let empty = format!("PRAGMA busy_timeout = {wait}; PRAGMA wal_checkpoint(TRUNCATE)");
+            if let Err(error) = self.connection.batch_execute(&empty).await {
+                tracing::error!(%error, "the latest commits are only in the -wal file");
+            }
+        }
+        checked
+    }
+}
+
+fn open(uri: &str) -> Result<SqliteConnection, Box<dyn std::error::Error>> {
+    let mut connection = SqliteConnection::establish(uri)?;
     connection.batch_execute(&format!("PRAGMA busy_timeout = {}", LOCK_WAIT.as_millis()))?;
     // The switch to WAL ignores the busy timeout when several processes create the file together.
     let deadline = Instant::now() + LOCK_WAIT;
@@ -54,7 +103,7 @@ fn open(path: &str) -> Result<SqliteConnection, Box<dyn std::error::Error>> {
 pub(super) struct Thread(mpsc::Sender<(Handle, BoxFuture<'static, ()>)>);
 
 impl Thread {
-    pub(super) fn start() -> Result<Self> {
+    fn start() -> Result<Self> {
         let (sender, queue) = mpsc::channel::<(Handle, BoxFuture<'static, ()>)>();
         let serve = move || queue.iter().for_each(|(runtime, work)| runtime.block_on(work));
         let thread = std::thread::Builder::new().name("sqlite".into()).spawn(serve);

@@ -1,0 +1,114 @@
+//! A database that is slow, locked or silent, and how long the store waits for it.
+
+use std::time::Duration;
+
+use diesel::connection::SimpleConnection;
+use futures_util::future::join_all;
+use shorthop_domain::Code;
+use shorthop_storage::{Error, Store};
+use shorthop_testkit::{PgBouncer, Proxy, TestDatabase, eventually_async};
+use tokio::time::sleep;
+
+use crate::rig::{anonymous, draft, link, open, sqlite};
+
+/// The lock is released just after the first writes' 15 s, so any that waited longer would succeed.
+#[tokio::test(flavor = "multi_thread")]
+async fn each_write_waits_for_a_locked_file_for_fifteen_seconds_of_its_own() {
+    let db = TestDatabase::sqlite();
+    let store = &open(&db).await.0;
+    let mut lock = sqlite(&db);
+    lock.batch_execute("BEGIN IMMEDIATE").unwrap();
+    let create_at = async |second: u64| {
+        sleep(Duration::from_secs(second)).await;
+        store.create(anonymous([draft(&format!("example.com/{second}"))])).await.map(drop)
+    };
+    let other_write = async {
+        sleep(Duration::from_secs(1)).await;
+        store.release_lease("jobs", 1).await
+    };
+    let unlock = async {
+        sleep(Duration::from_secs(18)).await;
+        drop(lock);
+    };
+    let (first, queued, other, late, ()) =
+        tokio::join!(create_at(0), create_at(1), other_write, create_at(12), unlock);
+    for result in [first, queued, other] {
+        assert!(matches!(result, Err(Error::Unavailable(_))), "{result:?}");
+    }
+    late.unwrap();
+    assert_eq!(store.list_links(None, "", None, 10).await.unwrap().len(), 1);
+}
+
+/// Makes a read of the rules last for minutes, and sees it end on the server.
+async fn cancel_a_slow_read(db: &TestDatabase, store: &Store) {
+    db.sql(
+        "ALTER TABLE rules RENAME TO kept; \
+         CREATE VIEW rules AS SELECT * FROM kept WHERE (SELECT pg_sleep(600) IS NULL)",
+    );
+    let error = store.rules().await.unwrap_err().to_string();
+    assert!(error.contains("a read took over 9s"), "{error}");
+    let sleeping = "SELECT 1 FROM pg_stat_activity \
+        WHERE datname = current_database() AND wait_event = 'PgSleep'";
+    assert!(db.sql(sleeping).is_empty());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_slow_postgres_read_is_cancelled_and_costs_no_other_connection() {
+    let db = TestDatabase::postgres();
+    let (store, code) = (open(&db).await.0, Code::parse("any").unwrap());
+    let ours = "SELECT pid FROM pg_stat_activity \
+        WHERE datname = current_database() AND application_name = 'shorthop'";
+    eventually_async("the pool to fill", async || {
+        join_all([(); 8].map(|()| store.link(&code))).await;
+        db.sql(ours).len() >= 4
+    })
+    .await;
+    let before = db.sql(ours);
+
+    cancel_a_slow_read(&db, &store).await;
+    store.link(&code).await.unwrap();
+    eventually_async("just one to close", async || db.sql(ours).len() == before.len() - 1).await;
+    assert!(db.sql(ours).iter().all(|pid| before.contains(pid)));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_slow_read_is_cancelled_through_pgbouncer() {
+    let db = TestDatabase::postgres();
+    let pooler = PgBouncer::before(db.port().unwrap());
+    let url = db.url().replace(&format!(":{}", db.port().unwrap()), &format!(":{}", pooler.port()));
+    let store = Store::open(&url).await.unwrap();
+    cancel_a_slow_read(&db, &store).await;
+    store.change_position().await.unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_silent_postgres_host_is_passed_over_and_not_tried_again() {
+    let db = TestDatabase::postgres();
+    let (port, silent) = (db.port().unwrap(), Proxy::to(db.port().unwrap()));
+    silent.hang();
+    let hosts = format!(":{},127.0.0.1:{port}", silent.port());
+    // Waiting for the first host's timeout would outlast the test.
+    let url = db.url().replace(&format!(":{port}"), &hosts) + "?connect_timeout=100000";
+    let store = Store::open(&url).await.unwrap();
+    link(&store, "first").await;
+
+    silent.restore();
+    let greeting = silent.hold_reply_to("shorthop");
+    let code = Code::parse("first").unwrap();
+    for found in join_all([(); 3].map(|()| store.link(&code))).await {
+        assert!(found.unwrap().is_some());
+    }
+    assert!(!greeting.sprung());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn each_postgres_host_that_fails_is_named_with_its_cause() {
+    let db = TestDatabase::postgres();
+    let (port, silent) = (db.port().unwrap(), Proxy::to(db.port().unwrap()));
+    silent.hang();
+    let (first, second) = (format!("127.0.0.1:{}", silent.port()), format!("127.0.0.1:{port}"));
+    let url = format!("postgres://postgres@{first},{second}/absent?connect_timeout=2");
+    let error = Store::open(&url).await.unwrap_err().to_string();
+    assert!(error.contains(&format!("{first}: no answer within 2s")), "{error}");
+    assert!(error.contains(&format!("{second}: db error: FATAL: database \"absent\"")), "{error}");
+}
