@@ -7,6 +7,7 @@ mod keys;
 mod links;
 mod reports;
 mod rules;
+mod spool;
 mod tags;
 
 use std::path::PathBuf;

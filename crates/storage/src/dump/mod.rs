@@ -4,6 +4,7 @@ mod attached;
 mod foreign;
 mod link_rows;
 mod loader;
+mod outlet;
 mod record;
 mod restore;
 mod settings;

@@ -9,6 +9,7 @@ use tokio::sync::mpsc::Sender;
 use tokio::sync::oneshot;
 
 use super::attached::{Cursor, Table};
+use super::outlet::Outlet;
 use super::{Link, Record, settings};
 use crate::Store;
 use crate::database::Connection;
@@ -43,7 +44,8 @@ pub struct Contents {
 impl Store {
     /// Sends the database's records, links last and in the order of their ids.
     ///
-    /// The order is the same on both databases. Dropping the receiver ends it with an error.
+    /// The order is the same on both databases. Dropping the receiver ends it with an error, and so
+    /// does keeping it waiting for a minute, beyond a tenth of a second for each page.
     pub async fn dump(&self, extent: Extent, pages: Sender<Vec<Record>>) -> Result<()> {
         send(self, extent, oneshot::channel().0, pages).await
     }
@@ -56,6 +58,15 @@ pub async fn send(
     extent: Extent,
     contents: oneshot::Sender<Contents>,
     pages: Sender<Vec<Record>>,
+) -> Result<()> {
+    send_to(store, extent, contents, Outlet::new(pages)).await
+}
+
+pub(super) async fn send_to(
+    store: &Store,
+    extent: Extent,
+    contents: oneshot::Sender<Contents>,
+    pages: Outlet,
 ) -> Result<()> {
     store.fold_clicks().await?;
     let sent = store.database.snapshot(move |db| {
@@ -79,11 +90,7 @@ async fn survey(db: &mut Connection) -> Result<Contents> {
     Ok(Contents { exceeds_format_1, has_labels })
 }
 
-async fn send_records(
-    db: &mut Connection,
-    extent: Extent,
-    pages: Sender<Vec<Record>>,
-) -> Result<()> {
+async fn send_records(db: &mut Connection, extent: Extent, mut pages: Outlet) -> Result<()> {
     let (mut page, owners) = settings::read(db).await?;
     let tables: &[Table] = match extent {
         Extent::Everything => &[Table::Holds, Table::Events, Table::Clicks, Table::Reports],
@@ -94,7 +101,7 @@ async fn send_records(
     loop {
         let rows = links_after(db, after).await?;
         if rows.is_empty() {
-            return pages.send(page).await.map_err(Error::query);
+            return pages.send(page).await;
         }
         for row in rows {
             after = row.id;
@@ -102,7 +109,7 @@ async fn send_records(
             for cursor in &mut cursors {
                 loop {
                     if page.len() >= PAGE {
-                        pages.send(std::mem::take(&mut page)).await.map_err(Error::query)?;
+                        pages.send(std::mem::take(&mut page)).await?;
                     }
                     let Some(record) = cursor.next_of(db, after).await? else { break };
                     page.push(record);

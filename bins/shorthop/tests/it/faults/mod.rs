@@ -18,5 +18,6 @@ mod shares;
 mod signals;
 mod sqlite_files;
 mod tls_client;
+mod unread_output;
 mod unwritable;
 mod versions;
