@@ -1,14 +1,10 @@
 //! How one URL answered, and where that leads.
 
-use http::HeaderMap;
-use http::header::LOCATION;
 use percent_encoding::{AsciiSet, percent_encode};
-use url::Url;
+use url::{Position, Url};
 
-use crate::HopError;
-
-/// Room for 4,096 characters of four percent-encoded bytes each.
-const MAX_URL_BYTES: usize = 48 << 10;
+use crate::head::Head;
+use crate::{HopError, location, refresh};
 
 /// The answer to a URL that the caller knows without asking the network.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,35 +25,37 @@ impl Answer {
         Self { status, next: None }
     }
 
-    /// Reads what a server sent for `url`.
-    pub(crate) fn read(url: &Url, status: u16, headers: &HeaderMap) -> Result<Self, HopError> {
-        if status < 200 {
-            // Only a protocol switch that nobody asked for gets this far.
-            return Err(HopError::Unreachable);
-        }
-        let mut locations = headers.get_all(LOCATION).iter();
-        let Some(location) = locations.next().filter(|at| is_followed(status) && !at.is_empty())
-        else {
-            return Ok(Self::status(status));
-        };
-        if locations.any(|other| other != location) {
+    /// Reads what a server sent for `url`, and whether that changed the cookies that `url` gets.
+    pub(crate) fn read(url: &Url, head: &Head, has_new_cookies: bool) -> Result<Self, HopError> {
+        // A browser shows a reply with an impossible status as a page.
+        let status = if (200..1000).contains(&head.status) { head.status } else { 200 };
+        let mut locations = head.values("location").filter(|location| !location.is_empty());
+        let next = match locations.next().filter(|_| is_followed(status)) {
             // Picking one would let a server show us one place and send visitors to another.
-            return Err(HopError::Unreachable);
-        }
-        // Escaping each non-ASCII byte reads raw UTF-8 and keeps other encodings intact.
-        let location = percent_encode(location.as_bytes(), &AsciiSet::EMPTY).to_string();
-        match url.join(&location) {
-            Ok(next) if next.as_str().len() > MAX_URL_BYTES => Err(HopError::Unreachable),
-            Ok(next) => Ok(Self::redirect(status, next)),
-            Err(_) => Ok(Self::status(status)),
-        }
+            Some(first) if locations.any(|other| other != first) => {
+                return Err(HopError::Unreachable);
+            }
+            Some(location) => redirect_target(url, location),
+            // A page that merely reloads itself now and then is where the chain ends.
+            None => {
+                refresh::target(head).and_then(|to| location::resolve(url, &to)).filter(|next| {
+                    has_new_cookies || next[..Position::AfterQuery] != url[..Position::AfterQuery]
+                })
+            }
+        };
+        Ok(Self { status, next: next.filter(is_web) })
     }
+}
+
+fn redirect_target(from: &Url, location: &[u8]) -> Option<Url> {
+    // Escaping each non-ASCII byte reads raw UTF-8 and keeps other encodings intact.
+    location::resolve(from, &percent_encode(location, &AsciiSet::EMPTY).to_string())
 }
 
 pub(crate) fn is_web(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
 }
 
-fn is_followed(status: u16) -> bool {
+pub(crate) fn is_followed(status: u16) -> bool {
     matches!(status, 301 | 302 | 303 | 307 | 308)
 }

@@ -1,6 +1,9 @@
 //! What an expansion found.
 
-use url::Url;
+use url::{Position, Url};
+
+use crate::answer::is_followed;
+use crate::location::authority;
 
 /// The steps from the URL asked about to where it led.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,14 +65,28 @@ impl Chain {
 }
 
 impl Hop {
-    /// The URL, without any user name or password.
+    /// The URL, without any user name or password. A `Url` cannot hold a name with broken
+    /// punycode, so such a label begins with `xn-!`.
     pub fn url(&self) -> &Url {
         &self.url
+    }
+
+    /// The URL as a browser shows it, broken punycode included.
+    #[doc(hidden)]
+    pub fn spelling(&self) -> String {
+        let url = &self.url;
+        [&url[..Position::BeforeHost], &authority(url), &url[Position::AfterPort..]].concat()
     }
 
     /// The HTTP status, or 0 if there is an [error](Self::error).
     pub fn status(&self) -> u16 {
         self.outcome.unwrap_or(0)
+    }
+
+    /// Whether its status is that of a redirect. Any other hop that leads on does so by `Refresh`.
+    #[doc(hidden)]
+    pub fn is_redirect(&self) -> bool {
+        is_followed(self.status())
     }
 
     /// Why the hop has no status.

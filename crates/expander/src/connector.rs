@@ -8,18 +8,21 @@ use rustls::client::Resumption;
 use rustls::pki_types::ServerName;
 use shorthop_domain::DestinationError::{DotlessHost, LocalHost};
 use shorthop_domain::is_public;
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, Semaphore};
 use tokio_rustls::TlsConnector;
 use url::{Host, Url};
 
 use crate::HopError::{self, BlockedAddress, Unreachable, UnsupportedPort};
 use crate::answer::is_web;
 use crate::dial::{self, Dialler, Stream};
+use crate::location::{BROKEN_PUNYCODE, true_name};
 use crate::lookup::{self, Resolver};
 
 #[derive(Clone)]
 pub(crate) struct Connector {
-    pub(crate) resolver: Resolver,
+    /// `None` for the system's, which runs on `lookup_threads`.
+    pub(crate) resolver: Option<Resolver>,
+    pub(crate) lookup_threads: &'static Semaphore,
     pub(crate) dialler: Dialler,
     tls: Arc<OnceCell<TlsConnector>>,
 }
@@ -27,7 +30,8 @@ pub(crate) struct Connector {
 impl Connector {
     pub(crate) fn system() -> Self {
         Self {
-            resolver: lookup::boxed(lookup::system),
+            resolver: None,
+            lookup_threads: &lookup::THREADS,
             dialler: dial::boxed(dial::tcp),
             tls: Arc::default(),
         }
@@ -40,13 +44,15 @@ impl Connector {
     /// Resolves once, checks every answer, and dials only those, so a name that answers
     /// differently a moment later gains nothing.
     pub(crate) async fn connect(&self, url: &Url) -> Result<Stream, HopError> {
-        let server = server_name(url)?;
+        let host = public_host(url)?;
         let port = url.port_or_known_default().filter(|port| matches!(port, 80 | 443));
         let port = port.ok_or(UnsupportedPort)?;
-        let addresses = match &server {
-            ServerName::IpAddress(address) => vec![IpAddr::from(*address)],
-            name => (self.resolver)(name.to_str().into_owned()).await.map_err(|_| Unreachable)?,
+        let addresses = match (host.parse::<IpAddr>(), &self.resolver) {
+            (Ok(address), _) => Ok(vec![address]),
+            (Err(_), Some(resolve)) => resolve(host.clone()).await,
+            (Err(_), None) => lookup::system(self.lookup_threads, host.clone()).await,
         };
+        let addresses = addresses.map_err(|_| Unreachable)?;
         if !addresses.iter().copied().all(is_public) {
             return Err(BlockedAddress);
         }
@@ -54,6 +60,7 @@ impl Connector {
         if url.scheme() == "http" {
             return Ok(stream);
         }
+        let server = ServerName::try_from(host).map_err(|_| Unreachable)?;
         let load = || tokio::task::spawn_blocking(|| tls_connector(shorthop_tls::system_roots()));
         let tls = self.tls.get_or_try_init(load).await.map_err(|_| Unreachable)?;
         Ok(Box::new(tls.connect(server, stream).await.map_err(|_| Unreachable)?))
@@ -62,21 +69,21 @@ impl Connector {
 
 /// Refuses what is private on its face. A local name is never looked up, or the kind of error
 /// would tell a stranger which of them exist.
-fn server_name(url: &Url) -> Result<ServerName<'static>, HopError> {
+fn public_host(url: &Url) -> Result<String, HopError> {
     let address = match url.host().filter(|_| is_web(url)).ok_or(Unreachable)? {
         Host::Ipv4(address) => IpAddr::from(address),
         Host::Ipv6(address) => IpAddr::from(address),
         // `Host::parse` would read this as a pattern and answer for the parent.
         Host::Domain(name) if name.starts_with('*') => return Err(Unreachable),
         Host::Domain(name) => {
-            return match shorthop_domain::Host::parse(name) {
-                Ok(host) => host.as_str().to_owned().try_into().map_err(|_| Unreachable),
+            return match shorthop_domain::Host::parse(&name.replace(BROKEN_PUNYCODE, "xn-_")) {
+                Ok(_) => Ok(true_name(name.trim_end_matches('.'))),
                 Err(LocalHost | DotlessHost) => Err(BlockedAddress),
                 Err(_) => Err(Unreachable),
             };
         }
     };
-    if is_public(address) { Ok(address.into()) } else { Err(BlockedAddress) }
+    if is_public(address) { Ok(address.to_string()) } else { Err(BlockedAddress) }
 }
 
 fn tls_connector(roots: Arc<RootCertStore>) -> TlsConnector {

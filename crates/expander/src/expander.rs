@@ -10,11 +10,14 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::Semaphore;
 use url::Url;
 
+use crate::answer::is_followed;
 use crate::connector::Connector;
+use crate::cookies::CookieJar;
 use crate::{Answer, Chain, Hop, HopError, dial, exchange, lookup};
 
-const MAX_EXPANSIONS: usize = 128;
 const MAX_REDIRECTS: usize = 10;
+/// For all URLs of a chain: room for eleven of 4,096 characters of four escaped bytes each.
+const MAX_CHAIN_BYTES: usize = 528 << 10;
 const HOP_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Follows redirect chains. Clones share one bound on concurrent expansions.
@@ -22,6 +25,7 @@ const HOP_TIMEOUT: Duration = Duration::from_secs(5);
 pub struct Expander {
     connector: Connector,
     hop_timeout: Duration,
+    max_redirects: usize,
     slots: Arc<Semaphore>,
 }
 
@@ -31,12 +35,17 @@ pub struct Expander {
 pub struct Busy;
 
 impl Expander {
+    /// How many expansions run at once.
+    #[doc(hidden)]
+    pub const SLOTS: usize = 128;
+
     /// An expander with the system's resolver and trust roots. The roots are read on first use.
     pub fn new() -> Self {
         Self {
             connector: Connector::system(),
             hop_timeout: HOP_TIMEOUT,
-            slots: Arc::new(Semaphore::new(MAX_EXPANSIONS)),
+            max_redirects: MAX_REDIRECTS,
+            slots: Arc::new(Semaphore::new(Self::SLOTS)),
         }
     }
 
@@ -46,7 +55,7 @@ impl Expander {
     where
         F: Future<Output = io::Result<Vec<IpAddr>>> + Send + 'static,
     {
-        self.connector.resolver = lookup::boxed(resolve);
+        self.connector.resolver = Some(lookup::boxed(resolve));
         self
     }
 
@@ -78,6 +87,15 @@ impl Expander {
         self
     }
 
+    /// A copy that follows `max_redirects`, and shares neither slots nor lookup threads with this.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn set_apart(&self, max_redirects: usize) -> Self {
+        let mut copy = self.clone();
+        copy.connector.lookup_threads = &lookup::RESERVED_THREADS;
+        Self { max_redirects, slots: Arc::new(Semaphore::new(Self::SLOTS)), ..copy }
+    }
+
     /// Follows `url` to the end of its chain. Dropping the future closes its connections.
     pub async fn expand(&self, url: Url) -> Result<Chain, Busy> {
         self.expand_with(url, |_| future::ready(None)).await
@@ -95,28 +113,37 @@ impl Expander {
         F: Future<Output = Option<Answer>> + Send,
     {
         let _slot = self.slots.try_acquire().map_err(|_| Busy)?;
-        let mut hops = Vec::new();
+        let (mut hops, mut jar) = (Vec::new(), CookieJar::default());
+        let mut room = MAX_CHAIN_BYTES;
         loop {
             // These fail only on a URL that cannot hold credentials.
             let _ = (url.set_password(None), url.set_username(""));
             let visit = async {
                 match known(&url).await {
                     Some(answer) => Ok(answer),
-                    None => exchange::ask(self.connector.connect(&url).await?, &url).await,
+                    None => {
+                        exchange::ask(self.connector.connect(&url).await?, &url, &mut jar).await
+                    }
                 }
             };
             let answer = tokio::time::timeout(self.hop_timeout, visit).await;
-            let (outcome, mut next) = match answer.unwrap_or(Err(HopError::Unreachable)) {
+            let (mut outcome, mut next) = match answer.unwrap_or(Err(HopError::Unreachable)) {
                 Ok(Answer { status, next }) => (Ok(status), next),
                 Err(error) => (Err(error), None),
             };
             // As in a browser, a fragment lasts until a redirect brings its own.
-            if let Some(next) = next.as_mut().filter(|next| next.fragment().is_none()) {
+            if let Some(next) = next.as_mut().filter(|next| next.fragment().is_none())
+                && outcome.is_ok_and(is_followed)
+            {
                 next.set_fragment(url.fragment());
+            }
+            room = room.saturating_sub(url.as_str().len());
+            if next.take_if(|next| next.as_str().len() > room).is_some() {
+                outcome = Err(HopError::Unreachable);
             }
             hops.push(Hop { url, outcome });
             match next {
-                Some(next) if hops.len() <= MAX_REDIRECTS => url = next,
+                Some(next) if hops.len() <= self.max_redirects => url = next,
                 unfollowed => return Ok(Chain { hops, truncated: unfollowed.is_some() }),
             }
         }

@@ -4,13 +4,18 @@
 //! the connection goes to an address that was checked. No setting turns this off, proxy variables
 //! are ignored, and the connection is closed as soon as the headers are in.
 //!
+//! Replies are read as leniently as Chromium reads them. A `Refresh` header is followed like a
+//! redirect, and cookies last for one chain.
+//!
 //! | Limit | Value | Beyond it |
 //! | --- | --- | --- |
 //! | Expansions at once | 128 | [`Busy`] |
 //! | Redirects followed | 10 | [`Chain::truncated`] |
 //! | Time for a hop | 5 s | [`HopError::Unreachable`] |
-//! | Headers of a hop, interim answers included | 64 KiB; 256 fields | [`HopError::Unreachable`] |
-//! | URL that a server redirects to | 48 KiB | [`HopError::Unreachable`] |
+//! | Headers of a hop | 256 KiB; 1 MiB with interim answers | [`HopError::Unreachable`] |
+//! | URLs of a chain together | 528 KiB | [`HopError::Unreachable`] |
+//! | Cookies of a chain | 180; 64 KiB | the oldest are dropped |
+//! | Cookies set by one hop | 1,000 | the rest are ignored |
 //! | Addresses tried for a name | 16, 4 at once | the rest are checked but not tried |
 //! | System name lookups at once | 256 | the hop waits, within its time |
 //!
@@ -37,10 +42,15 @@
 mod answer;
 mod chain;
 mod connector;
+mod cookie_date;
+mod cookies;
 mod dial;
 mod exchange;
 mod expander;
+mod head;
+mod location;
 mod lookup;
+mod refresh;
 
 pub use answer::Answer;
 pub use chain::{Chain, Hop, HopError};

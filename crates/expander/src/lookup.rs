@@ -8,7 +8,9 @@ use futures_util::future::BoxFuture;
 use tokio::sync::{Semaphore, oneshot};
 
 /// Twice the expansions of one expander, which leaves room for lookups that outlive their hop.
-static THREADS: Semaphore = Semaphore::const_new(256);
+pub(crate) static THREADS: Semaphore = Semaphore::const_new(256);
+/// For expanders that are [set apart](crate::Expander::set_apart).
+pub(crate) static RESERVED_THREADS: Semaphore = Semaphore::const_new(256);
 
 pub(crate) type Resolver =
     Arc<dyn Fn(String) -> BoxFuture<'static, io::Result<Vec<IpAddr>>> + Send + Sync>;
@@ -20,9 +22,9 @@ where
     Arc::new(move |name| Box::pin(resolve(name)))
 }
 
-pub(crate) async fn system(name: String) -> io::Result<Vec<IpAddr>> {
+pub(crate) async fn system(threads: &'static Semaphore, name: String) -> io::Result<Vec<IpAddr>> {
     let lookup = move || Ok((name, 0).to_socket_addrs()?.map(|found| found.ip()).collect());
-    on_own_thread(&THREADS, lookup).await?
+    on_own_thread(threads, lookup).await?
 }
 
 /// `getaddrinfo` cannot be cancelled, and a stranger's name server decides how long it takes. On
@@ -60,7 +62,7 @@ mod tests {
 
     #[tokio::test]
     async fn the_system_resolver_reads_the_hosts_file() {
-        let addresses = system("localhost".into()).await.unwrap();
+        let addresses = system(&THREADS, "localhost".into()).await.unwrap();
         assert!(!addresses.is_empty() && addresses.iter().all(IpAddr::is_loopback));
     }
 }

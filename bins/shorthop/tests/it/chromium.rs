@@ -5,7 +5,7 @@ use std::process::Command;
 
 use shorthop_testkit::{Port, Process, Program, Settings};
 
-const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/browser");
+pub(crate) const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/browser");
 const LISTED_HOST: &str = "phish.example";
 const OWNER_NAME: &str = "<u>Press</u> & \"co\"";
 
@@ -60,7 +60,7 @@ fn run(file: &str) {
 }
 
 /// Installs what the lock file names, which does nothing the second time.
-fn install_packages() {
+pub(crate) fn install_packages() {
     let turn = File::create(concat!(env!("CARGO_TARGET_TMPDIR"), "/npm.lock")).unwrap();
     turn.lock().unwrap();
     succeed(Command::new(Program::new("npm", "npm").path()).args(["install", "--no-save"]));

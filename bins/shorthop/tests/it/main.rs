@@ -7,3 +7,4 @@ mod cli_labels;
 mod faults;
 mod python;
 mod released;
+mod sloppy_replies;

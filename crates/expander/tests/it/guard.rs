@@ -12,7 +12,7 @@ use crate::website::{PUBLIC, Website, expand, patient, redirect, starting_with, 
 #[tokio::test]
 async fn a_private_host_is_refused_in_any_spelling_at_any_hop() {
     // These names would resolve to a public address here, so refusing them shows no lookup.
-    let names = ["localhost", "LOCALHOST.", "printer", "db.internal", "nas.home.arpa"];
+    let names = ["localhost", "LOCALHOST.", "printer", "db.internal", "nas.home.arpa", "xn-!a.lan"];
     let literals = ["127.0.0.1", "0x7f.1", "2130706433", "[::1]", "[::ffff:7f00:1]", "127.1:81"];
     for host in names.into_iter().chain(literals) {
         let url = format!("http://{host}/");

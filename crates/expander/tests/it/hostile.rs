@@ -7,7 +7,9 @@ use shorthop_expander::HopError::Unreachable;
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 
-use crate::website::{expand, listen, patient, read_request, redirect, starting_with, steps};
+use crate::website::{
+    Website, expand, listen, patient, read_request, redirect, starting_with, steps,
+};
 
 async fn answered_with(reply: impl Into<Vec<u8>>) -> Chain {
     starting_with(reply.into()).await.1
@@ -31,6 +33,8 @@ async fn answered_endlessly(start: &'static str, filler: &'static str) -> Chain 
 #[tokio::test]
 async fn what_a_browser_would_follow_is_followed() {
     for reply in [
+        "HTTP/1.1  302  Found\r\nLocation: /next\r\nContent-Length: -1\r\n\r\n",
+        "HTTP/1.1 302 Found\r\nLocation: /next",
         "HTTP/1.0 302\nlocation:/next\n\n",
         "HTTP/1.1 302 Found\r\nLocation : /next\r\nno colon here\r\nA: b\r\n c\r\n\r\n",
         "HTTP/1.1 302 Found\r\nLocation: /next\r\nLocation: /next\r\n\r\n",
@@ -49,8 +53,7 @@ async fn a_malformed_answer_is_unreachable() {
     for reply in [
         "",
         "220 mail.example.net ready\r\n",
-        "HTTP/1.1 20 Short\r\n\r\n",
-        "HTTP/1.1 302 Found\r\nLocation: /unfini",
+        "     HTTP/1.1 302 Found\r\nLocation: /next\r\n\r\n",
         "HTTP/1.1 302 Found\r\nLocation: /one\r\nLocation: /another\r\n\r\n",
         "HTTP/1.1 101 Switching\r\nUpgrade: websocket\r\n\r\n",
     ] {
@@ -77,24 +80,49 @@ async fn a_body_is_not_waited_for() {
 }
 
 #[tokio::test]
-async fn headers_may_fill_64_kib_and_256_fields() {
+async fn a_head_may_fill_256_kib_and_1_mib_with_interim_ones() {
+    let head = |status: u16, bytes: usize| {
+        let start = format!("HTTP/1.1 {status} OK\r\nPadding: ");
+        format!("{start}{}\r\n\r\n", "x".repeat(bytes - start.len() - 4))
+    };
     for (over, expected) in [(0, Ok(200)), (1, Err(Unreachable))] {
-        let start = "HTTP/1.1 200 OK\r\nPadding: ";
-        let padding = "x".repeat((64 << 10) + over - start.len() - 4);
-        assert_eq!(steps(&answered_with(format!("{start}{padding}\r\n\r\n")).await), [expected]);
+        assert_eq!(steps(&answered_with(head(200, (256 << 10) + over)).await), [expected]);
 
-        let fields = "A: b\r\n".repeat(256 + over);
-        let reply = format!("HTTP/1.1 200 OK\r\n{fields}\r\n");
+        let reply = head(103, 1024).repeat(1023) + &head(200, 1024 + over);
         assert_eq!(steps(&answered_with(reply).await), [expected]);
     }
 }
 
 #[tokio::test]
-async fn a_redirect_may_lead_to_a_url_of_48_kib() {
-    let path = "x".repeat((48 << 10) - "http://hop.example.net/".len());
-    assert_eq!(steps(&answered_with(redirect(302, &path)).await), [Ok(302), Ok(200)]);
-    assert_eq!(steps(&answered_with(redirect(302, path + "x")).await), [Err(Unreachable)]);
+async fn the_urls_of_a_chain_may_fill_528_kib() {
+    // Each redirect inherits the fragment.
+    let site = Website::start(|_| redirect(302, "/")).await;
+    for (over, last) in [(0, Ok(302)), (1, Err(Unreachable))] {
+        let start = "http://hop.example.net/#";
+        let url = start.to_owned() + &"x".repeat((48 << 10) + over - start.len());
+        assert_eq!(steps(&site.expand(&url).await)[9], last);
+    }
 }
+
+/// What the expander makes of `reply` at `/start`, when it arrives `step` bytes at a time.
+fn read_in_pieces(reply: &[u8], step: usize) -> Chain {
+    let reply = reply.to_vec();
+    let expander = patient().with_dialler(move |_| {
+        let ((client, mut server), reply) = (tokio::io::duplex(step), reply.clone());
+        tokio::spawn(async move {
+            if read_request(&mut server).await.starts_with("GET /start ") {
+                server.write_all(&reply).await.ok();
+            }
+        });
+        std::future::ready(Ok(client))
+    });
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    runtime.block_on(expand(&expander, "http://a.example.net/start"))
+}
+
+/// Fields of every kind that is read, whole and in bits.
+const FIELDS: &str = "((Location|Refresh|Set-Cookie|X| ) ?:? ?(0; ?url=|a=b; ?(Path|Domain|Expires)=)?\
+                      (?s-u:.){0,6}(\r\n|\n|\r|\n\n)){0,5}";
 
 proptest! {
     #![proptest_config(ProptestConfig {
@@ -102,6 +130,37 @@ proptest! {
         failure_persistence: None,
         ..ProptestConfig::default()
     })]
+
+    #[test]
+    fn a_reply_reads_the_same_in_pieces_of_any_size(
+        start in "[\r\n x]{0,5}(HTTP/1.1|http) {0,2}(302|200|103|[0-9]{0,7})\r?\n",
+        fields in proptest::string::bytes_regex(FIELDS).unwrap(),
+        step in 1..20_usize,
+    ) {
+        let reply = [start.as_bytes(), &fields].concat();
+        prop_assert_eq!(read_in_pieces(&reply, step), read_in_pieces(&reply, 4096));
+    }
+
+    #[test]
+    fn no_other_field_hides_a_location(
+        others in proptest::collection::vec("[!-K][ -~é]{0,20}(\r\n|\n|\r)", 2..8),
+    ) {
+        let (before, after) = (&others[0], others[1..].concat());
+        let reply = format!("HTTP/1.1 302 Found\r\n{before}Location: /next\r\n{after}\r\n");
+        let chain = read_in_pieces(reply.as_bytes(), 4096);
+        prop_assert_eq!(chain.final_url().path(), "/next");
+    }
+
+    #[test]
+    fn a_host_is_asked_for_by_the_name_that_the_server_gave(
+        start in r"(http:)?[/\\]{2,4}(me@)?",
+        host in r"((xn--)?[a-z0-9]{1,4}\.){1,3}net",
+    ) {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let (site, _) = runtime.block_on(starting_with(redirect(302, start + &host + "/xn--")));
+        let request = format!("GET /xn-- HTTP/1.1\r\nHost: {host}\r\n");
+        prop_assert!(site.requests()[1].starts_with(&request));
+    }
 
     #[test]
     fn any_path_that_a_server_names_can_be_requested(path in "/a[ -~é☃]{0,30}") {

@@ -2,9 +2,11 @@
 #![allow(clippy::unwrap_used)]
 
 mod chains;
+mod cookies;
 mod deadlines;
 mod dialling;
 mod guard;
 mod hostile;
 mod https;
+mod refreshing;
 mod website;
