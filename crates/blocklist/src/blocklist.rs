@@ -5,8 +5,8 @@ use std::hash::{BuildHasher, RandomState};
 
 use shorthop_domain::{Destination, host_and_parents};
 
-use crate::entry::page;
 use crate::fingerprints::Fingerprints;
+use crate::page::{Page, site};
 use crate::shared_hosts::{is_shared, public_suffix_len};
 
 /// The entries of any number of feeds. It never changes: build another and swap it in.
@@ -17,6 +17,7 @@ use crate::shared_hosts::{is_shared, public_suffix_len};
 pub struct Blocklist {
     keys: RandomState,
     entries: Fingerprints,
+    sites_with_pages: Fingerprints,
 }
 
 /// Gathers stored feeds into a [`Blocklist`].
@@ -24,6 +25,7 @@ pub struct Blocklist {
 pub struct BlocklistBuilder {
     keys: RandomState,
     hashes: Vec<u64>,
+    sites_with_pages: Vec<u64>,
 }
 
 impl Blocklist {
@@ -54,27 +56,49 @@ impl Blocklist {
         })
     }
 
-    /// Whether the destination's host is listed, or the URL itself, scheme and fragment aside.
+    /// Whether the destination's host is listed, or its page, whatever the query.
     pub fn lists(&self, destination: &Destination) -> bool {
-        self.lists_host(destination.host())
-            || page(destination.as_str())
-                .is_some_and(|page| self.entries.contains(self.keys.hash_one(page)))
+        self.lists_host(destination.host()) || self.listed_page(destination).is_some()
+    }
+
+    /// Whether any single page of `host` is listed.
+    #[doc(hidden)]
+    pub fn lists_pages_on(&self, host: &str) -> bool {
+        self.sites_with_pages.contains(self.keys.hash_one(site(host)))
+    }
+
+    /// The destination's URL, cut down to the listed page that covers it.
+    #[doc(hidden)]
+    pub fn listed_page(&self, destination: &Destination) -> Option<String> {
+        if !self.lists_pages_on(destination.host()) {
+            return None;
+        }
+        let page = Page::of(destination.as_str())?;
+        let is_listed = |name: &String| self.entries.contains(self.keys.hash_one(page.key(name)));
+        page.covering_names().into_iter().find(is_listed).map(|name| page.url(&name))
     }
 }
 
 impl BlocklistBuilder {
     /// Adds a text that came from [`Feed::into_text`](crate::Feed::into_text).
     pub fn add(&mut self, stored_text: &str) {
-        let entries = stored_text.lines().filter(|entry| !entry.is_empty());
-        self.hashes.extend(entries.map(|entry| match page(entry) {
-            Some(page) => self.keys.hash_one(page),
-            None => self.keys.hash_one(entry),
-        }));
+        for entry in stored_text.lines().filter(|entry| !entry.is_empty()) {
+            let Some(page) = Page::of(entry) else {
+                self.hashes.push(self.keys.hash_one(entry));
+                continue;
+            };
+            self.hashes.push(self.keys.hash_one(page.key(page.name())));
+            self.sites_with_pages.push(self.keys.hash_one(page.site()));
+        }
     }
 
     /// Finishes the list. Like [`add`](Self::add), this is work for a blocking thread.
     pub fn build(self) -> Blocklist {
-        Blocklist { keys: self.keys, entries: Fingerprints::new(self.hashes) }
+        Blocklist {
+            keys: self.keys,
+            entries: Fingerprints::new(self.hashes),
+            sites_with_pages: Fingerprints::new(self.sites_with_pages),
+        }
     }
 }
 

@@ -9,6 +9,8 @@ use http_body_util::BodyExt;
 use hyper::body::{Body as _, Incoming};
 use hyper_rustls::HttpsConnectorBuilder;
 use hyper_util::client::legacy::Client;
+use hyper_util::client::legacy::connect::Connect;
+use hyper_util::client::legacy::connect::proxy::Tunnel;
 use hyper_util::rt::TokioExecutor;
 use percent_encoding::percent_decode_str;
 use rustls::RootCertStore;
@@ -16,6 +18,7 @@ use url::{Position, Url};
 
 use crate::Error;
 use crate::fetcher::Body;
+use crate::proxy::Proxy;
 
 const AGENT: &str = concat!("Shorthop/", env!("CARGO_PKG_VERSION"), " (blocklist refresh)");
 const MAX_REDIRECTS: usize = 5;
@@ -25,21 +28,16 @@ pub(crate) async fn get(
     source: &Url,
     previous: Option<&str>,
     roots: Arc<RootCertStore>,
+    proxy: &Proxy,
     max_bytes: u64,
 ) -> Result<Option<Body>, Error> {
-    let connector = HttpsConnectorBuilder::new()
-        .with_tls_config(shorthop_tls::client_config(roots))
-        .https_or_http()
-        .enable_http1()
-        .build();
-    let client = Client::builder(TokioExecutor::new()).pool_max_idle_per_host(0).build(connector);
     let conditions = conditions(previous);
 
     let mut url = source.clone();
     for _ in 0..=MAX_REDIRECTS {
         let mut request = request(&url, source).map_err(|e| Error::Unreachable(cause(&e)))?;
         request.headers_mut().extend(conditions.clone());
-        let response = client.request(request).await.map_err(|e| Error::Unreachable(cause(&e)))?;
+        let response = send(request, &roots, proxy).await?;
         match response.status().as_u16() {
             200 => return read(response, max_bytes).await.map(Some),
             304 if !conditions.is_empty() => return Ok(None),
@@ -48,6 +46,34 @@ pub(crate) async fn get(
         }
     }
     Err(Error::Redirect("too many times"))
+}
+
+async fn send(
+    request: Request<String>,
+    roots: &Arc<RootCertStore>,
+    proxy: &Proxy,
+) -> Result<Response<Incoming>, Error> {
+    let tls = || {
+        let config = shorthop_tls::client_config(Arc::clone(roots));
+        HttpsConnectorBuilder::new().with_tls_config(config).https_or_http().enable_http1()
+    };
+    let Some(proxy) = proxy.route(request.uri())? else {
+        return send_over(tls().build(), request).await.map_err(Error::Unreachable);
+    };
+    let mut tunnel = Tunnel::new(proxy.uri().clone(), tls().build());
+    if let Some(credentials) = proxy.basic_auth() {
+        tunnel = tunnel.with_auth(credentials.clone());
+    }
+    let response = send_over(tls().wrap_connector(tunnel), request).await;
+    response.map_err(|cause| Error::Unreachable(format!("{cause} (through HTTPS_PROXY)")))
+}
+
+async fn send_over(
+    connector: impl Connect + Clone + Send + Sync + 'static,
+    request: Request<String>,
+) -> Result<Response<Incoming>, String> {
+    let client = Client::builder(TokioExecutor::new()).pool_max_idle_per_host(0).build(connector);
+    client.request(request).await.map_err(|error| cause(&error))
 }
 
 fn request(url: &Url, source: &Url) -> http::Result<Request<String>> {

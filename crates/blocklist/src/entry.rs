@@ -5,6 +5,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use shorthop_domain::Host;
 use url::{Position, Url};
 
+use crate::page::Page;
 use crate::shared_hosts::is_shared;
 
 /// Hands what `word` lists, if anything, to `list`. Returns whether it is a host or a URL.
@@ -26,16 +27,13 @@ pub(crate) fn read(word: &str, list: &mut impl FnMut(&str)) -> bool {
     .is_ok()
 }
 
-/// The parts by which two serialised URLs are the same page: not the scheme or a trailing dot.
-pub(crate) fn page(url: &str) -> Option<(&str, &str)> {
-    let (authority, rest) = url.split_once("://")?.1.split_once('/')?;
-    Some((authority.trim_end_matches('.'), without_fragment(rest)))
-}
-
 fn read_url(word: &str, list: &mut impl FnMut(&str)) -> Option<()> {
     let url = match word.split_once('/') {
         Some((scheme, _)) if scheme.ends_with(':') => Url::parse(word),
         Some((start, bits)) if is_address_range(start, bits) => return None,
+        Some((start, "32")) if start.parse::<Ipv4Addr>().is_ok() => {
+            Url::parse(&format!("https://{start}"))
+        }
         // Without a scheme, these are a mail address and a time of day.
         _ if word.split('/').next().is_some_and(|start| start.contains('@')) => return None,
         _ if !word.contains(['.', '[']) => return None,
@@ -43,21 +41,16 @@ fn read_url(word: &str, list: &mut impl FnMut(&str)) -> Option<()> {
     };
     let url = url.ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
     let host = Host::parse(url.host_str()?).ok()?;
-    if is_shared(host.as_str()) {
-        let (authority, rest) = page(url.as_str())?;
-        let authority = authority.rsplit('@').next()?;
-        list(&format!("{}{authority}/{rest}", &url[..Position::BeforeUsername]));
-    } else {
+    if !is_shared(host.as_str()) && matches!(&url[Position::BeforePath..], "/" | "/*") {
         list(host.as_str());
+    } else {
+        let without_user =
+            [&url[..Position::BeforeUsername], &url[Position::BeforeHost..]].concat();
+        list(&Page::of(&without_user)?.entry());
     }
     Some(())
 }
 
 fn is_address_range(address: &str, bits: &str) -> bool {
     address.parse::<Ipv4Addr>().is_ok() && bits.parse::<u8>().is_ok_and(|bits| bits < 32)
-}
-
-/// Where the fragment is all there is, as on some file hosts, it is what names the page.
-fn without_fragment(after_root: &str) -> &str {
-    after_root.split('#').next().filter(|page| !page.is_empty()).unwrap_or(after_root)
 }

@@ -20,6 +20,8 @@ use crate::line::{self, Line};
 /// | Wildcard | `*.bad.example.net`, `.bad.example.net` |
 /// | Whole URL | `https://bad.example.net/login`, with or without the scheme |
 ///
+/// A URL or an Adblock rule with a path lists that page and not its host.
+///
 /// Forms may be mixed. Comments start with `#`, `!`, `;` or `//`. Adblock exceptions, and rules
 /// that concern only part of a page or of a site's name, are passed over.
 #[derive(Clone, PartialEq, Eq)]

@@ -5,11 +5,16 @@ use std::time::Duration;
 
 use rustls::RootCertStore;
 
+use crate::proxy::Proxy;
 use crate::source::Place;
 use crate::{Error, Feed, Source, download, file};
 
 /// For a whole feed, redirects included.
 const DEADLINE: Duration = Duration::from_secs(300);
+
+/// Ends every validator. A copy that was stored without it listed the whole host of each URL, and
+/// must be read anew even if the feed is unchanged.
+const READER_VERSION: &str = "\n2";
 
 /// Reads feeds from files and URLs.
 ///
@@ -19,6 +24,7 @@ const DEADLINE: Duration = Duration::from_secs(300);
 pub struct Fetcher {
     roots: Option<Arc<RootCertStore>>,
     max_bytes: u64,
+    proxy: Proxy,
 }
 
 /// What a fetch found.
@@ -44,7 +50,7 @@ pub(crate) struct Body {
 impl Fetcher {
     /// A fetcher that trusts the system's roots, and allows a feed 5 minutes and 128 MiB.
     pub fn new() -> Self {
-        Self { roots: None, max_bytes: 128 << 20 }
+        Self { roots: None, max_bytes: 128 << 20, proxy: Proxy::default() }
     }
 
     /// Trusts `roots` in place of the system's.
@@ -59,21 +65,37 @@ impl Fetcher {
         Self { max_bytes, ..self }
     }
 
+    /// Heeds `HTTPS_PROXY` and `NO_PROXY`, whose values `variable` gives.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_proxy_from(self, variable: impl Fn(&str) -> Option<String>) -> Self {
+        Self { proxy: Proxy::from_variables(variable), ..self }
+    }
+
     /// Fetches and parses `source`, given the validator of the copy already held, if any.
     ///
     /// Anything short of a whole, readable feed is an error, so that the caller keeps its copy.
     pub async fn fetch(&self, source: &Source, previous: Option<&str>) -> Result<Fetched, Error> {
+        let previous = previous.and_then(|validator| validator.strip_suffix(READER_VERSION));
+        match (self.fetch_from(source, previous).await, source.mirror()) {
+            // Errors are shown beside the first place's name.
+            (Err(error), Some(mirror)) => self.fetch_from(mirror, previous).await.or(Err(error)),
+            (fetched, _) => fetched,
+        }
+    }
+
+    async fn fetch_from(&self, source: &Source, previous: Option<&str>) -> Result<Fetched, Error> {
         let body = tokio::time::timeout(DEADLINE, self.body(source, previous)).await;
         let Some(Body { bytes, validator }) = body.map_err(|_| Error::TimedOut(DEADLINE))?? else {
             return Ok(Fetched::Unchanged);
         };
         let feed = blocking(move || Feed::parse(&bytes)).await??;
-        Ok(Fetched::Changed { feed, validator })
+        Ok(Fetched::Changed { feed, validator: validator.map(|it| it + READER_VERSION) })
     }
 
     async fn body(&self, source: &Source, previous: Option<&str>) -> Result<Option<Body>, Error> {
         let max_bytes = self.max_bytes;
-        match &source.0 {
+        match &source.place {
             Place::File(path) => {
                 let (path, previous) = (path.clone(), previous.map(str::to_owned));
                 blocking(move || file::read(&path, previous.as_deref(), max_bytes)).await?
@@ -83,7 +105,7 @@ impl Fetcher {
                     Some(roots) => Arc::clone(roots),
                     None => blocking(shorthop_tls::system_roots).await?,
                 };
-                download::get(url, previous, roots, max_bytes).await
+                download::get(url, previous, roots, &self.proxy, max_bytes).await
             }
         }
     }

@@ -4,7 +4,7 @@
 //! likes, and builds a [`Blocklist`] from the stored texts. Scheduling and retries are its job too.
 //!
 //! Feeds make mistakes, so a public suffix (`github.io`) or a well-known shared host (`bit.ly`)
-//! is never listed whole. A URL on one lists just that URL.
+//! is never listed whole. A line with a path lists just that page.
 //!
 //! ```
 //! use shorthop_blocklist::{Blocklist, Feed};
@@ -30,6 +30,8 @@ mod fetcher;
 mod file;
 mod fingerprints;
 mod line;
+mod page;
+mod proxy;
 mod shared_hosts;
 mod source;
 

@@ -1,7 +1,8 @@
-//! A feed's stored text is plain ASCII, and lists every host in it.
+//! A feed's stored text is plain ASCII, and lists every host and page in it.
 #![no_main]
 
 use shorthop_blocklist::{Blocklist, Feed};
+use shorthop_domain::Destination;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(stored) = Feed::parse(bytes).map(Feed::into_text) else { return };
@@ -11,5 +12,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let blocklist = builder.build();
     for host in stored.lines().filter(|line| !line.contains('/')) {
         assert!(blocklist.lists_host(host), "{host}");
+    }
+    for page in stored.lines().filter_map(|line| Destination::parse_stored(line).ok()) {
+        assert!(blocklist.lists(&page), "{page}");
     }
 });

@@ -32,7 +32,7 @@ async fn the_validator_makes_the_next_request_conditional() {
 
     let (_, validator) = changed(fetcher.fetch(&source, None).await);
     assert!(matches!(fetcher.fetch(&source, validator.as_deref()).await, Ok(Fetched::Unchanged)));
-    assert_eq!(changed(fetcher.fetch(&source, Some("damaged\0\n")).await), (TEXT.into(), None));
+    assert_eq!(changed(fetcher.fetch(&source, Some("damaged\0\n\n2")).await), (TEXT.into(), None));
 
     let requests = server.requests();
     assert!(requests[1].contains("if-none-match: W/\"v1\""), "{requests:?}");
@@ -123,4 +123,24 @@ async fn https_needs_a_trusted_certificate_and_is_never_left_for_http() {
     let wary = Fetcher::new().with_roots(RootCertStore::empty());
     let untrusted = wary.fetch(&source, None).await.unwrap_err().to_string();
     assert!(untrusted.contains("certificate"), "{untrusted}");
+}
+
+#[tokio::test]
+async fn a_copy_from_before_pages_were_told_from_hosts_is_downloaded_anew() {
+    let server = FeedServer::start(&[SIZED]);
+    changed(Fetcher::new().fetch(&server.source(), Some("\"v1\"\n")).await);
+    assert!(!server.requests()[0].contains("if-"));
+}
+
+#[tokio::test]
+async fn a_mirror_is_asked_only_when_the_first_place_gives_no_feed() {
+    let first = [SIZED, "404 Locked\r\n\r\n", "200 OK\r\n\r\n<html>\n", "500 Oops\r\n\r\n"];
+    let server = FeedServer::start(&first);
+    let mirror = FeedServer::start(&[SIZED, SIZED, "503 Busy\r\n\r\n"]);
+    let source = server.source().with_mirror(mirror.source());
+    for mirror_requests in [0, 1, 1] {
+        assert_eq!(changed(Fetcher::new().fetch(&source, None).await).0, TEXT);
+        assert_eq!(mirror.requests().len(), mirror_requests);
+    }
+    assert!(matches!(Fetcher::new().fetch(&source, None).await, Err(Error::Status(500))));
 }

@@ -34,11 +34,9 @@ fn every_form_lists_the_same_host() {
         "||bad.example.net^",
         "||bad.example.net^|",
         "||*.bad.example.net^$all,important",
-        "||bad.example.net/kit.zip^$document",
+        "||bad.example.net/*^$document",
         "|https://bad.example.net/|",
-        "HTTP://me:pw@bad.example.net:81/a?b=c#d",
-        "https://bad.example.net/a file.exe",
-        "bad.example.net/login?next=https://example.com/",
+        "HTTP://me:pw@bad.example.net:81",
     ] {
         assert_eq!(entries(line), "bad.example.net", "{line}");
     }
@@ -51,7 +49,11 @@ fn the_stored_form_is_fixed() {
         ("_odd_.example.net", "_odd_.example.net"),
         ("11.22.33.44 # botnet", "11.22.33.44"),
         ("11.22.33.44/32", "11.22.33.44"),
-        ("http://0xb.22.33.44:8000/bot", "11.22.33.44"),
+        ("http://0xb.22.33.44:8000/bot", "http://11.22.33.44:8000/bot"),
+        ("||bad.example.net/kit.zip^$document", "https://bad.example.net/kit.zip"),
+        ("HTTP://me:pw@bad.example.net.:80/a?b=c#d", "http://bad.example.net/a"),
+        ("bad.example.net/login?next=https://example.com/", "https://bad.example.net/login"),
+        ("bad.example.net/?id=1", "https://bad.example.net/?id=1"),
         ("2A00:1:0::1", "[2a00:1::1]"),
         ("[2a00:1::1]", "[2a00:1::1]"),
         ("0.0.0.0 a.example.net b.example.net A.example.net", "a.example.net b.example.net"),
@@ -144,6 +146,6 @@ fn more_than_half_of_the_lines_must_be_readable() {
 fn a_line_may_be_16_kib() {
     let start = "https://bad.example.net/";
     let line = start.to_owned() + &"x".repeat((16 << 10) - start.len());
-    assert_eq!(entries(&line), "bad.example.net");
+    assert_eq!(entries(&line), line);
     assert_eq!(entries(&(line + "x")), "");
 }

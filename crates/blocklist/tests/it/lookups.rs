@@ -57,22 +57,54 @@ fn an_entry_does_not_reach_across_a_public_suffix() {
 
 #[test]
 fn a_url_on_a_shared_host_lists_only_that_url() {
-    let feed = "http://bit.ly/Kit#top\nhttps://s3.amazonaws.com/kit/a?v=1\nhttps://mega.nz/#!kit\n\
-                https://kit.pages.dev/login\n";
+    let feed = "http://bit.ly/Kit#top\nhttps://s3.amazonaws.com/kit/a?v=1\nhttps://mega.nz/#!kit\n";
     let blocklist = blocklist(&[&stored(feed)]);
     assert_lists(
         &blocklist,
-        &["https://BIT.ly./Kit#x", "s3.amazonaws.com/kit/a?v=1", "mega.nz/#!kit", "kit.pages.dev"],
+        &[
+            "https://BIT.ly./Kit#x",
+            "s3.amazonaws.com/kit/a?v=1",
+            "mega.nz/#!kit",
+            "bit.ly/Kit?a=b",
+            "s3.amazonaws.com/kit/a?x&v=1&y",
+        ],
         &[
             "bit.ly",
             "bit.ly/kit",
             "bit.ly/Kits",
             "s3.amazonaws.com/kit/a",
+            "s3.amazonaws.com/kit/a?v=12",
             "mega.nz",
             "mega.nz/#!a",
         ],
     );
     assert!(!blocklist.lists_host("bit.ly"));
+}
+
+#[test]
+fn a_line_with_a_path_lists_that_page_whatever_its_query() {
+    let feed = "||files.example.net/u/1/a.exe^$all\nhttp://www.forms.example.net/f?id=1\n\
+                http://[2a00:1::1]/bot\nhome.example.net/?id=1\n";
+    let blocklist = blocklist(&[&stored(feed)]);
+    assert_lists(
+        &blocklist,
+        &[
+            "files.example.net/u/1/a.exe",
+            "http://www.FILES.example.net.:8080/u/%31/./a.exe?x=1#y",
+            "forms.example.net/f?id=2",
+            "[2a00:1::1]:81/bot",
+            "home.example.net",
+        ],
+        &[
+            "files.example.net",
+            "files.example.net/u/1/",
+            "files.example.net/u/1/a.exe2",
+            "files.example.net/u/2/a.exe",
+            "other.example.net/u/1/a.exe",
+            "home.example.net/about",
+        ],
+    );
+    assert!(!blocklist.lists_host("files.example.net"));
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod files;
 mod forms;
 mod lookups;
 mod properties;
+mod proxies;
 mod sources;
 
 use shorthop_blocklist::{Blocklist, Error, Feed, Fetched};

@@ -4,6 +4,7 @@ use proptest::collection::{btree_set, vec};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use shorthop_blocklist::{Feed, Source};
+use shorthop_domain::Destination;
 
 use crate::{blocklist, stored};
 
@@ -40,6 +41,18 @@ proptest! {
         for n in 0..100 {
             let host = format!("www.h{n}.example.net");
             prop_assert_eq!(blocklist.lists_host(&host), listed.contains(&n));
+        }
+    }
+
+    #[test]
+    fn a_url_in_a_feed_is_listed_as_a_page_that_is_listed_too(
+        url in "https?://(www\\.)?(bit\\.ly|a\\.net)\\.?(:81)?/[a%2/?&=#.é]{0,12}",
+    ) {
+        let blocklist = blocklist(&[&stored(&url)]);
+        let page = Destination::parse(&url).unwrap();
+        prop_assert!(blocklist.lists(&page));
+        if let Some(named) = blocklist.listed_page(&page) {
+            prop_assert!(blocklist.lists(&Destination::parse(&named).unwrap()));
         }
     }
 

@@ -43,3 +43,12 @@ fn other_text_is_refused_with_its_cause() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn the_default_phishing_feed_has_its_mirror_also_when_it_is_named() {
+    let named = source(
+        "https://raw.githubusercontent.com/hagezi/dns-blocklists/main/wildcard/tif.medium-onlydomains.txt",
+    );
+    assert_eq!(named, Source::defaults()[0]);
+    assert!(named.mirror().unwrap().to_string().starts_with("https://gitlab.com ("));
+}
