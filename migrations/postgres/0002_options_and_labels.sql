@@ -82,6 +82,8 @@ CREATE TABLE link_tags (
 );
 CREATE INDEX link_tags_by_link ON link_tags (link_id, position);
 
+INSERT INTO counters (name, value) VALUES ('report_day', 0), ('report_bytes', 0);
+
 -- These shut readers out until the commit, and change no row.
 ALTER TABLE links ADD COLUMN options TEXT, ADD COLUMN title TEXT, ADD COLUMN title_key TEXT;
 ALTER TABLE events ADD COLUMN actor TEXT;

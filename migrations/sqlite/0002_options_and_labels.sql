@@ -40,6 +40,9 @@ CREATE TABLE link_tags (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX link_tags_by_link ON link_tags (link_id, position);
 
+-- How many bytes of reports were stored on which day.
+INSERT INTO counters (name, value) VALUES ('report_day', 0), ('report_bytes', 0);
+
 -- Each account's links in the order of their clicks. An index on click_totals would make links
 -- without an owner pay too. Triggers keep this true, also under programs of schema 1.
 CREATE TABLE link_ranks (

@@ -31,10 +31,14 @@ impl Hold {
     }
 
     fn event(&self, action: Action) -> Event {
-        // A page's key is a digest, which would tell a reader nothing.
-        let detail = if self.subject.starts_with("page:") { "this URL" } else { &self.subject };
-        Event { link: self.link, action, cause: self.cause, detail: detail.to_owned() }
+        let detail = detail_of(&self.subject).to_owned();
+        Event { link: self.link, action, cause: self.cause, detail }
     }
+}
+
+/// What the history says of a hold's subject. A page's key is a digest, which would tell nothing.
+pub(crate) fn detail_of(subject: &str) -> &str {
+    if subject.starts_with("page:") { "this URL" } else { subject }
 }
 
 impl Store {

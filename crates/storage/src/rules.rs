@@ -63,6 +63,13 @@ impl Store {
         self.database.read(move |db| Box::pin(with_keys(db, keys))).await
     }
 
+    /// The operator's own rules that bear on these destinations.
+    #[doc(hidden)]
+    pub async fn own_rules_for(&self, destinations: &[Destination]) -> Result<Rules> {
+        let keys = destinations.iter().flat_map(Rules::keys_for).collect();
+        self.database.read(move |db| Box::pin(own_with_keys(db, keys))).await
+    }
+
     /// A number that changes whenever a rule or a feed's entries do.
     pub async fn safety_version(&self) -> Result<i64> {
         self.database.read(|db| Box::pin(counter(db, "safety"))).await
@@ -80,18 +87,35 @@ impl Store {
     }
 }
 
-pub(crate) async fn with_keys(db: &mut Connection, mut keys: Vec<String>) -> Result<Rules> {
-    keys.sort_unstable();
-    keys.dedup();
-    let mut found = Vec::new();
+/// The rules with these keys, and a block for each that a disabled link refuses.
+pub(crate) async fn with_keys(db: &mut Connection, keys: Vec<String>) -> Result<Rules> {
+    let (keys, mut found) = (distinct(keys), Vec::new());
     for chunk in keys.chunks(LIST_LENGTH) {
-        let own = rules::table.filter(one_of(rules::key, chunk));
-        for (kind, key) in db.load::<_, (String, _)>(own.select((rules::kind, rules::key))).await? {
-            found.push((named(&kind)?, key));
-        }
+        found.extend(own(db, chunk).await?);
         let refusing = holds::table.filter(one_of(holds::refuses, chunk));
         let pages = db.load(refusing.select(holds::refuses.assume_not_null())).await?;
         found.extend(pages.into_iter().map(|key| (RuleKind::Block, key)));
     }
     Ok(found.into_iter().collect())
+}
+
+/// The rules with these keys.
+pub(crate) async fn own_with_keys(db: &mut Connection, keys: Vec<String>) -> Result<Rules> {
+    let mut found = Vec::new();
+    for chunk in distinct(keys).chunks(LIST_LENGTH) {
+        found.extend(own(db, chunk).await?);
+    }
+    Ok(found.into_iter().collect())
+}
+
+async fn own(db: &mut Connection, keys: &[String]) -> Result<Vec<(RuleKind, String)>> {
+    let query = rules::table.filter(one_of(rules::key, keys)).select((rules::kind, rules::key));
+    let rows: Vec<(String, String)> = db.load(query).await?;
+    rows.into_iter().map(|(kind, key)| Ok((named(&kind)?, key))).collect()
+}
+
+fn distinct(mut keys: Vec<String>) -> Vec<String> {
+    keys.sort_unstable();
+    keys.dedup();
+    keys
 }

@@ -1,6 +1,7 @@
 //! Everything in bulk: reading a whole database, restoring one, and adding other shorteners' links.
 
 mod attached;
+mod blocked;
 mod foreign;
 mod link_rows;
 mod loader;

@@ -4,12 +4,13 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use jiff::Timestamp;
 use shorthop_domain::{Code, Destination};
 use tokio::sync::mpsc::Receiver;
 
 use super::link_rows::{self, Totals};
 use super::settings::{self, Standing};
-use super::{Link, Loader, Record, attached};
+use super::{Link, Loader, Record, attached, blocked};
 use crate::Store;
 use crate::changes::advance;
 use crate::database::Connection;
@@ -73,35 +74,34 @@ impl Restore {
     /// Prepares to write `batches` to `store`, or on a `dry_run` to see what that would do.
     pub fn new(store: &Store, batches: Receiver<Batch>, dry_run: bool) -> Self {
         let owners = HashMap::new();
-        let state = State { batches, writes: !dry_run, owners, last_link: None, any_added: false };
+        let state = State { batches, writes: !dry_run, owners, last_link: None };
         Self { loader: Loader::new(store), state: Some(state) }
     }
 
     /// Runs the next transaction. `None` once there are no more batches.
     pub async fn step(&mut self) -> Result<Option<Restored>> {
         let Some(mut state) = self.state.take() else { return Ok(None) };
-        let Some(mut batch) = state.batches.recv().await else {
-            // The new links have not been held against this database's own blocks and feeds.
-            if state.writes && state.any_added {
-                self.loader.store.database.write(|db| Box::pin(advance(db, "safety", 1))).await?;
-            }
-            return Ok(None);
-        };
+        let Some(mut batch) = state.batches.recv().await else { return Ok(None) };
+        let now = self.loader.store.now();
         let transaction = self.loader.run(state.writes, move |db| {
             Box::pin(async move {
                 let mut done = Restored::default();
                 loop {
-                    state.apply(db, batch.records, &mut done).await?;
+                    state.apply(db, batch.records, &mut done, now).await?;
                     if !batch.continued {
-                        return Ok((state, done));
+                        break;
                     }
                     let next = state.batches.recv().await;
                     batch = next.ok_or_else(|| Error::query("the records end inside a link"))?;
                 }
+                // Has the servers sweep these against the feeds, even if no further step is run.
+                if state.writes && done.added > 0 {
+                    advance(db, "safety", 1).await?;
+                }
+                Ok((state, done))
             })
         });
-        let (mut state, done) = transaction.await?;
-        state.any_added |= done.added > 0;
+        let (state, done) = transaction.await?;
         self.state = Some(state);
         Ok(Some(done))
     }
@@ -114,7 +114,6 @@ struct State {
     /// The accounts that arrived or were there. In a dry run, a new one has no id.
     owners: HashMap<String, Option<i64>>,
     last_link: Option<Fate>,
-    any_added: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -131,6 +130,7 @@ impl State {
         db: &mut Connection,
         records: Vec<(u64, Record)>,
         done: &mut Restored,
+        now: Timestamp,
     ) -> Result<()> {
         for (line, record) in &records {
             let Record::Account(account) = record else { continue };
@@ -149,13 +149,16 @@ impl State {
             settings::insert(db, &records).await?;
         }
         let mut fates = self.insert_links(db, &records).await?.into_iter();
-        let mut of_new_links = Vec::new();
+        let (mut new_links, mut of_new_links) = (Vec::new(), Vec::new());
         for (line, record) in &records {
             if matches!(record, Record::Link(_)) {
                 self.last_link = fates.next();
             }
             match (record, self.last_link) {
-                (Record::Link(_), Some(Fate::Added(_))) => done.added += 1,
+                (Record::Link(link), Some(Fate::Added(id))) => {
+                    done.added += 1;
+                    new_links.extend(id.map(|id| (id, link)));
+                }
                 (Record::Link(_), Some(Fate::Present)) => done.present += 1,
                 (Record::Link(_), Some(Fate::Refused(why))) => done.refuse(*line, record, why),
                 (Record::Hold(_), Some(Fate::Refused(_))) => {
@@ -165,7 +168,8 @@ impl State {
                 _ => {}
             }
         }
-        attached::insert(db, &of_new_links).await
+        attached::insert(db, &of_new_links).await?;
+        blocked::hold(db, &new_links, &of_new_links, now).await
     }
 
     /// Inserts the links that fit, and gives each link's fate.

@@ -9,6 +9,7 @@ mod lists;
 mod moved_files;
 mod opening;
 mod options;
+mod reports;
 mod rig;
 mod safety;
 mod waiting;

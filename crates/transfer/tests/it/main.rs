@@ -4,6 +4,7 @@
 mod damaged;
 mod exporting;
 mod instance;
+mod interrupted;
 mod labels;
 mod large;
 mod rejecting;

@@ -1,12 +1,25 @@
 //! Abuse reports: the operator's queue, and the queue of the background check.
 
+mod add;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
 use diesel::dsl::{count_star, min};
 use diesel::prelude::*;
+use diesel::sql_types::BigInt;
 use jiff::Timestamp;
 
+use crate::database::Sql;
 use crate::error::Result;
 use crate::schema::{count, reports, time};
-use crate::{LinkId, LinkRecord, Store};
+use crate::{LinkId, Store};
+
+/// One transaction changes the reports of at most this many consecutive ids.
+const IDS_PER_PIECE: i64 = 5000;
+
+/// The rest between two pieces, in which another process gets SQLite's lock.
+const PAUSE: Duration = Duration::from_millis(15);
 
 /// One report. Nothing is kept about who made it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,18 +52,6 @@ pub struct ReportGroup {
 }
 
 impl Store {
-    /// Stores a report on `link` as it is now.
-    pub async fn add_report(&self, link: &LinkRecord, reason: &str) -> Result<()> {
-        let row = (
-            reports::link_id.eq(link.id.0),
-            reports::url.eq(link.url.clone()),
-            reports::reason.eq(reason.as_bytes().to_vec()),
-            reports::created_at.eq(self.now().as_millisecond()),
-        );
-        let insert = diesel::insert_into(reports::table).values(row);
-        self.database.write(move |db| db.execute(insert)).await.map(drop)
-    }
-
     /// Up to `limit` links with open reports, most reported first.
     pub async fn open_reports(&self, limit: u32) -> Result<Vec<ReportGroup>> {
         let open = reports::table.filter(reports::dismissed_at.is_null());
@@ -84,21 +85,16 @@ impl Store {
     /// Closes the open report `id` and all others on its link, and says how many.
     pub async fn dismiss_reports(&self, id: i64) -> Result<u64> {
         let Some((link, None)) = self.report_state(id).await? else { return Ok(0) };
-        let open = reports::table
-            .filter(reports::link_id.eq(link))
-            .filter(reports::dismissed_at.is_null());
-        let update =
-            diesel::update(open).set(reports::dismissed_at.eq(self.now().as_millisecond()));
-        Ok(self.database.write(move |db| db.execute(update)).await? as u64)
+        let now = self.now().as_millisecond();
+        let change = |sql: &mut Sql| _ = sql.push("dismissed_at = ").integer(now);
+        self.update_in_pieces(link, change, |sql| _ = sql.push("dismissed_at IS NULL")).await
     }
 
     /// Reopens report `id` and those that were dismissed with it, and says how many.
     pub async fn reopen_reports(&self, id: i64) -> Result<u64> {
         let Some((link, Some(at))) = self.report_state(id).await? else { return Ok(0) };
-        let closed =
-            reports::table.filter(reports::link_id.eq(link)).filter(reports::dismissed_at.eq(at));
-        let update = diesel::update(closed).set(reports::dismissed_at.eq(None::<i64>));
-        Ok(self.database.write(move |db| db.execute(update)).await? as u64)
+        let change = |sql: &mut Sql| _ = sql.push("dismissed_at = NULL");
+        self.update_in_pieces(link, change, |sql| _ = sql.push("dismissed_at = ").integer(at)).await
     }
 
     /// Up to `limit` reports that have not been checked, oldest first.
@@ -108,14 +104,68 @@ impl Store {
         Ok(self.database.read(move |db| db.load(query)).await?.into_iter().map(record).collect())
     }
 
+    /// The ids of up to `limit` of the oldest unchecked reports, and of as many of the newest.
+    #[doc(hidden)]
+    pub async fn unchecked_report_ids(&self, limit: u32) -> Result<BTreeSet<i64>> {
+        let unchecked = reports::table.filter(reports::finding.is_null());
+        let ids = unchecked.select(reports::id).limit(limit.into());
+        self.database
+            .read(move |db| {
+                Box::pin(async move {
+                    let mut found: Vec<i64> = db.load(ids.order(reports::id)).await?;
+                    if found.len() == limit as usize {
+                        found.extend(db.load::<_, i64>(ids.order(reports::id.desc())).await?);
+                    }
+                    Ok(found.into_iter().collect())
+                })
+            })
+            .await
+    }
+
+    /// Up to 1,000 reports, each with its id.
+    #[doc(hidden)]
+    pub async fn reports_by_id(&self, ids: &[i64]) -> Result<Vec<(i64, ReportRecord)>> {
+        let wanted = reports::table.filter(reports::id.eq_any(ids.to_vec()));
+        let query = wanted.select((reports::id, COLUMNS));
+        let rows: Vec<(i64, _)> = self.database.read(move |db| db.load(query)).await?;
+        Ok(rows.into_iter().map(|(id, row)| (id, record(row))).collect())
+    }
+
     /// Marks as checked all reports on the same link and destination as `report`.
     pub async fn record_finding(&self, report: &ReportRecord, finding: String) -> Result<()> {
-        let alike = reports::table
-            .filter(reports::link_id.eq(report.link.0))
-            .filter(reports::url.eq(report.url.clone()))
-            .filter(reports::finding.is_null());
-        let update = diesel::update(alike).set(reports::finding.eq(finding));
-        self.database.write(move |db| db.execute(update)).await.map(drop)
+        let change = |sql: &mut Sql| _ = sql.push("finding = ").text(&finding);
+        let alike = |sql: &mut Sql| _ = sql.push("finding IS NULL AND url = ").text(&report.url);
+        self.update_in_pieces(report.link.0, change, alike).await.map(drop)
+    }
+
+    /// Makes a `change` to those reports on `link` that meet a `condition`, and says how many.
+    ///
+    /// The oldest, which stands for them all, comes last, so that what broke off can be repeated.
+    async fn update_in_pieces(
+        &self,
+        link: i64,
+        change: impl Fn(&mut Sql),
+        condition: impl Fn(&mut Sql),
+    ) -> Result<u64> {
+        let mut query = Sql::default();
+        query.push("SELECT DISTINCT id / ").integer(IDS_PER_PIECE);
+        condition(query.push(" FROM reports WHERE link_id = ").integer(link).push(" AND "));
+        query.push(" ORDER BY 1 DESC");
+        let query = query.giving::<BigInt>();
+        let pieces: Vec<i64> = self.database.read(move |db| db.load(query)).await?;
+        let mut changed = 0;
+        for first in pieces.into_iter().map(|piece| piece * IDS_PER_PIECE) {
+            if changed > 0 {
+                tokio::time::sleep(PAUSE).await;
+            }
+            let mut update = Sql::default();
+            change(update.push("UPDATE reports SET "));
+            update.push(" WHERE id BETWEEN ").integer(first);
+            update.push(" AND ").integer(first + IDS_PER_PIECE - 1);
+            condition(update.push(" AND link_id = ").integer(link).push(" AND "));
+            changed += self.database.write(move |db| db.execute(update)).await? as u64;
+        }
+        Ok(changed)
     }
 
     async fn report_state(&self, id: i64) -> Result<Option<(i64, Option<i64>)>> {
