@@ -3,15 +3,26 @@
 use std::sync::OnceLock;
 
 use shorthop_domain::{
-    Destination, DestinationError, ErrorCode, Refusal, Resolution, Visitor, parse_web_url, resolve,
+    Destination, DestinationError, ErrorCode, Refusal, Resolution, View, Visitor, host_and_parents,
+    parse_web_url, resolve,
 };
-use shorthop_expander::{Answer, Chain};
+use shorthop_expander::{Answer, Chain, Expander};
 use url::Url;
 
 use crate::error::{Error, Result};
 use crate::limits::Activity;
-use crate::views::Expansion;
+use crate::views::{Expansion, Warnings};
 use crate::{Caller, Metered, Shortener};
+
+const MAX_HOST_BYTES: usize = 253;
+
+/// How far a chain is followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum StopAt {
+    End,
+    /// The first URL that is listed or blocked, which is not contacted.
+    Listed,
+}
 
 impl Shortener {
     /// Follows the redirects from `url`, which may be anyone's short link. This is never a click.
@@ -23,25 +34,29 @@ impl Shortener {
             other => other.into(),
         })?;
         let spent = self.spend(caller, Activity::Expand).await?;
-        match self.expansion(url).await {
+        match self.expansion(caller, url).await {
             Ok(expansion) => spent.on(Ok(expansion)),
             Err(error) => Err(error.with_allowance(self.refund(spent).await)),
         }
     }
 
-    pub(crate) async fn follow(&self, url: Url) -> Result<Chain> {
+    pub(crate) async fn follow(
+        &self,
+        expander: &Expander,
+        url: Url,
+        stop: StopAt,
+    ) -> Result<Chain> {
         let failure = OnceLock::new();
-        let own_links = |url: &Url| {
+        let known = |url: &Url| {
             let (url, failure) = (url.clone(), &failure);
             async move {
-                self.answer_for(&url).await.unwrap_or_else(|error| {
+                self.known_answer(&url, stop).await.unwrap_or_else(|error| {
                     failure.set(error).ok();
                     Some(Answer::status(503))
                 })
             }
         };
-        let chain =
-            self.0.expander.expand_with(url, own_links).await.map_err(|_| Error::overloaded())?;
+        let chain = expander.expand_with(url, known).await.map_err(|_| Error::overloaded())?;
         failure.into_inner().map_or(Ok(chain), Err)
     }
 
@@ -53,22 +68,36 @@ impl Shortener {
         Destination::from_url(url).map(Url::from)
     }
 
-    async fn expansion(&self, url: Url) -> Result<Expansion> {
-        let chain = self.follow(url).await?;
-        let flagged = match last_page(&chain) {
-            Some(end) => self.policy_for([&end]).await?.flags(&end),
-            None => false,
-        };
-        Ok(Expansion::new(&chain, flagged))
+    async fn expansion(&self, caller: &Caller, url: Url) -> Result<Expansion> {
+        let share = self.0.expansions.try_take(caller.holder()).ok_or_else(Error::overloaded)?;
+        let chain = self.follow(&self.0.expander, url, StopAt::End).await?;
+        drop(share);
+        let pages = Vec::from_iter(pages_of(&chain));
+        let policy = self.listings_for(&Vec::from_iter(pages.iter().flatten().cloned())).await?;
+        let warnings = pages.iter().map(|page| Warnings {
+            listed: page.as_ref().is_some_and(|page| policy.refuses(page)),
+            flagged: page.as_ref().is_some_and(|page| policy.flags(page)),
+        });
+        Ok(Expansion::new(&chain, warnings))
     }
 
-    /// What the short-link host would answer, if `url` is one of its links.
-    async fn answer_for(&self, url: &Url) -> Result<Option<Answer>> {
+    async fn known_answer(&self, url: &Url, stop: StopAt) -> Result<Option<Answer>> {
+        if stop == StopAt::Listed
+            && let Some(page) = page_at(url)
+            && self.listings_for(std::slice::from_ref(&page)).await?.refuses(&page)
+        {
+            return Ok(Some(Answer::status(403)));
+        }
+        self.own_answer(url).await
+    }
+
+    /// Where the link leads, if `url` is one of ours. Its preview and its QR code stand for it.
+    async fn own_answer(&self, url: &Url) -> Result<Option<Answer>> {
         let Some(path) = self.short_base().short_path(url) else { return Ok(None) };
         let Some(link) = self.store().link(&path.code()).await? else {
             return Ok(Some(Answer::status(404)));
         };
-        let visitor = Visitor::asking_for(path.view());
+        let visitor = Visitor::asking_for(View::Redirect);
         Ok(Some(match resolve(link.as_link(), visitor, self.store().now()) {
             Resolution::Redirect(url) => {
                 url.parse().map_or(Answer::status(200), |url| Answer::redirect(302, url))
@@ -79,7 +108,19 @@ impl Shortener {
     }
 }
 
-/// Where a chain ends, if that is public.
-pub(crate) fn last_page(chain: &Chain) -> Option<Destination> {
-    Destination::from_url(chain.final_url().clone()).ok()
+/// What each hop is judged as; `None` for a private host.
+pub(crate) fn pages_of(chain: &Chain) -> impl Iterator<Item = Option<Destination>> {
+    chain.hops().iter().map(|hop| page_at(hop.url()))
+}
+
+/// Browsers take names that no link may have, such as `a!b.example.com`. Its domain stands for one.
+fn page_at(url: &Url) -> Option<Destination> {
+    match Destination::from_url(url.clone()) {
+        Err(DestinationError::MalformedHost) => {
+            host_and_parents(url.domain()?.trim_end_matches('.'))
+                .filter(|parent| parent.len() <= MAX_HOST_BYTES)
+                .find_map(|parent| Destination::parse_stored(&format!("http://{parent}/")).ok())
+        }
+        other => other.ok(),
+    }
 }

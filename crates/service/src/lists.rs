@@ -69,7 +69,8 @@ impl Shortener {
     pub fn safety(&self) -> Safety {
         let (lists, now) = (self.0.blocklist.current(), self.store().now());
         let is_fresh = |feed: &FeedRecord| {
-            feed.updated_at.is_some_and(|at| now.duration_since(at) <= STALE_AFTER)
+            // A wrong clock may have put it far in the future, where it would stay fresh.
+            feed.updated_at.is_some_and(|at| now.duration_since(at).abs() <= STALE_AFTER)
         };
         Safety {
             domains: lists.blocklist.len() as u64,

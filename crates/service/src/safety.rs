@@ -14,6 +14,8 @@ use crate::lists::Lists;
 
 /// A hold's subject is part of an index entry, which PostgreSQL limits to about 2,700 bytes.
 const MAX_SUBJECT_BYTES: usize = 2000;
+/// With its host, the subject for a listed page whose URL is longer than that.
+const LONG_PAGE: &str = "a long URL on ";
 
 pub(crate) struct SafetyPolicy {
     pub(crate) lists: Arc<Lists>,
@@ -33,6 +35,12 @@ impl Shortener {
         pages: impl IntoIterator<Item = &'a Destination>,
     ) -> Result<SafetyPolicy> {
         let rules = self.store().rules_for(pages).await?;
+        Ok(SafetyPolicy { lists: self.0.blocklist.current(), rules })
+    }
+
+    /// The same with only what is listed or blocked, and not what disabled links refuse.
+    pub(crate) async fn listings_for(&self, pages: &[Destination]) -> Result<SafetyPolicy> {
+        let rules = self.store().own_rules_for(pages).await?;
         Ok(SafetyPolicy { lists: self.0.blocklist.current(), rules })
     }
 
@@ -69,10 +77,11 @@ impl SafetyPolicy {
         let blocklist = &self.lists.blocklist;
         let listed_as = match page {
             _ if blocklist.lists_host(host) => Some(host.to_owned()),
-            Some(page) if blocklist.lists(page) => {
-                [page.to_string(), page.page()].into_iter().find(|it| it.len() <= MAX_SUBJECT_BYTES)
-            }
-            _ => None,
+            Some(page) => blocklist.listed_page(page).map(|url| match url.len() {
+                ..=MAX_SUBJECT_BYTES => url,
+                _ => format!("{LONG_PAGE}{host}"),
+            }),
+            None => None,
         };
         let objections = self.rules.objections(host, page, listed_as.is_some());
         let holds = objections.filter_map(|objection| match objection {
@@ -88,9 +97,13 @@ impl SafetyPolicy {
         match hold.cause {
             Cause::Block => self.rules.blocks(&hold.subject),
             Cause::Feed | Cause::Report => {
-                let page = Destination::parse_stored(&hold.subject).ok();
-                let host = page.as_ref().map_or(hold.subject.as_str(), Destination::host);
-                let lists_page = page.as_ref().is_some_and(|it| self.lists.blocklist.lists(it));
+                let (blocklist, subject) = (&self.lists.blocklist, hold.subject.as_str());
+                let page = Destination::parse_stored(subject).ok();
+                let (host, lists_page) = match (&page, subject.strip_prefix(LONG_PAGE)) {
+                    (Some(page), _) => (page.host(), blocklist.lists(page)),
+                    (None, Some(host)) => (host, blocklist.lists_pages_on(host)),
+                    (None, None) => (subject, false),
+                };
                 (lists_page || self.lists.may_list(host)) && !self.rules.allows(host)
             }
             _ => true,

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use shorthop_domain::{Actor, Cause, Destination, RuleKind, Subject};
+use shorthop_domain::{Actor, Destination, RuleKind, Subject};
 use shorthop_storage::{Hold, HostScan, LinkId, LinkRecord};
 
 use crate::Shortener;
@@ -100,12 +100,13 @@ impl Shortener {
             for (cause, subject) in &due {
                 holds.extend(ids.iter().map(|&id| Hold::new(id, *cause, subject)));
             }
-            let has_blocked_pages = snapshot.hosts_with_blocked_pages.contains(&host);
-            if has_blocked_pages {
+            let has_unsafe_pages = snapshot.hosts_with_blocked_pages.contains(&host)
+                || snapshot.policy.lists.blocklist.lists_pages_on(&host);
+            if has_unsafe_pages {
                 let links = self.store().links(&ids).await?;
-                holds.extend(links.iter().flat_map(|link| blocks_on(link, &snapshot.policy)));
+                holds.extend(links.iter().flat_map(|link| holds_due(link, &snapshot.policy)));
             }
-            last_is_clean = due.is_empty() && !has_blocked_pages;
+            last_is_clean = due.is_empty() && !has_unsafe_pages;
         }
         if last_is_clean {
             scan.skip_rest_of_host();
@@ -122,11 +123,10 @@ impl Shortener {
     }
 }
 
-/// The holds of the blocks that cover any page of `link`.
-fn blocks_on(link: &LinkRecord, policy: &SafetyPolicy) -> impl Iterator<Item = Hold> {
+/// The holds that any page of `link` is due.
+fn holds_due(link: &LinkRecord, policy: &SafetyPolicy) -> impl Iterator<Item = Hold> {
     let due = pages(link).flat_map(|page| policy.holds_due(page.host(), Some(&page)));
-    due.filter(|(cause, _)| *cause == Cause::Block)
-        .map(|(cause, key)| Hold::new(link.id, cause, key))
+    due.map(|(cause, subject)| Hold::new(link.id, cause, subject))
 }
 
 fn pages(link: &LinkRecord) -> impl Iterator<Item = Destination> {

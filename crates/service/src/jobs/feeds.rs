@@ -28,7 +28,8 @@ impl Feeds {
         shortener: Shortener,
         sources: Vec<Source>,
     ) -> Result<Self, StartError> {
-        let feeds = Self { shortener, sources, fetcher: Fetcher::new() };
+        let fetcher = Fetcher::new().with_proxy_from(|name| std::env::var(name).ok());
+        let feeds = Self { shortener, sources, fetcher };
         let stored = feeds.shortener.store().feeds().await.map_err(Error::from)?;
         let mut files = Vec::new();
         for source in feeds.sources.iter().filter(|source| source.is_local()) {
@@ -109,7 +110,9 @@ impl Feeds {
             0 => DOWNLOAD_EVERY,
             failures => (FIRST_RETRY * (1 << (failures - 1).min(10))).min(LONGEST_RETRY),
         };
-        feed.checked_at.is_none_or(|at| self.shortener.store().now().duration_since(at) >= wait)
+        // An attempt that a wrong clock dated in the future would stop all downloads until then.
+        let now = self.shortener.store().now();
+        feed.checked_at.is_none_or(|at| at > now || now.duration_since(at) >= wait)
     }
 
     /// A failure is only noted: the last good copy stays.

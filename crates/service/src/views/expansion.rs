@@ -46,27 +46,44 @@ pub struct Hop {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "String", extend("enum" = ["unreachable", "blocked_address", "unsupported_port"]))]
     pub error: Option<&'static str>,
+    /// Present, and true, if this URL is on the blocklist or has been blocked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub listed: bool,
+}
+
+/// What the safety policy says of one hop.
+pub(crate) struct Warnings {
+    pub(crate) listed: bool,
+    /// Whether a chain that ends there is flagged.
+    pub(crate) flagged: bool,
 }
 
 impl Expansion {
-    pub(crate) fn new(chain: &Chain, flagged: bool) -> Self {
-        let hops = chain.hops().iter().map(|hop| Hop {
-            url: hop.url().to_string(),
-            status: hop.status(),
-            error: hop.error().map(|error| match error {
+    pub(crate) fn new(chain: &Chain, warnings: impl Iterator<Item = Warnings>) -> Self {
+        let (mut hops, mut flagged) = (Vec::new(), false);
+        for (hop, warnings) in chain.hops().iter().zip(warnings) {
+            let error = hop.error().map(|error| match error {
                 HopError::BlockedAddress => "blocked_address",
                 HopError::UnsupportedPort => "unsupported_port",
                 _ => "unreachable",
-            }),
-        });
+            });
+            let url = hop.spelling();
+            hops.push(Hop { url, status: hop.status(), error, listed: warnings.listed });
+            flagged = warnings.flagged;
+            // Visitors are shown this page, so a `Refresh` to a harmless one must not clear it.
+            if flagged && !hop.is_redirect() {
+                break;
+            }
+        }
+        let url_of = |hop: Option<&Hop>| hop.map(|hop| hop.url.clone()).unwrap_or_default();
         Self {
-            url: chain.hops().first().map_or(chain.final_url(), |hop| hop.url()).to_string(),
-            final_url: chain.final_url().to_string(),
-            hops: hops.collect(),
-            redirects: chain.redirects() as u32,
-            reached: chain.reached(),
+            url: url_of(hops.first()),
+            final_url: url_of(hops.last()),
+            redirects: hops.len().saturating_sub(1) as u32,
+            reached: hops.last().is_some_and(|hop| hop.error.is_none() && hop.status < 400),
             flagged,
-            truncated: chain.truncated(),
+            truncated: chain.truncated() && hops.len() == chain.hops().len(),
+            hops,
         }
     }
 }

@@ -9,6 +9,7 @@ mod link;
 mod operator;
 
 pub use self::account::{Account, AccountLimit, Count, Stats};
+pub(crate) use self::expansion::Warnings;
 pub use self::expansion::{Expansion, Hop};
 pub use self::history::Event;
 pub use self::labels::{Labels, TagCount, TagPage};

@@ -15,6 +15,7 @@ use crate::web::Head;
 on_each_database!(
     one_node_asks_every_twelve_hours_whether_the_feed_has_changed,
     a_bad_download_keeps_the_last_copy_and_is_retried_ever_later,
+    a_download_dated_in_the_future_is_neither_fresh_nor_waited_for,
 );
 
 struct Publisher {
@@ -130,4 +131,18 @@ async fn a_bad_download_keeps_the_last_copy_and_is_retried_ever_later(db: TestDa
         app.safety().fresh
     })
     .await;
+}
+
+async fn a_download_dated_in_the_future_is_neither_fresh_nor_waited_for(db: TestDatabase) {
+    let (app, publisher) = (App::new(&db).await, Publisher::of("phish.example\n").await);
+    app.clock.advance(1000 * HOUR);
+    let jobs = app.jobs(&[&publisher.url]).await;
+    eventually_async("a fresh list", async || app.safety().fresh).await;
+    jobs.stop().await;
+
+    app.clock.advance(-1000 * HOUR);
+    assert!(!app.safety().fresh);
+    let _jobs = app.jobs(&[&publisher.url]).await;
+    eventually_async("a fresh list", async || app.safety().fresh).await;
+    assert_eq!(publisher.answers(), [200, 304]);
 }

@@ -1,6 +1,5 @@
 //! The queue of reports, and the check that follows each one.
 
-use futures_util::FutureExt;
 use shorthop_domain::Cause;
 use shorthop_domain::RuleKind::{Allow, Block};
 use shorthop_service::{LinkChange, NewLink};
@@ -15,27 +14,26 @@ on_each_database!(
     a_chain_that_ends_on_a_block_is_held_by_that_block,
     a_chain_that_ends_on_a_listed_page_of_a_shared_host_is_held_while_it_is_listed,
     the_check_follows_the_destination_that_was_reported,
-    a_check_waits_while_visitors_fill_the_expander,
 );
 
 /// A link that leads to `end` by way of another shortener.
-async fn hidden(app: &App, name: &str, end: &str) -> String {
+pub(crate) async fn hidden(app: &App, name: &str, end: &str) -> String {
     let relay = format!("http://relay.example/{name}");
     app.web.redirect(&relay, end);
     app.code(&relay).await
 }
 
-async fn finding(app: &App, code: &str) -> Option<String> {
+pub(crate) async fn finding(app: &App, code: &str) -> Option<String> {
     let queue = app.operator().reports(100).await.unwrap();
     queue.into_iter().find(|entry| entry.link.code == code).unwrap().reports.remove(0).finding
 }
 
-async fn checked(app: &App, code: &str) -> String {
+pub(crate) async fn checked(app: &App, code: &str) -> String {
     eventually_async("the check", async || finding(app, code).await.is_some()).await;
     finding(app, code).await.unwrap()
 }
 
-async fn report(app: &App, code: &str) {
+pub(crate) async fn report(app: &App, code: &str) {
     app.report(&visitor(), code, "").await.unwrap();
 }
 
@@ -87,7 +85,7 @@ async fn a_chain_that_ends_on_a_listed_domain_disables_that_link_alone(db: TestD
     for code in &codes {
         app.becomes_held_by(code, &[Cause::Report]).await;
     }
-    assert_eq!(checked(&app, &codes[0]).await, "ends on a.phish.example, which is listed");
+    assert_eq!(checked(&app, &codes[0]).await, "leads to a.phish.example, which is listed");
     assert_eq!(app.held_by(&twin).await, []);
     assert_eq!(app.try_url("http://relay.example/a#new").await, "unsafe_destination");
     assert_eq!(outcome(app.report(&visitor(), &codes[0], "").await), "not_found");
@@ -121,21 +119,21 @@ async fn a_chain_that_ends_on_a_listed_page_of_a_shared_host_is_held_while_it_is
 ) {
     let app = App::new(&db).await;
     let padding: String = (0..1500).map(|n| n.to_string()).collect();
-    let direct = app.code("http://github.com/thief/kit").await;
+    let plain = hidden(&app, "plain", "http://github.com/thief/kit").await;
     let padded = hidden(&app, "kit", &format!("http://github.com/thief/kit#{padding}")).await;
     let innocent = app.code("http://github.com/rust-lang").await;
     let _jobs = app.jobs(&[&app.write_feed("https://github.com/thief/kit")]).await;
-    for code in [&direct, &padded, &innocent] {
+    for code in [&plain, &padded, &innocent] {
         report(&app, code).await;
         checked(&app, code).await;
     }
     // This lifts every hold whose cause has gone.
     app.operator().add_rule(Allow, "unrelated.example").await.unwrap();
-    for (code, holds) in [(&direct, 1), (&padded, 1), (&innocent, 0)] {
+    for (code, holds) in [(&plain, 1), (&padded, 1), (&innocent, 0)] {
         assert_eq!(app.held_by(code).await.len(), holds);
     }
     app.write_feed("phish.example");
-    app.becomes_held_by(&direct, &[]).await;
+    app.becomes_held_by(&plain, &[]).await;
 }
 
 async fn the_check_follows_the_destination_that_was_reported(db: TestDatabase) {
@@ -151,28 +149,4 @@ async fn the_check_follows_the_destination_that_was_reported(db: TestDatabase) {
     let _jobs = app.jobs(&[&app.write_feed("phish.example")]).await;
     app.becomes_held_by(&code, &[Cause::Report]).await;
     assert_eq!(app.try_url("http://harmless.example/").await, "new");
-}
-
-async fn a_check_waits_while_visitors_fill_the_expander(db: TestDatabase) {
-    let app = App::new(&db).await;
-    let (code, swept) =
-        (hidden(&app, "a", "http://phish.example/").await, app.code("phish.example").await);
-    let crowd: Vec<_> = (0..128).map(|_| visitor()).collect();
-    let expansions = crowd.iter().map(|it| Box::pin(app.expand(it, "http://tarpit.example.net/")));
-    let mut stuck: Vec<_> = expansions.collect();
-    assert!(stuck.iter_mut().all(|expansion| expansion.now_or_never().is_none()));
-
-    let refusal = app.expand(&visitor(), "http://example.net/").await.unwrap_err();
-    assert_eq!(
-        (refusal.code().as_str(), refusal.allowance().unwrap().remaining),
-        ("overloaded", 30)
-    );
-    assert_eq!(app.try_url("example.com").await, "new");
-    report(&app, &code).await;
-    let _jobs = app.jobs(&[&app.write_feed("phish.example")]).await;
-    app.becomes_held_by(&swept, &[Cause::Feed]).await;
-    assert_eq!(finding(&app, &code).await, None);
-
-    drop(stuck);
-    app.becomes_held_by(&code, &[Cause::Report]).await;
 }

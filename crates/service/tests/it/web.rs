@@ -8,13 +8,18 @@ use shorthop_expander::Expander;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
 
 /// Every `http://` page answers 200 unless it is told to redirect. `intranet.example.net` resolves
-/// to a private address, and `tarpit.example.net` never resolves.
+/// to a private address, `tarpit.example.net` never resolves, and `slow.example.net` takes 3 s.
 #[derive(Clone, Default)]
 pub(crate) struct Web(Arc<Mutex<HashMap<String, String>>>);
 
 impl Web {
     pub(crate) fn redirect(&self, from: &str, to: &str) -> &Self {
-        self.0.lock().unwrap().insert(from.to_owned(), to.to_owned());
+        self.reply(from, &format!("301 Moved\r\nlocation: {to}"))
+    }
+
+    /// Has `url` answer with this status and these fields.
+    pub(crate) fn reply(&self, url: &str, head: &str) -> &Self {
+        self.0.lock().unwrap().insert(url.to_owned(), head.to_owned());
         self
     }
 
@@ -23,6 +28,9 @@ impl Web {
         Expander::new()
             .with_hop_timeout(Duration::from_secs(600))
             .with_resolver(|name| async move {
+                if name == "slow.example.net" {
+                    tokio::time::sleep(Duration::from_secs(3)).await;
+                }
                 match name.trim_end_matches('.') {
                     "tarpit.example.net" => std::future::pending().await,
                     "intranet.example.net" => Ok(vec![[10, 1, 2, 3].into()]),
@@ -40,7 +48,7 @@ impl Web {
         let Some(head) = Head::read(&mut stream).await else { return };
         let url = format!("http://{}{}", head.header("host").unwrap(), head.target());
         let reply = match self.0.lock().unwrap().get(&url) {
-            Some(to) => format!("HTTP/1.1 301 Moved\r\nlocation: {to}\r\n\r\n"),
+            Some(head) => format!("HTTP/1.1 {head}\r\n\r\n"),
             None => "HTTP/1.1 200 OK\r\n\r\n".to_owned(),
         };
         stream.write_all(reply.as_bytes()).await.ok();

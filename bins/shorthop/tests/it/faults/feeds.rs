@@ -1,9 +1,11 @@
-//! Two API nodes, and a feed that changes under them.
+//! A feed that changes under two API nodes, and one behind a proxy.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
+use std::net::TcpListener;
 
 use serde_json::{Value, json};
-use shorthop_testkit::{Process, TestDatabase, eventually, on_each_database};
+use shorthop_testkit::{Port, Process, Settings, TestDatabase, eventually, on_each_database};
 
 use super::pair::{Pair, destination, settings};
 
@@ -55,4 +57,19 @@ async fn no_link_flaps(db: TestDatabase) {
         events.map(|event| event["action"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
     };
     assert_eq!(codes.map(history), ["held", "held released", "held released", ""]);
+}
+
+#[test]
+fn a_server_downloads_through_the_proxy_in_its_environment() {
+    let (proxy, feed) = (TcpListener::bind("127.0.0.1:0").unwrap(), Port::reserve());
+    let settings = Settings::new()
+        .set("blocklist", format!("https://{}/feed.txt", feed.address()))
+        .env("HTTPS_PROXY", proxy.local_addr().unwrap().to_string());
+    let _server = Process::start("shorthop", &settings);
+    proxy.set_nonblocking(true).unwrap();
+    eventually("a tunnel", || {
+        let Ok((tunnel, _)) = proxy.accept() else { return false };
+        let request = BufReader::new(tunnel).lines().next().unwrap().unwrap();
+        request == format!("CONNECT {} HTTP/1.1", feed.address())
+    });
 }

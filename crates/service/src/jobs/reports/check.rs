@@ -1,0 +1,109 @@
+//! Following one reported link, to find a listed domain that hides behind other redirects.
+
+use shorthop_domain::{Cause, Destination};
+use shorthop_expander::{Chain, Expander, HopError};
+use shorthop_storage::{Hold, ReportRecord};
+use tokio::sync::Semaphore;
+
+use crate::Shortener;
+use crate::error::Result;
+use crate::expand::{StopAt, pages_of};
+use crate::safety::SafetyPolicy;
+
+/// As many as browsers follow.
+const MAX_REDIRECTS: usize = 20;
+
+/// Marking many reports takes a database connection for a while.
+const RECORDINGS_AT_ONCE: usize = 2;
+
+pub(super) struct Checker {
+    shortener: Shortener,
+    /// Apart from the visitors', who could otherwise keep it busy.
+    expander: Expander,
+    recordings: Semaphore,
+}
+
+impl Checker {
+    pub(super) fn new(shortener: &Shortener) -> Self {
+        Self {
+            shortener: shortener.clone(),
+            expander: shortener.0.expander.set_apart(MAX_REDIRECTS),
+            recordings: Semaphore::new(RECORDINGS_AT_ONCE),
+        }
+    }
+
+    pub(super) async fn report(&self, id: i64) -> Result<Option<ReportRecord>> {
+        Ok(self.shortener.store().reports_by_id(&[id]).await?.pop().map(|(_, report)| report))
+    }
+
+    pub(super) async fn policy_for(
+        &self,
+        reports: impl Iterator<Item = &ReportRecord>,
+    ) -> Result<SafetyPolicy> {
+        self.shortener.listings_for(&Vec::from_iter(reports.filter_map(destination))).await
+    }
+
+    /// Disables the link if its own destination is listed or blocked, and says what was found.
+    pub(super) async fn decide_at_once(
+        &self,
+        report: &ReportRecord,
+        policy: &SafetyPolicy,
+    ) -> Result<Option<String>> {
+        self.disable_if_listed(report, destination(report).as_slice(), policy).await
+    }
+
+    /// Disables the link if any hop of its chain is listed or blocked, and says what was found.
+    pub(super) async fn follow(&self, report: &ReportRecord) -> Result<String> {
+        let Some(start) = destination(report) else {
+            return Ok("is not a URL that can be followed".to_owned());
+        };
+        let chain = self.shortener.follow(&self.expander, start.into(), StopAt::Listed).await?;
+        let pages = Vec::from_iter(pages_of(&chain).flatten());
+        let policy = self.shortener.listings_for(&pages).await?;
+        let listed = self.disable_if_listed(report, &pages, &policy).await?;
+        Ok(listed.unwrap_or_else(|| describe_unlisted(&chain)))
+    }
+
+    pub(super) async fn record(&self, report: &ReportRecord, finding: String) -> Result<()> {
+        let _turn = self.recordings.acquire().await;
+        Ok(self.shortener.store().record_finding(report, finding).await?)
+    }
+
+    async fn disable_if_listed(
+        &self,
+        report: &ReportRecord,
+        pages: &[Destination],
+        policy: &SafetyPolicy,
+    ) -> Result<Option<String>> {
+        let Some(page) = pages.iter().find(|page| policy.refuses(page)) else { return Ok(None) };
+        for (cause, subject) in policy.holds_due(page.host(), Some(page)) {
+            // Under a block it is that block's hold, which removing the block lifts.
+            let cause = if cause == Cause::Feed { Cause::Report } else { cause };
+            let hold = Hold::new(report.link, cause, subject);
+            self.shortener.store().hold(hold, destination(report)).await?;
+        }
+        Ok(Some(format!("leads to {}, which is listed", page.host())))
+    }
+}
+
+fn destination(report: &ReportRecord) -> Option<Destination> {
+    Destination::parse_stored(&report.url).ok()
+}
+
+/// Only a chain that was seen to its end is called "not listed".
+fn describe_unlisted(chain: &Chain) -> String {
+    let (Some(last), Some(Some(end))) = (chain.hops().last(), pages_of(chain).last()) else {
+        return "ends on a private host".to_owned();
+    };
+    let host = end.host();
+    let why = match last.error() {
+        Some(HopError::BlockedAddress) => "has a private address",
+        Some(HopError::UnsupportedPort) => "is asked for on a port other than 80 and 443",
+        Some(HopError::Unreachable) => "gave no usable answer",
+        None if chain.truncated() => "redirects more often than is followed",
+        None if last.is_redirect() => "redirects to no web address that can be followed",
+        None if chain.reached() => return format!("ends on {host}, which is not listed"),
+        None => return format!("ends on {host}, which is not listed and served no page"),
+    };
+    format!("was cut off at {host}, which {why}; its end is unknown")
+}
