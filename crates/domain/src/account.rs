@@ -99,6 +99,12 @@ impl ApiKey {
         well_formed.then(|| Self(text.to_owned()))
     }
 
+    /// Whether `text` is meant as one of our keys, be it whole or not.
+    #[doc(hidden)]
+    pub fn has_prefix(text: &str) -> bool {
+        crate::trim_pasted(text).starts_with(KEY_PREFIX)
+    }
+
     /// All that is stored of a key. It is random throughout, so a slow hash would add nothing.
     pub fn digest(&self) -> [u8; 32] {
         Sha256::digest(&self.0).into()

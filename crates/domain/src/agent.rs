@@ -44,13 +44,16 @@ const PLATFORMS: [&str; 14] = [
     "Web0S",
 ];
 
-/// What programs say they do, ways to reach their makers, and tools that drive a browser.
-const PROGRAM_WORDS: &str = "bot crawl spider scrap slurp fetch preview headless scan monitor \
-    check probe audit index archiv render screenshot thumb validat verif inspect analy survey \
-    uptime synthetic agent proxy parser reader feed rss seo test metrix insights security \
+/// What only programs say they do, ways to reach their makers, and tools that drive a browser.
+const PROGRAM_WORDS: &str = "bot crawl spider slurp preview headless uptime synthetic metrix \
     compatible http www. @ .com .net .org .io .ai \
-    lighthouse phantom selenium playwright puppeteer webdriver cypress jsdom splash wkhtml ptst/ \
+    lighthouse selenium playwright puppeteer webdriver jsdom wkhtml ptst/ \
     externalhit pingdom google- -google googleother favicon";
+
+/// Words of programs that apps have in their names too. A phone's app adds its name to the agent.
+const APP_WORDS: &str = "scrap fetch scan monitor check probe audit index archiv render \
+    screenshot thumb validat verif inspect analy survey agent proxy parser reader feed rss seo \
+    test insights security phantom cypress splash";
 
 /// Phone makers, apps and ordinary words that happen to hold one of those words.
 const FALSE_FRIENDS: &str = "cubot abbott latest seoul";
@@ -60,7 +63,7 @@ static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         .ascii_case_insensitive(true)
         .match_kind(aho_corasick::MatchKind::LeftmostLongest)
         .kind(Some(AhoCorasickKind::DFA))
-        .build(FALSE_FRIENDS.split(' ').chain(PROGRAM_WORDS.split(' ')))
+        .build([FALSE_FRIENDS, PROGRAM_WORDS, APP_WORDS].into_iter().flat_map(|it| it.split(' ')))
         .expect("a few fixed words fit an automaton")
 });
 
@@ -69,17 +72,23 @@ impl Agent {
     pub fn classify(header: &[u8]) -> Self {
         // An app's name or a phone's model may be in any encoding, and comes after what we need.
         let agent = header.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        if header.len() > MAX_AGENT_BYTES || !has_browser_shape(agent) || names_a_program(header) {
-            Self::Bot
-        } else if agent.contains("iPad") || agent.contains("Tablet") {
-            Self::Tablet
-        } else if agent.contains("Mobi") || agent.contains("Phone") || agent.contains("Mini") {
-            Self::Mobile
-        } else if agent.contains("Android") {
-            Self::Tablet
-        } else {
-            Self::Desktop
+        if header.len() > MAX_AGENT_BYTES || !has_browser_shape(agent) {
+            return Self::Bot;
         }
+        let device = device_of(agent);
+        if names_a_program(header, device != Self::Desktop) { Self::Bot } else { device }
+    }
+}
+
+fn device_of(agent: &str) -> Agent {
+    if agent.contains("iPad") || agent.contains("Tablet") {
+        Agent::Tablet
+    } else if agent.contains("Mobi") || agent.contains("Phone") || agent.contains("Opera Mini") {
+        Agent::Mobile
+    } else if agent.contains("Android") {
+        Agent::Tablet
+    } else {
+        Agent::Desktop
     }
 }
 
@@ -93,16 +102,33 @@ fn has_browser_shape(agent: &str) -> bool {
     }
 }
 
-fn names_a_program(header: &[u8]) -> bool {
+fn names_a_program(header: &[u8], has_apps: bool) -> bool {
     WORDS.find_iter(header).any(|found| {
-        let (word, next) = (&header[found.range()], header.get(found.end()));
+        let (before, word, after) =
+            (&header[..found.start()], &header[found.range()], &header[found.end()..]);
+        let is_among =
+            |list: &str| list.split(' ').any(|it| it.as_bytes().eq_ignore_ascii_case(word));
+        let goes_on = after.first().is_some_and(u8::is_ascii_alphanumeric);
+        let has_version = matches!(after, [b'/', b'0'..=b'9', ..]);
         match word {
-            // An email address, not `app@1.2`; a domain's ending, not `com.example.ios`.
-            b"@" => next.is_some_and(u8::is_ascii_alphabetic),
-            [b'.', ..] => !next.is_some_and(u8::is_ascii_alphanumeric),
-            _ => {
-                !FALSE_FRIENDS.split(' ').any(|friend| friend.as_bytes().eq_ignore_ascii_case(word))
+            // An email address, not `app@1.2` or a locale such as `en_GB@calendar=gregorian`.
+            b"@" => starts_with_domain(after),
+            // A domain's ending, not `com.example.ios` or the app `Booking.com/45.1`.
+            [b'.', ..] => !goes_on && !(has_apps && has_version),
+            _ if is_among(FALSE_FRIENDS) => false,
+            // `Site Monitor` is a program, but `CamScanner` and `Adobe Scan/24` are apps.
+            _ if has_apps && is_among(APP_WORDS) => {
+                !goes_on && !has_version && !before.last().is_some_and(u8::is_ascii_alphabetic)
             }
+            // `NewsBot` is a program, but `Botim` and `Robotics` are not.
+            _ if has_apps && is_among("bot") => !after.first().is_some_and(u8::is_ascii_lowercase),
+            _ => true,
         }
     })
+}
+
+fn starts_with_domain(text: &[u8]) -> bool {
+    let label = text.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'-');
+    text.first().is_some_and(u8::is_ascii_alphabetic)
+        && matches!(text[label.count()..], [b'.', next, ..] if next.is_ascii_alphabetic())
 }

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use url::Url;
 
+use crate::host::fits_dns;
 use crate::{DestinationError, ShortPath, parse_web_url};
 
 /// An address that paths are appended to, such as `https://sho.example.org`.
@@ -21,6 +22,12 @@ pub enum BaseUrlError {
     /// Nothing could be appended to it.
     #[error("A base address cannot have a query or a fragment.")]
     QueryOrFragment,
+    /// It is a list.
+    #[error("A base address is one URL, not a list.")]
+    Several,
+    /// It holds a wildcard, a placeholder or a quote that a shell or a template left behind.
+    #[error("A base address cannot contain the character {0}.")]
+    Character(char),
 }
 
 impl BaseUrl {
@@ -41,9 +48,19 @@ impl BaseUrl {
 
     /// The link that `url` names, if it is a short link under this address, in either scheme.
     pub fn short_path<'a>(&self, url: &'a Url) -> Option<ShortPath<'a>> {
-        if host_and_port(url) != host_and_port(&self.0) {
-            return None;
-        }
+        (host_and_port(url) == host_and_port(&self.0)).then(|| self.path_under(url))?
+    }
+
+    /// [`Self::short_path`], also with `www.` added or left out, which often leads here too.
+    #[doc(hidden)]
+    pub fn short_path_ignoring_www<'a>(&self, url: &'a Url) -> Option<ShortPath<'a>> {
+        let [theirs, ours] = [url, &self.0]
+            .map(host_and_port)
+            .map(|(host, port)| (host.map(|host| host.trim_start_matches("www.")), port));
+        (theirs == ours).then(|| self.path_under(url))?
+    }
+
+    fn path_under<'a>(&self, url: &'a Url) -> Option<ShortPath<'a>> {
         let path = url.path().strip_prefix(self.0.path().trim_end_matches('/'))?;
         ShortPath::parse(path).filter(|path| !path.is_reserved())
     }
@@ -58,7 +75,16 @@ impl FromStr for BaseUrl {
     type Err = BaseUrlError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if text.contains([',', ';', '|']) || text.matches("://").count() > 1 {
+            return Err(BaseUrlError::Several);
+        }
+        if let Some(stray) = text.chars().find(|c| "*{}$<>\"'`".contains(*c)) {
+            return Err(BaseUrlError::Character(stray));
+        }
         let url = parse_web_url(text)?;
+        if url.domain().is_some_and(|name| !fits_dns(name.strip_suffix('.').unwrap_or(name))) {
+            return Err(DestinationError::MalformedHost.into());
+        }
         if url.query().is_some() || url.fragment().is_some() {
             return Err(BaseUrlError::QueryOrFragment);
         }

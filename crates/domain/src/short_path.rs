@@ -28,7 +28,8 @@ pub struct ShortPath<'a> {
 impl<'a> ShortPath<'a> {
     /// Reads a path, which starts with `/` and has no query.
     ///
-    /// Links get pasted into sentences, so a trailing slash, punctuation and spaces are ignored.
+    /// Links get pasted into sentences, so a trailing slash, punctuation and spaces are ignored,
+    /// and so is all that follows in a script that leaves no space after a link.
     /// The usual path, a plain lower-case code, is read without allocating.
     pub fn parse(path: &'a str) -> Option<Self> {
         let (mut key, view) = match percent_decode_str(path.strip_prefix('/')?)
@@ -66,7 +67,7 @@ impl<'a> ShortPath<'a> {
 }
 
 fn split(text: &str) -> Option<(&str, View)> {
-    let text = text.trim_end_matches(is_stray);
+    let text = text.split(is_unspaced_prose).next()?.trim_end_matches(is_stray);
     let text = text.strip_suffix('/').unwrap_or(text).trim_end_matches(is_stray);
     let (code, view) = match text.split_once('/') {
         Some((code, rest)) => (code, rest.eq_ignore_ascii_case("qr").then_some(View::Qr)?),
@@ -80,4 +81,20 @@ fn is_stray(c: char) -> bool {
     !c.is_alphanumeric()
         && !matches!(c, '-' | '_' | '+' | '/')
         && (c.is_whitespace() || !c.is_control())
+}
+
+/// The letters and punctuation of languages that write on right after a link.
+///
+/// No other character ends a code: `/café` or `/summer–sale` must not open `/caf` or `/summer`.
+fn is_unspaced_prose(c: char) -> bool {
+    !c.is_ascii()
+        && matches!(c,
+            '\u{0e00}'..='\u{109f}' // Thai, Lao, Tibetan, Burmese
+            | '\u{1780}'..='\u{17ff}' // Khmer
+            | '\u{3000}'..='\u{9fff}' // Chinese and Japanese, with their punctuation
+            | '\u{ac00}'..='\u{d7a3}' // Korean, which attaches its particles
+            | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}' // rarer ideographs
+            | '\u{ff5b}'..='\u{ff9f}' // full-width brackets, half-width katakana
+            | '！' | '＂' | '（' | '）' | '，' | '．' | '：' | '；' | '＜' | '＞' | '？' | '［' | '］'
+        )
 }

@@ -2,7 +2,7 @@
 
 use url::{Host, Url};
 
-use crate::DestinationError;
+use crate::{DestinationError, trim_pasted};
 
 /// The most characters a URL may have as sent, after trimming.
 pub(crate) const MAX_URL_CHARS: usize = 4096;
@@ -47,14 +47,6 @@ pub fn parse_web_url(text: &str) -> Result<Url, DestinationError> {
         Some(Host::Ipv4(_)) if is_number(text) => Err(DestinationError::Number),
         _ => Ok(url),
     }
-}
-
-/// Removes the white space and invisible marks that copying leaves at the ends of a value.
-pub fn trim_pasted(text: &str) -> &str {
-    text.trim_matches(|c: char| {
-        c.is_whitespace()
-            || matches!(c, '\u{feff}' | '\u{200b}' | '\u{2060}' | '\u{200e}' | '\u{200f}')
-    })
 }
 
 fn is_number(text: &str) -> bool {

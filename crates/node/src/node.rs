@@ -80,7 +80,28 @@ impl Node {
             "starting Shorthop {}",
             env!("CARGO_PKG_VERSION"),
         );
+        match (&instance.short_base, &settings.site_base) {
+            (None, Some(site)) if !is_loopback(site) => {
+                tracing::warn!(
+                    "--site-base is set but --short-base is not, so short links begin with {short_base}"
+                );
+            }
+            (Some(short), None) if !is_loopback(short) => {
+                tracing::warn!(
+                    "--short-base is set but --site-base is not, so pages link to {site_base}"
+                );
+            }
+            _ => {}
+        }
         let pages = Pages::new(settings.branding, site_base.clone(), short_base.clone());
         Ok(Self { server, store, pages, short_base, site_base })
     }
+}
+
+fn is_loopback(base: &BaseUrl) -> bool {
+    let is_on = |host| {
+        let port = base.authority().strip_prefix(host);
+        port.is_some_and(|port: &str| port.is_empty() || port.starts_with(':'))
+    };
+    ["localhost", "127.0.0.1", "[::1]"].into_iter().any(is_on)
 }

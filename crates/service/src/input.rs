@@ -167,7 +167,7 @@ pub fn from_form<T: DeserializeOwned>(
 pub(crate) fn destination(text: &str, short_base: &BaseUrl) -> Result<Destination, Refusal> {
     let url = parse_web_url(text)?;
     // First, so that it also holds when the short host is `localhost`.
-    if short_base.short_path(&url).is_some() {
+    if short_base.short_path_ignoring_www(&url).is_some() {
         let message = "That is already a short link of this service.";
         return Err(Refusal::new(ErrorCode::AlreadyShort, message).on("url"));
     }

@@ -28,7 +28,7 @@ impl Shortener {
 
     /// The code in one of our short URLs.
     pub(crate) fn code_in_url(&self, text: &str) -> Option<Code> {
-        Some(self.short_base().short_path(&parse_web_url(text).ok()?)?.code())
+        Some(self.short_base().short_path_ignoring_www(&parse_web_url(text).ok()?)?.code())
     }
 
     pub(crate) async fn find(&self, link: &str) -> Result<Option<LinkRecord>> {

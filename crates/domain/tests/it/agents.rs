@@ -71,6 +71,41 @@ fn programs_are_not_people() {
 }
 
 #[test]
+fn on_a_phone_a_word_inside_an_apps_name_or_a_locale_says_nothing() {
+    let phone = format!("Mozilla/5.0 (Linux; Android 14; wv) {WEBKIT} Mobile Safari/537.36");
+    let classify = |tail| Agent::classify(format!("{phone} {tail}").as_bytes());
+    for app in [
+        "CamScanner/4.8.0",
+        "Skyscanner 7.1",
+        "Adobe Scan/24.1",
+        "Feedly/90",
+        "Inoreader",
+        "Speedtest/5.4",
+        "Thumbtack/300",
+        "Botim/3.9",
+        "Booking.com/45.1",
+        "App/1 (en_GB@calendar=gregorian)",
+        "App/1 (en_US@rg=dezzzz;numbers=latn)",
+        "App/1 (sr_RS@latin; 2.0)",
+    ] {
+        assert_eq!(classify(app), Agent::Mobile, "{app}");
+    }
+    for program in [
+        "CamScanner/4.8.0 NewsBot/3",
+        "(Site Monitor)",
+        "Page-Speed-Agent",
+        "LinkPreview/1.0",
+        "PageCrawler/2",
+        "example.com/policy",
+        "Scanner/1 (ops@mail-2.example)",
+    ] {
+        assert_eq!(classify(program), Agent::Bot, "{program}");
+    }
+    let desktop = format!("Mozilla/5.0 (X11; Linux x86_64) {WEBKIT} Safari/537.36 PortScanner/2");
+    assert_eq!(Agent::classify(desktop.as_bytes()), Agent::Bot);
+}
+
+#[test]
 fn only_the_host_of_a_referrer_is_kept() {
     let cases = [
         ("", "direct"),

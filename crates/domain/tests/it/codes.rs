@@ -1,6 +1,8 @@
 use proptest::prelude::*;
 use rand::SeedableRng;
-use shorthop_domain::{AliasError, ApiKey, BaseUrl, Code, ShortPath, View, parse_web_url};
+use shorthop_domain::{
+    AliasError, ApiKey, BaseUrl, BaseUrlError, Code, ShortPath, View, parse_web_url,
+};
 
 #[test]
 fn aliases() {
@@ -60,6 +62,69 @@ fn paths_as_they_arrive_from_sentences() {
         ["", "/", "/-", "/-/qr", "/sale//", "/sale++", "/sale/x", "/a.b", "/%ff", "/sale%00"]
     {
         assert_eq!(ShortPath::parse(path), None, "{path}");
+    }
+}
+
+#[test]
+fn prose_without_spaces_ends_a_code() {
+    let cases = [
+        (
+            View::Redirect,
+            "/sale，请查看 /sale请查看 /sale,请看 /sale…请看 /sale/。见example.org/a/b",
+        ),
+        (View::Redirect, "/saleをご覧ください /sale에서 /saleครับ /sale（new） /sale%EF%BC%8Cok"),
+        (View::Preview, "/sale+，请查看"),
+        (View::Qr, "/sale/qr」です"),
+    ];
+    for (view, paths) in cases {
+        for path in paths.split(' ') {
+            let parsed = ShortPath::parse(path).unwrap();
+            assert_eq!((parsed.key(), parsed.view()), ("sale", view), "{path}");
+        }
+    }
+    // Cut short, each of these would open someone else's link.
+    for path in ["/café", "/summer–sale", "/sale２", "/sale－x", "/sa\u{ad}le", "/请查看", "/a/b请"]
+    {
+        assert_eq!(ShortPath::parse(path), None, "{path}");
+    }
+}
+
+#[test]
+fn www_may_be_added_to_our_host_or_left_out() {
+    let ours = |base: &str, text| {
+        let url = parse_web_url(text).unwrap();
+        base.parse::<BaseUrl>().unwrap().short_path_ignoring_www(&url).is_some()
+    };
+    for base in ["go.example", "www.go.example"] {
+        for text in ["go.example/abc", "http://WWW.go.example./abc+"] {
+            assert!(ours(base, text), "{text} under {base}");
+        }
+        for text in
+            ["www.go.example", "www.go.example/docs", "wwwgo.example/abc", "a.go.example/abc"]
+        {
+            assert!(!ours(base, text), "{text} under {base}");
+        }
+    }
+}
+
+#[test]
+fn a_base_is_one_address_that_could_work() {
+    let refused = [
+        ("https://a.example,https://b.example", BaseUrlError::Several),
+        ("https://a.example/ https://b.example", BaseUrlError::Several),
+        ("a.example;b.example", BaseUrlError::Several),
+        ("https://*.example.org", BaseUrlError::Character('*')),
+        ("https://${HOST}", BaseUrlError::Character('$')),
+        ("https://a.example/{code}", BaseUrlError::Character('{')),
+        ("'a.example'", BaseUrlError::Character('\'')),
+        ("https://a..example", shorthop_domain::DestinationError::MalformedHost.into()),
+        ("base=a.example", shorthop_domain::DestinationError::MalformedHost.into()),
+    ];
+    for (text, error) in refused {
+        assert_eq!(text.parse::<BaseUrl>(), Err(error), "{text}");
+    }
+    for text in ["http://api_1:8080", "http://[::1]:80", "bücher.example./go/", "10.0.0.1"] {
+        assert!(text.parse::<BaseUrl>().is_ok(), "{text}");
     }
 }
 

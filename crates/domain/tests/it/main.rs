@@ -7,6 +7,7 @@ mod codes;
 mod destinations;
 mod labels;
 mod links;
+mod pasted;
 mod rules;
 
 use proptest::test_runner::{Config, RngSeed};

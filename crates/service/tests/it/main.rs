@@ -12,6 +12,7 @@ mod listed_pages;
 mod listing;
 mod moderation;
 mod operator_edits;
+mod own_links;
 mod report_checks;
 mod reports;
 mod shares;

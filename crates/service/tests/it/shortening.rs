@@ -48,7 +48,7 @@ async fn our_own_links_are_already_short(db: TestDatabase) {
     for url in ["go.example.org/k7m2p", "http://GO.example.org/x+", "//go.example.org/k7m2p/qr"] {
         assert_eq!(app.try_url(url).await, "already_short", "{url}");
     }
-    for url in ["go.example.org", "go.example.org/docs", "www.go.example.org/k7m2p"] {
+    for url in ["go.example.org", "go.example.org/docs", "app.go.example.org/k7m2p"] {
         assert_eq!(app.try_url(url).await, "new", "{url}");
     }
 }
