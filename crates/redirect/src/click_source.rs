@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::hash::BuildHasher;
 
-use http::header::{REFERER, USER_AGENT};
-use http::{HeaderName, Method, Request};
+use http::header::{REFERER, REFERRER_POLICY, USER_AGENT};
+use http::{HeaderMap, HeaderName, HeaderValue, Method, Request};
 use jiff::Timestamp;
 use shorthop_domain::{Agent, Country, Day, Referrer};
 use shorthop_http::Client;
@@ -51,6 +51,14 @@ impl ClickSource {
             ClickDetail { day: Day::of(now), referrer: self.referrer, country: self.country };
         ClickKey { link, agent: self.agent, detail: Some(detail) }
     }
+}
+
+/// Marks a redirect that was not counted, so that a browser asks again when someone does click.
+///
+/// Chromium would reuse a prefetched redirect whatever its `Cache-Control` says. But it gives up a
+/// prefetch that is sent on to another site under this policy, which it does not count as strict.
+pub(crate) fn end_prefetch(headers: &mut HeaderMap) {
+    headers.insert(REFERRER_POLICY, const { HeaderValue::from_static("origin") });
 }
 
 /// Most clicks come from a few hundred agents, so each thread remembers its latest verdicts. Two

@@ -18,7 +18,7 @@ use shorthop_storage::{ChangeFeed, Error, LinkRecord, Store};
 use tokio::time::timeout;
 
 use crate::cache::{Cache, CachedLink};
-use crate::click_source::ClickSource;
+use crate::click_source::{ClickSource, end_prefetch};
 use crate::counter::Counter;
 use crate::loader::Loader;
 use crate::metrics::Metrics;
@@ -122,7 +122,7 @@ impl<B> tower::Service<Request<B>> for Redirects {
 impl Host {
     fn follow(
         &self,
-        empty: Response,
+        mut empty: Response,
         link: &CachedLink,
         holder: Holder,
         source: Option<ClickSource>,
@@ -130,8 +130,9 @@ impl Host {
         let now = self.store.now();
         match resolve(link.as_link(), Visitor::asking_for(View::Redirect), now) {
             Resolution::Redirect(url) => {
-                if let Some(source) = source {
-                    self.counter.count(source.on(link.id, now), link.stamp, holder);
+                match source {
+                    Some(source) => self.counter.count(source.on(link.id, now), link.stamp, holder),
+                    None => end_prefetch(empty.headers_mut()),
                 }
                 replies::redirect(empty, url.as_bytes())
             }

@@ -29,6 +29,11 @@ fn every_page_keeps_markup_as_text_and_is_accessible() {
     run("pages.test.js");
 }
 
+#[test]
+fn a_click_on_a_prefetched_link_counts_once() {
+    run("prefetch.test.js");
+}
+
 fn run(file: &str) {
     install_packages();
     let port = Port::reserve();
