@@ -37,6 +37,7 @@ pub async fn start(node: &mut Node, settings: &Settings) -> anyhow::Result<(Surf
     node.server.decorate_refusals(shorthop_api::add_cors_headers);
 
     let options = settings.job_options().context("--blocklist")?;
+    let has_feeds = !options.feeds.is_empty();
     let jobs = shortener.start_jobs(options).await.map_err(|error| match error {
         StartError::Feed(..) => anyhow::Error::from(error).context("--blocklist"),
         other => other.into(),
@@ -44,15 +45,14 @@ pub async fn start(node: &mut Node, settings: &Settings) -> anyhow::Result<(Surf
 
     let monitor = Monitor::new(node.store.clone());
     let api = Api::new(shortener.clone(), monitor.clone(), &base_url);
-    let mcp = Mcp::new(
-        shortener.clone(),
-        &[node.site_base.clone(), base_url.clone(), node.short_base.clone()],
-    );
+    let addresses = [node.site_base.clone(), base_url.clone(), node.short_base.clone()];
+    let mcp = settings.mcp.then(|| Mcp::new(shortener.clone(), &addresses));
     let probed = settings.status_probe_url.as_ref().unwrap_or(&node.short_base);
-    let probes = probes::all(&shortener, &api, &mcp, probed);
+    let probes = probes::all(&shortener, &api, mcp.as_ref(), probed, has_feeds);
     let checks = AbortOnDropHandle::new(tokio::spawn(monitor.clone().run(probes)));
     let description = shorthop_api::openapi(&base_url);
-    let site = Site::new(shortener.clone(), monitor.clone(), node.pages.clone(), description);
+    let site =
+        Site::with_mcp(shortener.clone(), monitor, node.pages.clone(), &description, settings.mcp);
     tracing::info!(%base_url, %probed, "the API is ready");
     Ok((Surfaces::new(shortener, api, mcp, site), Background { jobs, checks }))
 }

@@ -31,8 +31,14 @@ const RETRY_PAUSE: Duration = Duration::from_millis(100);
 const CONNECT_DEADLINE: Duration = Probe::DEADLINE.saturating_sub(Duration::from_secs(1));
 
 /// The four components. `short_host` is where this node reaches the short-link host.
-pub(crate) fn all(shortener: &Shortener, api: &Api, mcp: &Mcp, short_host: &BaseUrl) -> Vec<Probe> {
-    vec![redirects(short_host), rest(shortener, api), tools(mcp), safety(shortener)]
+pub(crate) fn all(
+    shortener: &Shortener,
+    api: &Api,
+    mcp: Option<&Mcp>,
+    short_host: &BaseUrl,
+    has_feeds: bool,
+) -> Vec<Probe> {
+    vec![redirects(short_host), rest(shortener, api), tools(mcp), safety(shortener, has_feeds)]
 }
 
 fn redirects(short_host: &BaseUrl) -> Probe {
@@ -61,17 +67,22 @@ fn rest(shortener: &Shortener, api: &Api) -> Probe {
     })
 }
 
-fn tools(mcp: &Mcp) -> Probe {
-    let mcp = mcp.clone();
-    Probe::new("mcp", "MCP server", move || {
+fn tools(mcp: Option<&Mcp>) -> Probe {
+    let (id, name) = ("mcp", "MCP server");
+    let Some(mcp) = mcp.cloned() else { return Probe::off(id, name, Finding::up()) };
+    Probe::new(id, name, move || {
         let mcp = mcp.clone();
         async move { finding(list_tools(mcp).await) }
     })
 }
 
-fn safety(shortener: &Shortener) -> Probe {
+fn safety(shortener: &Shortener, has_feeds: bool) -> Probe {
+    let (id, name) = ("safety", "Phishing and malware blocklist");
+    if !has_feeds {
+        return Probe::off(id, name, Finding::up().listing(0, None));
+    }
     let shortener = shortener.clone();
-    let probe = Probe::new("safety", "Phishing and malware blocklist", move || {
+    let probe = Probe::new(id, name, move || {
         let list = shortener.safety();
         let stale = "a feed has never loaded, or is over 48 hours old";
         let finding = if list.fresh { Finding::up() } else { Finding::down(stale) };

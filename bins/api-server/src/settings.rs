@@ -23,6 +23,11 @@ pub struct Settings {
     #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub(crate) anonymous: bool,
 
+    /// Whether the MCP server answers at /mcp
+    #[arg(long, env = "SHORTHOP_MCP", value_name = "on|off", default_value = "on")]
+    #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub(crate) mcp: bool,
+
     /// Comma-separated URLs or files of phishing and malware domains, or none (default: two public feeds)
     #[arg(long, env = "SHORTHOP_BLOCKLIST", hide_env_values = true, value_name = "FEEDS")]
     blocklist: Option<String>,

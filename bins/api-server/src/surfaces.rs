@@ -21,12 +21,12 @@ pub struct Surfaces(Arc<Parts>);
 struct Parts {
     shortener: Shortener,
     api: Api,
-    mcp: Mcp,
+    mcp: Option<Mcp>,
     site: Site,
 }
 
 impl Surfaces {
-    pub(crate) fn new(shortener: Shortener, api: Api, mcp: Mcp, site: Site) -> Self {
+    pub(crate) fn new(shortener: Shortener, api: Api, mcp: Option<Mcp>, site: Site) -> Self {
         Self(Arc::new(Parts { shortener, api, mcp, site }))
     }
 }
@@ -43,7 +43,10 @@ impl Service<Request<RequestBody>> for Surfaces {
     fn call(&mut self, request: Request<RequestBody>) -> Self::Future {
         match request.uri().path() {
             path if Api::handles(path) => self.0.api.clone().call(request),
-            "/mcp" | "/mcp/" => Box::pin(self.0.mcp.clone().oneshot(request)),
+            "/mcp" | "/mcp/" => match &self.0.mcp {
+                Some(mcp) => Box::pin(mcp.clone().oneshot(request)),
+                None => Box::pin(async { Ok(no_mcp()) }),
+            },
             "/-/live" => Box::pin(async { Ok(plain(StatusCode::OK, "live\n", "/-/live")) }),
             "/-/ready" => Box::pin(readiness(self.0.shortener.clone())),
             _ => self.0.site.clone().call(request),
@@ -58,6 +61,13 @@ async fn readiness(shortener: Shortener) -> Result<Response, Infallible> {
     let mut response = plain(StatusCode::SERVICE_UNAVAILABLE, "the database is away\n", "/-/ready");
     response.extensions_mut().insert(Cause(error.cause().unwrap_or_default()));
     Ok(response)
+}
+
+fn no_mcp() -> Response {
+    let message = "MCP is switched off on this instance.";
+    let mut response = shorthop_http::json_error(StatusCode::NOT_FOUND, "not_found", message);
+    response.extensions_mut().insert(Route("/mcp"));
+    response
 }
 
 fn plain(status: StatusCode, text: &'static str, route: &'static str) -> Response {

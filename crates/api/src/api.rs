@@ -11,7 +11,7 @@ use http::request::Parts;
 use http::{HeaderValue, Method, Request};
 use http_body::Body;
 use shorthop_http::{BodyError, Client, Response, Route, read_body};
-use shorthop_service::{BaseUrl, Caller, Error, ErrorCode, Refusal, Shortener};
+use shorthop_service::{API_KEY_HEADER, BaseUrl, Caller, Error, ErrorCode, Refusal, Shortener};
 use shorthop_status::Monitor;
 
 use crate::endpoint::{Call, Endpoint, Key};
@@ -86,11 +86,14 @@ impl Api {
 
     async fn run(&self, endpoint: &Endpoint, request: Incoming<'_>) -> Result<Response, Error> {
         let address = Client::of(&request.head.extensions).address();
-        let header = request.head.headers.get(AUTHORIZATION).map(HeaderValue::as_bytes);
         let caller = match endpoint.operation.key {
             Key::Ignored => Caller::anonymous(address),
             Key::Optional | Key::For(_) => {
-                self.0.shortener.authenticate_bearer(address, header).await?
+                let headers = &request.head.headers;
+                let authorization = headers.get(AUTHORIZATION).map(HeaderValue::as_bytes);
+                let api_keys = headers.get_all(API_KEY_HEADER).iter().map(HeaderValue::as_bytes);
+                let api_keys = Vec::from_iter(api_keys);
+                self.0.shortener.authenticate_headers(address, authorization, &api_keys).await?
             }
         };
         if let Key::For(scope) = endpoint.operation.key {

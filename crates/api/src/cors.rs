@@ -34,7 +34,7 @@ pub(crate) fn preflight() -> Response {
     let headers = [
         (ACCESS_CONTROL_ALLOW_METHODS, "GET, HEAD, POST, PATCH, DELETE"),
         // The wildcard does not cover `authorization`.
-        (ACCESS_CONTROL_ALLOW_HEADERS, "authorization, content-type, *"),
+        (ACCESS_CONTROL_ALLOW_HEADERS, "authorization, content-type, x-api-key, *"),
         (ACCESS_CONTROL_MAX_AGE, "86400"),
     ];
     response

@@ -27,7 +27,7 @@ pub(crate) fn as_response(shortener: &Shortener, error: &Error) -> Response {
     let mut response = json_error(status, error.code().as_str(), error.refusal().message());
     let headers = response.headers_mut();
     if let Some(left) = error.allowance() {
-        rate_limit_headers(headers, left.limit, left.remaining, left.resets_at.as_second());
+        rate_limit_headers(headers, left.limit, left.remaining, left.resets_at_second());
     }
     if let Some(seconds) = error.retry_after_seconds() {
         headers.insert(RETRY_AFTER, seconds.into());

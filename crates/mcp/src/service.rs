@@ -12,7 +12,7 @@ use http_body_util::BodyExt;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use shorthop_http::{Body, BodyError, Client, Response, Route, read_body};
-use shorthop_service::{BaseUrl, Error, ErrorCode, Refusal, Shortener};
+use shorthop_service::{API_KEY_HEADER, BaseUrl, Error, ErrorCode, Refusal, Shortener};
 
 use crate::handler::{Handler, ToolContext};
 use crate::{allowed, refusal};
@@ -50,14 +50,17 @@ impl Mcp {
             body = body.slice(BYTE_ORDER_MARK.len()..);
         }
 
-        // rmcp logs whole requests when debugging, so it is not shown a key or the address.
         let address = Client::of(&parts.extensions).address();
-        let key = parts.headers.remove(AUTHORIZATION);
-        parts.headers.remove(COOKIE);
-        parts.extensions = Extensions::new();
+        let authorization = parts.headers.get(AUTHORIZATION).map(HeaderValue::as_bytes);
+        let api_keys = parts.headers.get_all(API_KEY_HEADER).iter().map(HeaderValue::as_bytes);
+        let api_keys = Vec::from_iter(api_keys);
+        let caller = self.shortener.authenticate_headers(address, authorization, &api_keys).await?;
 
-        let key = key.as_ref().map(HeaderValue::as_bytes);
-        let caller = self.shortener.authenticate_bearer(address, key).await?;
+        // rmcp logs whole requests when debugging, so it is not shown a key or the address.
+        for secret in [AUTHORIZATION.as_str(), API_KEY_HEADER, COOKIE.as_str()] {
+            parts.headers.remove(secret);
+        }
+        parts.extensions = Extensions::new();
         let tool_context = Arc::new(ToolContext { caller, denial: OnceLock::new() });
         parts.extensions.insert(Arc::clone(&tool_context));
 

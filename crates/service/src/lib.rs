@@ -25,6 +25,7 @@ mod expand;
 #[doc(hidden)]
 pub mod input;
 mod jobs;
+mod key_headers;
 mod limits;
 mod listing;
 mod lists;
@@ -46,6 +47,8 @@ pub use caller::Caller;
 pub use edit::LinkChange;
 pub use error::Error;
 pub use jobs::{JobOptions, Jobs, StartError};
+#[doc(hidden)]
+pub use key_headers::API_KEY_HEADER;
 pub use limits::{Limits, Metered};
 pub use listing::LinkSearch;
 pub use operator::Operator;

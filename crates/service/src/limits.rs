@@ -45,6 +45,12 @@ pub struct Limits {
     #[arg(long, env = "SHORTHOP_MCP_CALLS_PER_DAY", value_name = "N", value_parser = positive())]
     #[arg(default_value_t = DEFAULT.mcp_calls_per_day)]
     pub mcp_calls_per_day: u32,
+    /// New links a minute through MCP without a key (default: one for each tool call)
+    #[arg(long, env = "SHORTHOP_MCP_LINKS_PER_MINUTE", value_name = "N", value_parser = positive())]
+    pub mcp_links_per_minute: Option<u32>,
+    /// New links a day through MCP without a key (default: one for each tool call)
+    #[arg(long, env = "SHORTHOP_MCP_LINKS_PER_DAY", value_name = "N", value_parser = positive())]
+    pub mcp_links_per_day: Option<u32>,
     /// Lookups a minute; repeated and refused creations get as many again
     #[arg(long, env = "SHORTHOP_LOOKUPS_PER_MINUTE", value_name = "N", value_parser = positive())]
     #[arg(default_value_t = DEFAULT.lookups_per_minute)]
@@ -79,6 +85,8 @@ const DEFAULT: Limits = Limits {
     reports_per_hour: 10,
     mcp_calls_per_minute: 120,
     mcp_calls_per_day: 5000,
+    mcp_links_per_minute: None,
+    mcp_links_per_day: None,
     lookups_per_minute: 600,
     key_links_per_minute: 600,
     free_links_per_day: 1000,
@@ -132,12 +140,17 @@ impl Spent {
 
 impl Shortener {
     pub(crate) async fn spend(&self, caller: &Caller, activity: Activity) -> Result<Spent> {
-        let exempt =
-            caller.is_tool_call && !matches!(activity, Activity::Report | Activity::Edit(_));
-        let (Some(limits), Some(client), false) = (self.limits(), caller.client(), exempt) else {
+        let (Some(limits), Some(client)) = (self.limits(), caller.client()) else {
             return Ok(Spent(None));
         };
-        let price = limits.price(activity, caller);
+        let price = if caller.is_tool_call {
+            limits.price_in_tool_call(activity, caller)
+        } else {
+            limits.price(activity, caller)
+        };
+        if price.is_empty() {
+            return Ok(Spent(None));
+        }
         match self.0.limiter.take(client, &price, self.store().now()).await {
             Ok(grant) => Ok(Spent(Some(grant))),
             Err(denial) => {
@@ -202,6 +215,22 @@ impl Limits {
                 one("mcp", self.mcp_calls_per_minute, MINUTE),
                 one("mcp-day", self.mcp_calls_per_day, DAY),
             ],
+        }
+    }
+
+    /// What an activity takes besides the tool call in which it happens.
+    fn price_in_tool_call(&self, activity: Activity, caller: &Caller) -> Vec<(Window, u32)> {
+        let one = |name, limit: Option<u32>, length| Some((Window::new(name, limit?, length), 1));
+        match activity {
+            Activity::Report | Activity::Edit(_) => self.price(activity, caller),
+            Activity::NewLink if caller.account().is_none() => {
+                let minute = one("mcp-links", self.mcp_links_per_minute, MINUTE);
+                minute
+                    .into_iter()
+                    .chain(one("mcp-links-day", self.mcp_links_per_day, DAY))
+                    .collect()
+            }
+            _ => Vec::new(),
         }
     }
 }

@@ -10,6 +10,14 @@ impl Fields {
         Self(pairs.map(|(name, value)| (name.into_owned(), value.replace("\r\n", "\n"))).collect())
     }
 
+    /// `None` unless it is UTF-8: what a form says is stored, and must not be stored damaged.
+    pub(crate) fn parse_form(encoded: &[u8]) -> Option<Self> {
+        percent_encoding::percent_decode(encoded)
+            .decode_utf8()
+            .is_ok()
+            .then(|| Self::parse(encoded))
+    }
+
     /// The first field called `name`.
     pub(crate) fn find(&self, name: &str) -> Option<&str> {
         self.0.iter().find(|(found, _)| found == name).map(|(_, value)| value.as_str())

@@ -19,6 +19,11 @@ impl Problem {
         Refusal::new(ErrorCode::MethodNotAllowed, message).into()
     }
 
+    pub(crate) fn not_utf8() -> Self {
+        let message = "The form was not sent as UTF-8, so nothing was changed.";
+        Refusal::new(ErrorCode::InvalidJson, message).into()
+    }
+
     pub(crate) fn not_admin() -> Self {
         let message = "The console needs an admin key. Sign out, and sign in with one.";
         Refusal::new(ErrorCode::Forbidden, message).into()

@@ -31,6 +31,7 @@ pub(crate) struct Shared {
     pub(crate) pages: Pages,
     /// The API reference, which never changes while the server runs.
     pub(crate) reference: String,
+    pub(crate) has_mcp: bool,
     routes: Routes,
 }
 
@@ -42,8 +43,20 @@ impl Site {
         pages: Pages,
         openapi: serde_json::Value,
     ) -> Self {
-        let reference = docs::render(&openapi, &pages);
-        Self(Arc::new(Shared { shortener, monitor, pages, reference, routes: Routes::new() }))
+        Self::with_mcp(shortener, monitor, pages, &openapi, true)
+    }
+
+    /// [`Self::new`], for an instance that may have no MCP server to tell of.
+    #[doc(hidden)]
+    pub fn with_mcp(
+        shortener: Shortener,
+        monitor: Monitor,
+        pages: Pages,
+        openapi: &serde_json::Value,
+        has_mcp: bool,
+    ) -> Self {
+        let (reference, routes) = (docs::render(openapi, &pages, has_mcp), Routes::new());
+        Self(Arc::new(Shared { shortener, monitor, pages, reference, has_mcp, routes }))
     }
 }
 
@@ -99,6 +112,6 @@ async fn dispatch(
     if let Some(detour) = access::admit(request, route.access).await? {
         return Ok(detour);
     }
-    request.form = Fields::parse(&body?);
+    request.form = Fields::parse_form(&body?).ok_or_else(Problem::not_utf8)?;
     handler(request).await
 }

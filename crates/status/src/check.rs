@@ -23,6 +23,7 @@ impl Check {
             id: probe.id,
             name: probe.name,
             status: Health::of(finding.fault.is_none()),
+            off: probe.is_off,
             listing: finding.listing,
         });
         Self {

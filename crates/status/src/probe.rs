@@ -15,6 +15,7 @@ pub struct Probe {
     pub(crate) id: &'static str,
     pub(crate) name: &'static str,
     pub(crate) decides_uptime: bool,
+    pub(crate) is_off: bool,
     attempt: Box<dyn Fn() -> BoxFuture<'static, Finding> + Send + Sync>,
 }
 
@@ -38,7 +39,14 @@ impl Probe {
     where
         F: Future<Output = Finding> + Send + 'static,
     {
-        Self { id, name, decides_uptime: true, attempt: Box::new(move || attempt().boxed()) }
+        let attempt = Box::new(move || attempt().boxed());
+        Self { id, name, decides_uptime: true, is_off: false, attempt }
+    }
+
+    /// A component that the operator has switched off, of which `finding` is all there is to say.
+    #[doc(hidden)]
+    pub fn off(id: &'static str, name: &'static str, finding: Finding) -> Self {
+        Self { is_off: true, ..Self::new(id, name, move || std::future::ready(finding.clone())) }
     }
 
     /// Makes a failure degrade the status without costing uptime.

@@ -7,4 +7,5 @@ mod cli_labels;
 mod faults;
 mod python;
 mod released;
+mod settings;
 mod sloppy_replies;

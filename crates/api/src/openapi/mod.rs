@@ -20,6 +20,8 @@ const INTRODUCTION: &str = "Shortens URLs, expands short links and takes abuse r
     most 65,536 bytes, and times are ISO 8601 in UTC. Fields and error codes may be added, so ignore \
     those that you do not know.";
 
+const KEY_HEADER: &str = "The same key. A value that does not begin with `shk_` is ignored.";
+
 /// The OpenAPI 3.1 description of the API at `base_url`.
 pub fn openapi(base_url: &BaseUrl) -> Value {
     let mut settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(tidy));
@@ -46,6 +48,7 @@ pub fn openapi(base_url: &BaseUrl) -> Value {
             "headers": responses::header_definitions(),
             "securitySchemes": {
                 "key": { "type": "http", "scheme": "bearer", "description": "An API key from the operator." },
+                "keyHeader": { "type": "apiKey", "in": "header", "name": "X-Api-Key", "description": KEY_HEADER },
             },
         },
     })
@@ -62,8 +65,8 @@ fn operation(
         "description": endpoint.operation.description,
         "security": match endpoint.operation.key {
             Key::Ignored => json!([]),
-            key if key.is_required() => json!([{ "key": [] }]),
-            Key::Optional | Key::For(_) => json!([{}, { "key": [] }]),
+            key if key.is_required() => json!([{ "key": [] }, { "keyHeader": [] }]),
+            Key::Optional | Key::For(_) => json!([{}, { "key": [] }, { "keyHeader": [] }]),
         },
         "parameters": requests::parameters(endpoint, read),
     });

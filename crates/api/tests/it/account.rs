@@ -9,6 +9,7 @@ use crate::client::Client;
 on_each_database!(
     every_account_route_turns_away_all_but_the_owner,
     only_the_bearer_scheme_is_a_key_and_a_wrong_one_is_never_no_key,
+    x_api_key_is_a_key_when_it_has_our_prefix,
     an_owner_makes_edits_and_deletes_a_link,
     pages_and_dates_come_from_the_query,
 );
@@ -81,6 +82,30 @@ async fn only_the_bearer_scheme_is_a_key_and_a_wrong_one_is_never_no_key(db: Tes
             None => assert_eq!(reply.summary(), "401 invalid_key"),
         }
     }
+}
+
+async fn x_api_key_is_a_key_when_it_has_our_prefix(db: TestDatabase) {
+    let client = Client::new(&db).await;
+    let (key, other) = (client.new_key("shop").await, client.new_key("other").await);
+    let (bearer, others) = (format!("Bearer {key}"), format!("Bearer {other}"));
+    let cases = [
+        ("", &*key, Some("shop")),
+        ("", &bearer, Some("shop")),
+        ("Basic YTpi", &key, Some("shop")),
+        ("Bearer a-gateways-token", &key, Some("shop")),
+        (&others, &key, Some("other")),
+        (&others, "a-gateways-key", Some("other")),
+        ("", "a-gateways-key", None),
+    ];
+    for (authorization, api_key, account) in cases {
+        let client = client.with("authorization", authorization).with("x-api-key", api_key);
+        assert_eq!(client.get("/v1/account").await.body["name"].as_str(), account, "{api_key}");
+        let made = client.shorten(json!({ "url": "a.example" })).await;
+        assert_eq!(made.allowance()[0], if account.is_some() { 600 } else { 20 });
+    }
+    let cut_short =
+        client.with("x-api-key", &key[..20]).shorten(json!({ "url": "a.example" })).await;
+    assert_eq!(cut_short.summary(), "401 invalid_key");
 }
 
 async fn an_owner_makes_edits_and_deletes_a_link(db: TestDatabase) {

@@ -67,5 +67,6 @@ async fn any_origin_may_read_v1_and_none_the_websites_copy() {
     let preflight = asking.send("OPTIONS", "/v1/account/links/abc", "").await;
     assert_eq!((preflight.status, preflight.header("access-control-max-age")), (204, "86400"));
     assert!(preflight.header("access-control-allow-methods").contains("PATCH"));
-    assert!(preflight.header("access-control-allow-headers").contains("authorization"));
+    let allowed = preflight.header("access-control-allow-headers");
+    assert!(allowed.contains("authorization") && allowed.contains("x-api-key"));
 }

@@ -22,7 +22,8 @@ async fn only_tool_calls_spend_and_the_121st_is_429() {
     assert_eq!(refused(&reply), (429, "rate_limited"));
     let names = ["retry-after", "x-ratelimit-limit", "x-ratelimit-remaining", "x-ratelimit-reset"];
     let values = names.map(|name| reply.headers()[name].to_str().unwrap().parse::<i64>().unwrap());
-    assert_eq!(values, [60, 120, 0, NOW + 60]);
+    // Rounded up, so that a client which waits until then is not refused again.
+    assert_eq!(values, [60, 120, 0, NOW + 61]);
     assert_eq!(rig.refusals_counted("rate_limited"), "1");
 
     assert_eq!(rig.rpc("tools/list", json!({})).await.status(), 200);
@@ -91,4 +92,36 @@ async fn a_wrong_key_is_401_and_another_scheme_is_no_key() {
     let (basic, link) = (rig.with("authorization", "Basic YTpi"), json!({ "url": "example.com" }));
     assert_eq!(basic.refusal("shorten_url", link.clone()).await, "invalid_key");
     rig.with_new_key("shop").await.result("shorten_url", link).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn x_api_key_is_a_key_when_it_has_our_prefix() {
+    let rig = Rig::new().await;
+    let (key, link) = (rig.new_key("shop").await, json!({ "url": "example.com" }));
+    assert_eq!(
+        rig.with("x-api-key", &key).result("shorten_url", link.clone()).await["state"],
+        "active"
+    );
+    let keyless = rig.with("x-api-key", "a-gateways-key").result("shorten_url", link.clone()).await;
+    assert_eq!(keyless.get("state"), None);
+    let cut_short = rig.with("x-api-key", &key[..20]).call("shorten_url", link).await;
+    assert_eq!(refused(&cut_short), (401, "invalid_key"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn new_links_without_a_key_can_have_a_limit_of_their_own() {
+    let link = |number: u32| json!({ "url": format!("example.com/{number}") });
+    for (minute, day) in [(Some(2), None), (None, Some(2)), (Some(9), Some(2))] {
+        let rig =
+            limited(|it| (it.mcp_links_per_minute, it.mcp_links_per_day) = (minute, day)).await;
+        for number in [1, 1, 2, 2] {
+            rig.result("shorten_url", link(number)).await;
+        }
+        assert_eq!(rig.refusal("shorten_url", link(3)).await, "rate_limited");
+        rig.at_another_address().result("shorten_url", link(3)).await;
+        let keyed = rig.with_new_key("shop").await;
+        for number in 1..=3 {
+            keyed.result("shorten_url", link(number)).await;
+        }
+    }
 }

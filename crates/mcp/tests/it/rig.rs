@@ -11,6 +11,7 @@ use shorthop_storage::StoreOptions;
 use shorthop_testkit::TestDatabase;
 use tower::ServiceExt;
 
+/// The clock stands a quarter of a second after this.
 pub(crate) const NOW: i64 = 1_800_000_000;
 
 pub(crate) type Reply = http::Response<Value>;
@@ -39,7 +40,7 @@ impl Rig {
         url: &str,
         options: impl FnOnce(Builder) -> Builder,
     ) -> Self {
-        let now = || Timestamp::from_second(NOW).unwrap();
+        let now = || Timestamp::new(NOW, 250_000_000).unwrap();
         let store = StoreOptions::default().clock(now).open(url).await.unwrap();
         let builder = Shortener::builder(store, "https://go.example.org".parse().unwrap());
         let shortener = options(builder).build().await.unwrap();
@@ -64,10 +65,13 @@ impl Rig {
     }
 
     pub(crate) async fn with_new_key(&self, name: &str) -> Self {
+        self.with("authorization", &format!("Bearer {}", self.new_key(name).await))
+    }
+
+    pub(crate) async fn new_key(&self, name: &str) -> String {
         let caller = Caller::operator();
         let operator = self.shortener.operator(&caller).unwrap();
-        let key = operator.create_account(name, Tier::Free).await.unwrap();
-        self.with("authorization", &format!("Bearer {}", key.reveal()))
+        operator.create_account(name, Tier::Free).await.unwrap().reveal().to_owned()
     }
 
     /// A reply that is not JSON comes back as a string.

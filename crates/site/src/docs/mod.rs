@@ -16,6 +16,7 @@ use crate::request::{Outcome, PageRequest};
 #[template(path = "docs.html")]
 struct Reference<'a> {
     pages: &'a Pages,
+    has_mcp: bool,
     base_url: &'a str,
     introduction: &'a str,
     operations: Vec<Operation<'a>>,
@@ -26,13 +27,14 @@ pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
     Ok(req.page("API reference", &req.site.reference))
 }
 
-pub(crate) fn render(openapi: &Value, pages: &Pages) -> String {
+pub(crate) fn render(openapi: &Value, pages: &Pages, has_mcp: bool) -> String {
     let (document, usual_base) = (Document(openapi), format!("{}/v1", pages.site_base()));
     let base_url = openapi["servers"][0]["url"].as_str().unwrap_or(&usual_base);
     let objects = entries(&openapi["components"]["schemas"])
         .map(|(name, schema)| (name, text(&schema["description"]), document.fields(schema)));
     let reference = Reference {
         pages,
+        has_mcp,
         base_url,
         introduction: text(&openapi["info"]["description"]),
         operations: Operation::all(document, base_url),

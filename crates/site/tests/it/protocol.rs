@@ -106,3 +106,13 @@ async fn a_postgres_failure_is_logged_but_not_shown_and_signs_nobody_out() {
     assert!(cause.contains("accounts"), "{cause}");
     assert_eq!(owner.get("/privacy").await.is(200).header("set-cookie"), "");
 }
+
+#[tokio::test]
+async fn a_form_that_is_not_utf_8_is_refused_rather_than_stored_damaged() {
+    let app = App::new().await;
+    let send = async |url| app.visitor().send("POST", "/", format!("alias=cafe&url={url}")).await;
+    send("example.com/caf%E9").await.is(400).has("not sent as UTF-8");
+    assert!(!app.is_active("cafe").await);
+    send("example.com/caf%C3%A9%EF%BF%BD").await;
+    assert!(app.is_active("cafe").await);
+}
