@@ -20,7 +20,7 @@ use clap::Parser;
 enum Command {
     /// Check formatting, layering, clippy's lints and the documentation
     Lint,
-    /// Run four nodes under load and random faults, then audit the links and clicks
+    /// Run four nodes under load, faults and a greedy client, then audit the links and clicks
     Soak(soak::Options),
     /// Run every test whose outside programs are installed
     Test(test::Options),

@@ -1,13 +1,13 @@
 //! A blocking HTTP/1.1 client for servers on loopback.
 
-use std::io::{self, BufReader, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpStream};
 
 use serde_json::Value;
 use socket2::{Domain, Socket, Type};
 
-use crate::Reply;
 use crate::waiting::PATIENCE;
+use crate::{Reply, TlsConnector, TlsStream};
 
 /// One keep-alive connection, reopened when the server has closed it.
 ///
@@ -17,14 +17,19 @@ pub struct HttpClient {
     server: SocketAddr,
     source: Option<Ipv4Addr>,
     headers: Vec<(String, String)>,
-    connection: Option<BufReader<TcpStream>>,
+    tls: Option<TlsConnector>,
+    connection: Option<BufReader<Box<dyn Stream>>>,
+}
+
+trait Stream: Read + Write + Send + Sync + std::fmt::Debug {
+    fn socket(&self) -> &TcpStream;
 }
 
 impl HttpClient {
     /// A client of `port` on 127.0.0.1. It sends no `User-Agent`, so its visits are not clicks.
     pub fn new(port: u16) -> Self {
         let server = (Ipv4Addr::LOCALHOST, port).into();
-        Self { server, source: None, headers: Vec::new(), connection: None }
+        Self { server, source: None, headers: Vec::new(), tls: None, connection: None }
     }
 
     /// Sends this header with every request.
@@ -45,6 +50,12 @@ impl HttpClient {
     #[must_use]
     pub fn with_source(self, source: Ipv4Addr) -> Self {
         Self { source: Some(source), connection: None, ..self }
+    }
+
+    /// Speaks HTTPS.
+    #[must_use]
+    pub fn with_tls(self, tls: TlsConnector) -> Self {
+        Self { tls: Some(tls), connection: None, ..self }
     }
 
     /// `GET path`, which must be answered.
@@ -99,7 +110,7 @@ impl HttpClient {
         request.extend_from_slice(body);
 
         let mut connection = match self.connection.take() {
-            Some(open) if is_idle(open.get_ref()) => open,
+            Some(open) if is_idle(open.get_ref().socket()) => open,
             _ => BufReader::new(self.connect()?),
         };
         // A server may refuse a body before all of it is sent, and that answer counts.
@@ -111,7 +122,7 @@ impl HttpClient {
         Ok(reply)
     }
 
-    fn connect(&self) -> io::Result<TcpStream> {
+    fn connect(&self) -> io::Result<Box<dyn Stream>> {
         let socket = Socket::new(Domain::IPV4, Type::STREAM, None)?;
         if let Some(source) = self.source {
             socket.bind(&SocketAddr::from((source, 0)).into())?;
@@ -121,7 +132,22 @@ impl HttpClient {
         stream.set_nodelay(true)?;
         stream.set_read_timeout(Some(PATIENCE))?;
         stream.set_write_timeout(Some(PATIENCE))?;
-        Ok(stream)
+        Ok(match &self.tls {
+            Some(tls) => Box::new(tls.connect(stream)?),
+            None => Box::new(stream),
+        })
+    }
+}
+
+impl Stream for TcpStream {
+    fn socket(&self) -> &TcpStream {
+        self
+    }
+}
+
+impl Stream for TlsStream {
+    fn socket(&self) -> &TcpStream {
+        &self.sock
     }
 }
 

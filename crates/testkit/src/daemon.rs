@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 
 use crate::waiting::poll;
 use crate::watchdog::Watchdog;
@@ -63,6 +63,13 @@ impl Daemon {
     #[track_caller]
     pub fn pid(&self) -> u32 {
         self.child.as_ref().unwrap_or_else(|| panic!("{} is not running", self.name)).id()
+    }
+
+    /// Whether the program runs. If it has exited by itself, [`Self::wait`] then says how.
+    pub fn is_running(&self) -> bool {
+        let Some(child) = &self.child else { return false };
+        let only_look = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        waitid(WaitId::Pid(Pid::from_child(child)), only_look).is_ok_and(|exit| exit.is_none())
     }
 
     /// Sends the running program a signal.

@@ -29,6 +29,7 @@ mod proxy;
 mod redis;
 mod reply;
 mod settings;
+mod tls;
 mod waiting;
 mod watchdog;
 
@@ -49,4 +50,5 @@ pub use self::proxy::{Proxy, Trap};
 pub use self::redis::Redis;
 pub use self::reply::Reply;
 pub use self::settings::Settings;
+pub use self::tls::{TlsConnector, TlsStream};
 pub use self::waiting::{eventually, eventually_async};

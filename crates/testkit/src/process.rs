@@ -78,6 +78,11 @@ impl Process {
         self.daemon.pid()
     }
 
+    /// Whether the server runs. If it has exited by itself, [`Self::wait`] then says how.
+    pub fn is_running(&self) -> bool {
+        self.daemon.is_running()
+    }
+
     /// Sends a signal.
     #[track_caller]
     pub fn signal(&self, signal: Signal) {

@@ -9,9 +9,10 @@ use serde_json::json;
 
 use crate::released;
 use crate::soak::cluster::{Cluster, REDIRECT_NODES, program_of};
+use crate::soak::database::{Database, Engine};
+use crate::soak::finish;
 use crate::soak::ledger::{Ledger, Link};
 use crate::soak::load::Load;
-use crate::soak::{audit, finish};
 
 /// So that the migration has rows to work on.
 const LINKS_BEFORE: usize = 20_000;
@@ -29,7 +30,8 @@ const STAGE: Duration = Duration::from_secs(8);
 pub(super) fn check(new: &Path) -> Result<()> {
     let old = released::binaries()?;
     let grants = fs::read_to_string(released::source()?.join("docs/deploy/redirect-grants.sql"))?;
-    let mut cluster = Cluster::start(&old, &grants);
+    let database = Database::start(Engine::Postgres);
+    let mut cluster = Cluster::start(&old, database, &grants, OPERATIONS_PER_SECOND, None);
     let load = Load::start(&cluster, seed(&cluster)?, 1, OPERATIONS_PER_SECOND);
 
     // One node of each kind goes back once, so that the release also starts on the new schema.
@@ -41,16 +43,16 @@ pub(super) fn check(new: &Path) -> Result<()> {
         let version = if binaries == new { "this version" } else { released::COMMIT };
         eprintln!("node {index}, {}, becomes {version}", program_of(index));
         let mut replaced = cluster.replace(index, binaries);
-        load.reroute(index, cluster.nodes[index].process.port());
+        load.reroute(index, cluster.nodes[index].endpoint());
         let complaint = replaced.stop_in_order();
         load.ledger().wrongs.extend(complaint);
     }
     thread::sleep(STAGE);
 
+    // The ledger has no outage, so the audit excuses no failed request.
     let mut ledger = load.stop();
-    ledger.wrongs.extend(audit::failed_requests(&ledger));
-    ledger.wrongs.extend(cluster.postgres.sql(MISRANKED).concat());
-    let log = cluster.postgres.log();
+    ledger.wrongs.extend(cluster.database.sql(MISRANKED).concat());
+    let log = cluster.database.postgres().log();
     ledger.wrongs.extend(log.lines().filter(|line| line.contains("ERROR")).map(str::to_owned));
     finish(cluster, ledger)
 }

@@ -1,5 +1,6 @@
-//! The clients: they create, visit, preview, look up and delete links, and keep the ledger.
+//! The honest clients: they create, visit, preview, look up and delete links, and keep the ledger.
 
+use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -12,24 +13,30 @@ use rand::{RngExt, SeedableRng};
 use serde_json::json;
 use shorthop_testkit::{HttpClient, Reply};
 
-use super::cluster::{Cluster, NODES, REDIRECT_NODES};
-use super::ledger::{Click, Deletion, Ledger, Link};
+use super::cluster::{Cluster, Endpoint, NODES, Node, REDIRECT_NODES};
+use super::ledger::{CHANGE_ARRIVES, Deletion, Failure, Fate, Ledger, Link, Span};
 
 /// Each client keeps to one node of each kind, so a node that hangs stalls only half of them.
 const CLIENTS: usize = 16;
 const API_NODES: usize = NODES - REDIRECT_NODES;
 /// Half of all visits go to this many links, which are never deleted.
 const HOT_LINKS: usize = 10;
+/// A tenth go to this many of the newest, which a failover loses while their clicks are pending.
+const NEW_LINKS: usize = 50;
+
+/// Visits to a link come from its own name under this, so that a misplaced click is recognised.
+pub(super) const REFERRER_DOMAIN: &str = "example.org";
 
 pub(crate) struct Load {
     shared: Arc<Shared>,
     clients: Vec<JoinHandle<()>>,
+    began: Instant,
 }
 
 struct Shared {
     ledger: Mutex<Ledger>,
-    /// Each node's port. A client holds this for the length of an operation.
-    ports: RwLock<Vec<u16>>,
+    /// Where each node is. A client holds this for the length of an operation.
+    endpoints: RwLock<Vec<Endpoint>>,
     stop: AtomicBool,
 }
 
@@ -42,29 +49,40 @@ struct Client {
     ports: [u16; 3],
     short_host: HttpClient,
     apis: [HttpClient; 2],
+    /// The links that it has deleted and will visit again, and when each was acknowledged.
+    deleted: VecDeque<(usize, Instant)>,
+}
+
+/// One request, and what came of it.
+struct Exchange {
+    node: usize,
+    is_write: bool,
+    span: Span,
+    reply: io::Result<Reply>,
 }
 
 impl Load {
     pub(crate) fn start(cluster: &Cluster, ledger: Ledger, seed: u64, rate: u32) -> Self {
-        let ports = RwLock::new(cluster.nodes.iter().map(|node| node.process.port()).collect());
-        let shared = Arc::new(Shared { ledger: ledger.into(), ports, stop: false.into() });
+        let endpoints = RwLock::new(cluster.nodes.iter().map(Node::endpoint).collect());
+        let shared = Arc::new(Shared { ledger: ledger.into(), endpoints, stop: false.into() });
         let mut seeds = StdRng::seed_from_u64(seed);
         let start = |index: usize| {
             let api = |turn| REDIRECT_NODES + (index / REDIRECT_NODES + turn) % API_NODES;
             let nodes = [index % REDIRECT_NODES, api(0), api(1)];
             let ports = nodes.map(|node| cluster.nodes[node].process.port());
-            let (short_host, apis) = connect(ports);
+            let (short_host, apis) = connect(nodes, &shared.endpoints.read());
             let (rng, bearer) = (StdRng::from_rng(&mut seeds), format!("Bearer {}", cluster.key));
             let shared = Arc::clone(&shared);
-            let client = Client { shared, rng, bearer, nodes, ports, short_host, apis };
+            let deleted = VecDeque::new();
+            let client = Client { shared, rng, bearer, nodes, ports, short_host, apis, deleted };
             thread::spawn(move || client.run(Duration::from_secs(CLIENTS as u64) / rate))
         };
-        Self { clients: (0..CLIENTS).map(start).collect(), shared }
+        Self { began: Instant::now(), clients: (0..CLIENTS).map(start).collect(), shared }
     }
 
-    /// As a load balancer would: waits for the requests in progress, and sends the rest to `port`.
-    pub(crate) fn reroute(&self, node: usize, port: u16) {
-        self.shared.ports.write()[node] = port;
+    /// As a load balancer would: waits for the requests in progress, and sends the rest to `endpoint`.
+    pub(crate) fn reroute(&self, node: usize, endpoint: Endpoint) {
+        self.shared.endpoints.write()[node] = endpoint;
     }
 
     pub(crate) fn ledger(&self) -> MutexGuard<'_, Ledger> {
@@ -74,7 +92,10 @@ impl Load {
     pub(crate) fn stop(self) -> Ledger {
         self.shared.stop.store(true, Relaxed);
         self.clients.into_iter().for_each(|client| client.join().expect("a client panicked"));
-        std::mem::take(&mut self.shared.ledger.lock())
+        Ledger {
+            run: Some(Span::since(self.began)),
+            ..std::mem::take(&mut self.shared.ledger.lock())
+        }
     }
 }
 
@@ -82,26 +103,29 @@ impl Client {
     fn run(mut self, pause: Duration) {
         let shared = Arc::clone(&self.shared);
         while !shared.stop.load(Relaxed) {
-            let in_progress = shared.ports.read();
-            let ports = self.nodes.map(|node| in_progress[node]);
+            let in_progress = shared.endpoints.read();
+            let ports = self.nodes.map(|node| in_progress[node].port);
             if std::mem::replace(&mut self.ports, ports) != ports {
-                (self.short_host, self.apis) = connect(ports);
+                (self.short_host, self.apis) = connect(self.nodes, &in_progress);
             }
             let links = self.ledger().links.len();
             let roll = if links > HOT_LINKS { self.rng.random_range(0..100) } else { 0 };
             let among = match roll {
                 ..8 => 0..1,
-                8..56 => HOT_LINKS..links,
+                8..47 => HOT_LINKS..links,
+                47..56 => links.saturating_sub(NEW_LINKS)..links,
                 _ => 0..HOT_LINKS,
             };
             let link = self.rng.random_range(among);
             match roll {
                 ..8 => self.create(),
+                _ if self.ledger().links[link].fate == Fate::Lost => {}
                 8 => self.delete(link),
                 9..12 => self.look_up(link),
                 12 => self.preview(link),
-                _ => self.visit(link),
+                _ => drop(self.visit(link)),
             }
+            self.revisit_deleted();
             drop(in_progress);
             thread::sleep(pause);
         }
@@ -111,90 +135,136 @@ impl Client {
     fn create(&mut self) {
         let (id, is_owned): (u64, bool) = self.rng.random();
         let url = format!("https://example.com/{id}");
-        let alias = (id % 4 == 0).then(|| format!("soak-{id}"));
+        // A random code that is lost may be drawn again, which would look like a wrong redirect.
+        let may_be_lost = self.ledger().is_in_doubt(Span::since(Instant::now()));
+        let alias = (id % 4 == 0 || may_be_lost).then(|| format!("soak-{id}"));
         let body = json!({ "url": url, "alias": alias }).to_string();
         self.ledger().attempted.insert(url.clone());
-        for (api, expected) in [[201, 201], [201, 200]].into_iter().enumerate() {
+        for (api, expected) in [&[201][..], &[201, 200]].into_iter().enumerate() {
             let headers = Vec::from_iter(is_owned.then_some(("Authorization", &*self.bearer)));
-            let reply = self.apis[api].send("POST", "/v1/links", &headers, body.as_bytes());
-            if let Some(reply) = self.judge(&url, reply, &expected, 500) {
+            let exchange = Exchange::write(self.nodes[1 + api], || {
+                self.apis[api].send("POST", "/v1/links", &headers, body.as_bytes())
+            });
+            if let Some(reply) = self.judge(&url, &exchange, expected) {
                 let code = reply.json()["code"].as_str().unwrap_or_default().to_owned();
-                return self.ledger().links.push(Link::new(code, url, is_owned));
+                let (mut link, mut ledger) = (Link::new(code, url, is_owned), self.ledger());
+                if ledger.is_in_doubt(exchange.span) {
+                    link.fate = Fate::InDoubt;
+                }
+                return ledger.links.push(link);
             }
         }
     }
 
     fn delete(&mut self, link: usize) {
-        let path = match &mut self.ledger().links[link] {
+        let (code, fate) = match &mut self.ledger().links[link] {
             link @ Link { is_owned: true, deletion: Deletion::NotAsked, .. } => {
                 link.deletion = Deletion::Asked;
-                format!("/v1/account/links/{}", link.code)
+                (link.code.clone(), link.fate)
             }
             _ => return,
         };
-        let reply = self.apis[0].send("DELETE", &path, &[("Authorization", &self.bearer)], b"");
-        if self.judge(&path, reply, &[204], 500).is_some() {
-            self.ledger().links[link].deletion = Deletion::Acknowledged;
+        // So that it is in a cache, which has to drop it.
+        self.visit(link);
+        let path = format!("/v1/account/links/{code}");
+        let exchange = Exchange::write(self.nodes[1], || {
+            self.apis[0].send("DELETE", &path, &[("Authorization", &self.bearer)], b"")
+        });
+        let expected: &[u16] = if fate == Fate::Kept { &[204] } else { &[204, 404] };
+        if self.judge(&path, &exchange, expected).is_none_or(|reply| reply.status != 204) {
+            return;
+        }
+        let is_in_doubt = self.ledger().is_in_doubt(exchange.span);
+        self.ledger().links[link].deletion =
+            if is_in_doubt { Deletion::InDoubt } else { Deletion::Acknowledged };
+        if !is_in_doubt {
+            self.deleted.push_back((link, exchange.span.until));
+        }
+    }
+
+    fn revisit_deleted(&mut self) {
+        let due = self.deleted.pop_front_if(|(_, at)| at.elapsed() > CHANGE_ARRIVES);
+        if let Some((link, at)) = due.filter(|(link, _)| self.visit(*link) == Some(302)) {
+            let what = format!("{}: still redirects after its deletion", self.state(link).0);
+            let (node, span) = (self.nodes[0], Span::since(at));
+            self.ledger().failures.push(Failure { node, is_write: false, span, what });
         }
     }
 
     fn look_up(&mut self, link: usize) {
-        let (code, before) = self.code_and_deletion(link);
-        let reply = self.apis[0].try_get(&format!("/v1/links/{code}"));
-        let expected: &[u16] = match (before, self.code_and_deletion(link).1) {
-            (Deletion::Acknowledged, _) => &[404],
-            (_, Deletion::NotAsked) => &[200],
+        let (code, fate, before) = self.state(link);
+        let path = format!("/v1/links/{code}");
+        let exchange = Exchange::read(self.nodes[1], || self.apis[0].try_get(&path));
+        let expected: &[u16] = match (fate, before, self.state(link).2) {
+            (_, Deletion::Acknowledged, _) => &[404],
+            (Fate::Kept, _, Deletion::NotAsked) => &[200],
             _ => &[200, 404],
         };
-        self.judge(&code, reply, expected, 500);
+        self.judge(&path, &exchange, expected);
     }
 
     fn preview(&mut self, link: usize) {
-        let (code, _) = self.code_and_deletion(link);
-        let reply = self.short_host.try_get(&format!("/{code}+"));
-        let may_be_gone = self.code_and_deletion(link).1 > Deletion::NotAsked;
-        self.judge(&code, reply, if may_be_gone { &[200, 410] } else { &[200] }, 503);
+        let (code, fate, _) = self.state(link);
+        let path = format!("/{code}+");
+        let exchange = Exchange::read(self.nodes[0], || self.short_host.try_get(&path));
+        self.judge(&path, &exchange, &self.statuses(200, link, fate));
     }
 
-    fn visit(&mut self, link: usize) {
-        let ((code, _), sent) = (self.code_and_deletion(link), Instant::now());
-        let reply = self.short_host.try_get(&format!("/{code}"));
-        let click = Click { node: self.nodes[0], sent, answered: Instant::now() };
-        if reply.as_ref().is_err_and(|error| error.kind() != ErrorKind::ConnectionRefused) {
+    /// Returns the status, if it is one that was expected.
+    fn visit(&mut self, link: usize) -> Option<u16> {
+        let (code, fate, _) = self.state(link);
+        let (path, referrer) = (format!("/{code}"), format!("https://{code}.{REFERRER_DOMAIN}/"));
+        let exchange = Exchange::read(self.nodes[0], || {
+            self.short_host.send("GET", &path, &[("Referer", &referrer)], b"")
+        });
+        if exchange.reply.as_ref().is_err_and(|it| it.kind() != ErrorKind::ConnectionRefused) {
             self.ledger().links[link].unanswered += 1;
         }
-        let may_be_gone = self.code_and_deletion(link).1 > Deletion::NotAsked;
-        let reply = self.judge(&code, reply, if may_be_gone { &[302, 410] } else { &[302] }, 503);
-        if let Some(reply) = reply.filter(|reply| reply.status == 302) {
+        let reply = self.judge(&path, &exchange, &self.statuses(302, link, fate))?;
+        if reply.status == 302 {
             let mut ledger = self.ledger();
-            ledger.links[link].clicks.push(click);
+            ledger.links[link].clicks.push((exchange.node, exchange.span));
             if reply.header("location") != Some(&ledger.links[link].url) {
                 ledger.wrongs.push(format!("{code}: led astray by {reply:?}"));
             }
         }
+        Some(reply.status)
     }
 
-    /// Returns an `expected` reply. A fault excuses none at all, and the status `outage`.
-    fn judge(
+    /// What the short-link host may have answered for a link that had `fate` when it was asked.
+    fn statuses(&self, usual: u16, link: usize, fate: Fate) -> Vec<u16> {
+        let deleted = (self.state(link).2 != Deletion::NotAsked).then_some(410);
+        [usual].into_iter().chain(deleted).chain((fate != Fate::Kept).then_some(404)).collect()
+    }
+
+    /// Returns an `expected` reply. An outage can excuse none at all, and a few statuses.
+    fn judge<'a>(
         &self,
         subject: &str,
-        reply: io::Result<Reply>,
+        exchange: &'a Exchange,
         expected: &[u16],
-        outage: u16,
-    ) -> Option<Reply> {
-        let mut ledger = self.ledger();
-        *ledger.replies.entry(reply.as_ref().map_or(0, |reply| reply.status)).or_default() += 1;
-        let reply = reply.ok().filter(|reply| reply.status != outage)?;
-        if !expected.contains(&reply.status) {
-            ledger.wrongs.push(format!("{subject}: expected {expected:?}, got {}", reply.status));
-            return None;
+    ) -> Option<&'a Reply> {
+        let Exchange { node, is_write, span, ref reply } = *exchange;
+        let (status, mut ledger) = (reply.as_ref().map_or(0, |it| it.status), self.ledger());
+        *ledger.replies.entry(status).or_default() += 1;
+        if expected.contains(&status) {
+            return reply.as_ref().ok();
         }
-        Some(reply)
+        let got = reply.as_ref().map_or_else(ToString::to_string, |it| it.status.to_string());
+        let what = format!("{subject}: expected {expected:?}, got {got}");
+        let of_an_outage: &[u16] =
+            if node < REDIRECT_NODES { &[0, 503] } else { &[0, 408, 500, 503] };
+        if of_an_outage.contains(&status) {
+            ledger.failures.push(Failure { node, is_write, span, what });
+        } else {
+            ledger.wrongs.push(what);
+        }
+        None
     }
 
-    fn code_and_deletion(&self, link: usize) -> (String, Deletion) {
+    fn state(&self, link: usize) -> (String, Fate, Deletion) {
         let link = &self.ledger().links[link];
-        (link.code.clone(), link.deletion)
+        (link.code.clone(), link.fate, link.deletion)
     }
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
@@ -202,6 +272,19 @@ impl Client {
     }
 }
 
-fn connect([short_host, apis @ ..]: [u16; 3]) -> (HttpClient, [HttpClient; 2]) {
-    (HttpClient::new(short_host).like_a_browser(), apis.map(HttpClient::new))
+impl Exchange {
+    fn read(node: usize, send: impl FnOnce() -> io::Result<Reply>) -> Self {
+        let sent = Instant::now();
+        let reply = send();
+        Self { node, is_write: false, span: Span::since(sent), reply }
+    }
+
+    fn write(node: usize, send: impl FnOnce() -> io::Result<Reply>) -> Self {
+        Self { is_write: true, ..Self::read(node, send) }
+    }
+}
+
+fn connect(nodes: [usize; 3], endpoints: &[Endpoint]) -> (HttpClient, [HttpClient; 2]) {
+    let [short_host, apis @ ..] = nodes.map(|node| endpoints[node].client());
+    (short_host.like_a_browser(), apis)
 }

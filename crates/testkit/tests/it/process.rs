@@ -1,8 +1,9 @@
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
+use std::process::Command;
 
-use shorthop_testkit::{Port, Process, Settings, eventually};
+use shorthop_testkit::{Daemon, Port, Process, Settings, Signal, eventually};
 
 /// Settings whose `shorthop` is a shell script.
 fn scripted(script: &str) -> Settings {
@@ -44,4 +45,14 @@ fn a_server_returns_on_its_port_and_ends_on_drop() {
 #[should_panic(expected = "no such database")]
 fn a_server_that_cannot_start_shows_its_log() {
     Process::start("shorthop", &scripted("echo no such database >&2; exit 1"));
+}
+
+#[test]
+fn a_program_that_ends_by_itself_is_noticed_and_still_says_how() {
+    let mut daemon = Daemon::new(Signal::KILL);
+    daemon.spawn(Command::new("sleep").arg("60"));
+    assert!(daemon.is_running());
+    daemon.spawn(Command::new("sh").args(["-c", "exit 3"]));
+    eventually("its end", || !daemon.is_running());
+    assert_eq!((daemon.wait().code(), daemon.is_running()), (Some(3), false));
 }
