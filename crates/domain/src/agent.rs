@@ -114,7 +114,7 @@ fn names_a_program(header: &[u8], has_apps: bool) -> bool {
             // An email address, not `app@1.2` or a locale such as `en_GB@calendar=gregorian`.
             b"@" => starts_with_domain(after),
             // A domain's ending, not `com.example.ios` or the app `Booking.com/45.1`.
-            [b'.', ..] => !goes_on && !(has_apps && has_version),
+            [b'.', ..] => !(goes_on || (has_apps && has_version)),
             _ if is_among(FALSE_FRIENDS) => false,
             // `Site Monitor` is a program, but `CamScanner` and `Adobe Scan/24` are apps.
             _ if has_apps && is_among(APP_WORDS) => {

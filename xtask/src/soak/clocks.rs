@@ -1,8 +1,8 @@
 //! A wall clock for each node, which libfaketime moves while the node runs.
 
-use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
+use std::{fs, thread};
 
 use anyhow::{Context, Result};
 use shorthop_testkit::{Settings, eventually};
@@ -50,7 +50,7 @@ impl Clocks {
         written.and_then(|()| fs::rename(&draft, self.file(node))).expect("cannot set a clock");
     }
 
-    /// Panics unless `first`, which is node 0, follows a jump and its undoing.
+    /// Panics unless `first`, which is node 0, follows a jump while it runs.
     pub(super) fn try_out(&self, first: &Node) {
         let year = || {
             let reply = first.endpoint().client().get("/-/live");
@@ -60,7 +60,8 @@ impl Clocks {
         self.set(0, 3 * 366 * 24);
         eventually("a node's clock to jump", || year() > Some(real + 1));
         self.set(0, 0);
-        eventually("a node's clock to return", || year() <= Some(real + 1));
+        // hyper's `Date` never goes back, so it cannot show the return.
+        thread::sleep(NOTICED_WITHIN);
     }
 
     fn file(&self, node: usize) -> PathBuf {
