@@ -16,8 +16,8 @@ use super::ledger::Reach;
 
 const MOST_AT_ONCE: usize = 3;
 
-/// An hour, a month and two years.
-const HOURS_AHEAD: [i32; 3] = [1, 30 * 24, 730 * 24];
+/// Two years, an hour and a month. Each round through the deck takes the next.
+const HOURS_AHEAD: [i32; 3] = [730 * 24, 1, 30 * 24];
 /// Within the days for which detail is kept, or clicks dated so far back would rightly lose theirs.
 const HOURS_BEHIND: [i32; 2] = [-1, -30 * 24];
 
@@ -67,6 +67,7 @@ pub(super) struct Planner {
     rng: StdRng,
     kinds: Vec<Kind>,
     deck: Vec<Kind>,
+    rounds: usize,
 }
 
 impl Planner {
@@ -76,7 +77,7 @@ impl Planner {
         }
         let mut kinds = if only.is_empty() { Kind::value_variants() } else { only }.to_vec();
         kinds.retain(|kind| kind.happens_on(engine));
-        Ok(Self { rng: StdRng::seed_from_u64(seed), kinds, deck: Vec::new() })
+        Ok(Self { rng: StdRng::seed_from_u64(seed), kinds, deck: Vec::new(), rounds: 0 })
     }
 
     /// A time without faults, in which only the greedy client could cause an error.
@@ -105,10 +106,11 @@ impl Planner {
     }
 
     fn deal(&mut self) -> Fault {
-        let Self { rng, kinds, deck } = self;
+        let Self { rng, kinds, deck, rounds } = self;
         if deck.is_empty() {
             deck.clone_from(kinds);
             deck.shuffle(rng);
+            *rounds += 1;
         }
         let kind = deck.pop().expect("there is a kind of fault for each database");
         // One in five may outlast the servers' deadlines, most of which are 10 s.
@@ -121,7 +123,7 @@ impl Planner {
         let hours = if kind == Kind::ClockBehind { &HOURS_BEHIND[..] } else { &HOURS_AHEAD };
         let first_node = if kind == Kind::BootAhead { REDIRECT_NODES } else { 0 };
         let (node, hours) =
-            (rng.random_range(first_node..NODES), hours[rng.random_range(0..hours.len())]);
+            (rng.random_range(first_node..NODES), hours[(*rounds - 1) % hours.len()]);
         Fault { kind, node, delay: Duration::ZERO, length, hours }
     }
 }
