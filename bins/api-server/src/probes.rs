@@ -69,26 +69,28 @@ fn rest(shortener: &Shortener, api: &Api) -> Probe {
 
 fn tools(mcp: Option<&Mcp>) -> Probe {
     let (id, name) = ("mcp", "MCP server");
-    let Some(mcp) = mcp.cloned() else { return Probe::off(id, name, Finding::up()) };
+    let Some(mcp) = mcp.cloned() else {
+        return Probe::new(id, name, async || Finding::up()).off(true);
+    };
     Probe::new(id, name, move || {
         let mcp = mcp.clone();
         async move { finding(list_tools(mcp).await) }
     })
 }
 
+/// The jobs count here, since without them no link is swept and no report is checked.
 fn safety(shortener: &Shortener, has_feeds: bool) -> Probe {
-    let (id, name) = ("safety", "Phishing and malware blocklist");
-    if !has_feeds {
-        return Probe::off(id, name, Finding::up().listing(0, None));
-    }
     let shortener = shortener.clone();
-    let probe = Probe::new(id, name, move || {
+    let probe = Probe::new("safety", "Phishing and malware blocklist", move || {
         let list = shortener.safety();
-        let stale = "a feed has never loaded, or is over 48 hours old";
-        let finding = if list.fresh { Finding::up() } else { Finding::down(stale) };
+        let finding = match shortener.stalled_job() {
+            Some(job) => Finding::down(format_args!("a job has stalled: {job}")),
+            None if list.fresh || !has_feeds => Finding::up(),
+            None => Finding::down("a feed has never loaded, or is over 48 hours old"),
+        };
         async move { finding.listing(list.domains, list.updated_at) }
     });
-    probe.advisory()
+    probe.advisory().off(!has_feeds)
 }
 
 type Web = Client<HttpsConnector<HttpConnector>, String>;
@@ -151,7 +153,7 @@ fn finding(result: Result<()>) -> Finding {
 mod tests {
     use std::net::SocketAddr;
 
-    use shorthop_service::Store;
+    use shorthop_service::{JobOptions, Store};
     use shorthop_status::{Health, Monitor};
     use shorthop_testkit::{Port, TestDatabase};
     use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -188,5 +190,23 @@ mod tests {
             assert_eq!(monitor.status().await.components[0].status, expected);
         }
         host.await.unwrap();
+    }
+
+    #[tokio::test]
+    async fn jobs_that_nobody_runs_degrade_the_status() {
+        let database = TestDatabase::sqlite();
+        let store = Store::open(database.url()).await.unwrap();
+        let base = "http://localhost".parse().unwrap();
+        let shortener = Shortener::builder(store.clone(), base).build().await.unwrap();
+        let (monitor, probes) = (Monitor::new(store), [safety(&shortener, false)]);
+        shortener.start_jobs(JobOptions::default()).await.unwrap().stop().await;
+
+        for expected in [Health::Operational, Health::Degraded] {
+            monitor.check(&probes).await;
+            assert_eq!(monitor.status().await.components[0].status, expected);
+            tokio::time::pause();
+            tokio::time::advance(Duration::from_secs(31)).await;
+            tokio::time::resume();
+        }
     }
 }

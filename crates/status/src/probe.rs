@@ -43,10 +43,11 @@ impl Probe {
         Self { id, name, decides_uptime: true, is_off: false, attempt }
     }
 
-    /// A component that the operator has switched off, of which `finding` is all there is to say.
+    /// Says whether the operator has switched the component off.
     #[doc(hidden)]
-    pub fn off(id: &'static str, name: &'static str, finding: Finding) -> Self {
-        Self { is_off: true, ..Self::new(id, name, move || std::future::ready(finding.clone())) }
+    #[must_use]
+    pub fn off(self, is_off: bool) -> Self {
+        Self { is_off, ..self }
     }
 
     /// Makes a failure degrade the status without costing uptime.

@@ -51,8 +51,8 @@ pub struct Component {
     pub name: &'static str,
     /// Whether it passed its latest check.
     pub status: Health,
-    /// Present, and true, if the operator has switched it off. It then does nothing, and its
-    /// `status` is `operational` only in that it does not degrade the service.
+    /// Present, and true, if the operator has switched it off. It then does nothing, and
+    /// `operational` means only that it does not degrade the service.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub off: bool,
     /// Only for a part that is a list of domains.
