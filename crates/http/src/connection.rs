@@ -11,6 +11,7 @@ use hyper::body::Incoming;
 use hyper::server::conn::{http1, http2};
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo};
+use shorthop_shares::Holder;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::sync::oneshot;
@@ -48,7 +49,7 @@ pub(crate) struct Connection {
 impl Connection {
     pub(crate) fn new(shared: Arc<Shared>, peer: IpAddr) -> Self {
         Self {
-            footprint: Footprint::new(Arc::clone(&shared.memory)),
+            footprint: Footprint::new(Arc::clone(&shared.memory), Holder::address(peer)),
             shared,
             peer,
             activity: Activity::new(),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use shorthop_shares::Holder;
 
 /// A client that holds more than one part in this many gives up its connections first.
-const FAIR_PART: usize = 8;
+pub(crate) const FAIR_PART: usize = 8;
 
 pub(crate) struct Candidate<Id> {
     pub(crate) id: Id,

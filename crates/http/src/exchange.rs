@@ -21,10 +21,15 @@ use tower::{Service, ServiceExt};
 
 use crate::body::read_within;
 use crate::connection::Connection;
+use crate::memory::size_of_head;
 use crate::shared::Shared;
 use crate::{BodyError, Cause, MAX_BODY_BYTES, RequestBody, Response, Route, json_error};
 
 const X_REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+
+/// A request in progress takes another place for each this many bytes. That bounds the memory of
+/// those whose connections have gone, which eviction cannot free.
+const BYTES_PER_PLACE: usize = 16 * 1024;
 
 /// The services that a server can run.
 pub(crate) trait App:
@@ -62,13 +67,20 @@ pub(crate) async fn respond(
     let decoration = shared.decorate_refusal.map(|decorate| (decorate, request.uri().clone()));
 
     let has_body = !request.body().is_end_stream();
+    let is_shed = has_body && is_http2 && footprint.is_too_large();
+    let has_body = has_body && !is_shed;
     let _body_charge = has_body.then(|| footprint.charge(expected_size(request.body())));
     let body =
         if has_body { receive(&connection, request.body_mut()).await } else { Ok(Bytes::new()) };
     let _serving = activity.serving.enter();
-    let outcome = if names_its_host(&request) {
+    let outcome = if is_shed {
+        Err(Refusal::Shed)
+    } else if names_its_host(&request) {
+        let bytes = size_of_head(request.headers())
+            + request.uri().path_and_query().map_or(0, |it| it.as_str().len())
+            + body.as_ref().map_or(0, Bytes::len);
         let request = request.map(|_| RequestBody::new(body));
-        call(shared, Holder::address(client.address()), app, request).await
+        call(shared, Holder::address(client.address()), bytes, app, request).await
     } else {
         Err(Refusal::NoHost)
     };
@@ -125,6 +137,7 @@ fn names_its_host(request: &Request<Incoming>) -> bool {
 async fn call(
     shared: &Shared,
     holder: Holder,
+    bytes: usize,
     app: impl App,
     request: Request<RequestBody>,
 ) -> Result<Response, Refusal> {
@@ -137,7 +150,7 @@ async fn call(
     let answer = match poll_immediate(&mut answer).await {
         Some(answer) => answer,
         None => {
-            let _place = shared.serving.take(holder);
+            let _places = shared.serving.take(holder, 1 + bytes / BYTES_PER_PLACE);
             timeout(shared.deadlines.request, answer).await.map_err(|_| Refusal::TimedOut)?
         }
     };

@@ -4,15 +4,18 @@
 //! passed through them. They do not shrink, and stay charged until their connection ends. A small
 //! request with an empty reply over HTTP/1 charges nothing, and touches nothing shared.
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use bytes::Bytes;
 use http::HeaderMap;
+use shorthop_shares::Holder;
 use tokio::sync::Notify;
 
 use crate::connection::MAX_HTTP2_STREAMS;
+use crate::eviction::FAIR_PART;
 
 const KIB: usize = 1024;
 
@@ -36,20 +39,26 @@ const REQUEST_BYTES: usize = 4 * KIB;
 const STREAM_BYTES: usize = KIB;
 const HEADER_BYTES: usize = 96;
 
-/// One that holds more than this is closed at once if eviction does not keep up.
+/// One that holds more than this may be closed at once if eviction does not keep up.
 const LARGE_CONNECTION: usize = 96 * KIB;
+
+/// Clients are counted in this many groups, which needs no lock.
+const GROUPS: usize = 1024;
 
 /// The budget of all of a listener's connections.
 #[derive(Debug)]
 pub(crate) struct Memory {
     pub(crate) budget: usize,
     used: AtomicUsize,
+    used_by_group: [AtomicUsize; GROUPS],
+    grouping: RandomState,
     exceeded: Notify,
 }
 
 /// One connection's part of it.
 pub(crate) struct Footprint {
     memory: Arc<Memory>,
+    group: usize,
     bytes: AtomicUsize,
     /// Since the last request began.
     bytes_read: AtomicUsize,
@@ -76,8 +85,13 @@ struct Unsent(Bytes, Charge);
 
 impl Memory {
     pub(crate) fn for_connections(count: usize) -> Arc<Self> {
-        let budget = SMALLEST_BUDGET.max(count * BYTES_PER_CONNECTION);
-        Arc::new(Self { budget, used: AtomicUsize::new(0), exceeded: Notify::new() })
+        Arc::new(Self {
+            budget: SMALLEST_BUDGET.max(count * BYTES_PER_CONNECTION),
+            used: AtomicUsize::new(0),
+            used_by_group: [const { AtomicUsize::new(0) }; GROUPS],
+            grouping: RandomState::new(),
+            exceeded: Notify::new(),
+        })
     }
 
     pub(crate) fn used(&self) -> usize {
@@ -95,8 +109,9 @@ impl Footprint {
     /// A client that takes less than this is not reading.
     pub(crate) const STEP: usize = 16 * KIB;
 
-    pub(crate) fn new(memory: Arc<Memory>) -> Arc<Self> {
+    pub(crate) fn new(memory: Arc<Memory>, client: Holder) -> Arc<Self> {
         let footprint = Self {
+            group: memory.grouping.hash_one(client) as usize % GROUPS,
             memory,
             bytes: AtomicUsize::new(0),
             bytes_read: AtomicUsize::new(0),
@@ -120,6 +135,7 @@ impl Footprint {
     /// Charges `bytes` until the connection ends.
     pub(crate) fn add(&self, bytes: usize) {
         self.bytes.fetch_add(bytes, Relaxed);
+        self.memory.used_by_group[self.group].fetch_add(bytes, Relaxed);
         if self.memory.used.fetch_add(bytes, Relaxed) + bytes > self.memory.budget {
             self.memory.exceeded.notify_one();
         }
@@ -130,9 +146,20 @@ impl Footprint {
         Charge(Arc::clone(self), bytes)
     }
 
-    /// Whether this connection must end now, without waiting to be evicted.
+    fn remove(&self, bytes: usize) {
+        self.bytes.fetch_sub(bytes, Relaxed);
+        self.memory.used_by_group[self.group].fetch_sub(bytes, Relaxed);
+        self.memory.used.fetch_sub(bytes, Relaxed);
+    }
+
+    /// Whether this connection must end now, without waiting to be evicted. A client above its fair
+    /// part is stopped first, so that it cannot take the total to where others are.
     pub(crate) fn is_too_large(&self) -> bool {
-        self.bytes() > LARGE_CONNECTION && self.memory.used() > self.memory.budget / 4 * 5
+        self.bytes() > LARGE_CONNECTION && {
+            let Memory { budget, used_by_group, .. } = &*self.memory;
+            let is_greedy = used_by_group[self.group].load(Relaxed) > budget / FAIR_PART;
+            self.memory.used() > budget + budget / if is_greedy { 8 } else { 2 }
+        }
     }
 
     pub(crate) fn note_read(&self, bytes: usize) {
@@ -194,20 +221,19 @@ impl Footprint {
     }
 }
 
-fn size_of_head(headers: &HeaderMap) -> usize {
+pub(crate) fn size_of_head(headers: &HeaderMap) -> usize {
     headers.iter().map(|(name, value)| HEADER_BYTES + name.as_str().len() + value.len()).sum()
 }
 
 impl Drop for Footprint {
     fn drop(&mut self) {
-        self.memory.used.fetch_sub(self.bytes(), Relaxed);
+        self.remove(self.bytes());
     }
 }
 
 impl Drop for Charge {
     fn drop(&mut self) {
-        self.0.bytes.fetch_sub(self.1, Relaxed);
-        self.0.memory.used.fetch_sub(self.1, Relaxed);
+        self.0.remove(self.1);
     }
 }
 
@@ -228,5 +254,26 @@ impl Drop for Unsent {
         let footprint = &self.1.0;
         footprint.unsent_replies.fetch_sub(1, Relaxed);
         footprint.delivered.fetch_add(Footprint::STEP, Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_clients_excess_ends_only_its_own_connections_and_that_of_many_any_large_one() {
+        let memory = Memory::for_connections(1);
+        let connect = |client| Footprint::new(Arc::clone(&memory), Holder::account(client));
+        let greedy = connect(0);
+        let mut others = (1..).map(connect).filter(|it| it.group != greedy.group);
+        let (small, large) = (others.next().unwrap(), others.next().unwrap());
+        large.add(LARGE_CONNECTION);
+        for (quarters, expected) in
+            [(3, [false; 3]), (5, [true, false, false]), (6, [true, true, false])]
+        {
+            let _held = greedy.charge(memory.budget / 4 * quarters);
+            assert_eq!([&greedy, &large, &small].map(|it| it.is_too_large()), expected);
+        }
     }
 }

@@ -17,10 +17,14 @@ pub struct Shares {
     held: Mutex<HashMap<Holder, usize>>,
 }
 
-/// One place, until it is dropped.
+/// Places that are taken, until this is dropped.
 #[derive(Debug)]
 #[must_use]
-pub struct Share<'a>(&'a Shares, Holder);
+pub struct Share<'a> {
+    shares: &'a Shares,
+    holder: Holder,
+    places: usize,
+}
 
 impl Shares {
     /// `places` in all.
@@ -31,7 +35,7 @@ impl Shares {
     /// A place, unless `holder` has its share.
     pub fn try_take(&self, holder: Holder) -> Option<Share<'_>> {
         let mut held = self.held.lock();
-        self.admits(&held, holder).then(|| self.add(&mut held, holder))
+        self.admits(&held, holder).then(|| self.add(&mut held, holder, 1))
     }
 
     /// Whether `holder` could take a place. This takes no lock while over half are free.
@@ -39,9 +43,9 @@ impl Shares {
         2 * self.taken.load(Relaxed) < self.places || self.admits(&self.held.lock(), holder)
     }
 
-    /// A place for work that has begun, after [`Self::has_room_for`] allowed it.
-    pub fn take(&self, holder: Holder) -> Share<'_> {
-        self.add(&mut self.held.lock(), holder)
+    /// Places for work that has begun, after [`Self::has_room_for`] allowed it.
+    pub fn take(&self, holder: Holder, places: usize) -> Share<'_> {
+        self.add(&mut self.held.lock(), holder, places)
     }
 
     fn admits(&self, held: &HashMap<Holder, usize>, holder: Holder) -> bool {
@@ -49,19 +53,19 @@ impl Shares {
         held.get(&holder).copied().unwrap_or(0) < free
     }
 
-    fn add(&self, held: &mut HashMap<Holder, usize>, holder: Holder) -> Share<'_> {
-        *held.entry(holder).or_default() += 1;
-        self.taken.fetch_add(1, Relaxed);
-        Share(self, holder)
+    fn add(&self, held: &mut HashMap<Holder, usize>, holder: Holder, places: usize) -> Share<'_> {
+        *held.entry(holder).or_default() += places;
+        self.taken.fetch_add(places, Relaxed);
+        Share { shares: self, holder, places }
     }
 }
 
 impl Drop for Share<'_> {
     fn drop(&mut self) {
-        let mut held = self.0.held.lock();
-        self.0.taken.fetch_sub(1, Relaxed);
-        if let Entry::Occupied(mut entry) = held.entry(self.1) {
-            *entry.get_mut() -= 1;
+        let mut held = self.shares.held.lock();
+        self.shares.taken.fetch_sub(self.places, Relaxed);
+        if let Entry::Occupied(mut entry) = held.entry(self.holder) {
+            *entry.get_mut() -= self.places;
             if *entry.get() == 0 {
                 entry.remove();
             }
@@ -90,7 +94,7 @@ mod tests {
         let _held: Vec<_> = (0..3)
             .map(|_| {
                 assert!(shares.has_room_for(holder));
-                shares.take(holder)
+                shares.take(holder, 1)
             })
             .collect();
         assert!(!shares.has_room_for(holder) && shares.try_take(holder).is_none());

@@ -43,6 +43,16 @@ fn one_client_gets_half_of_the_requests_in_progress() {
 }
 
 #[test]
+fn a_large_request_takes_several_places() {
+    let server = Running::start(&["--max-requests", "8"]);
+    let _held =
+        server.send(format!("GET /hold?{} HTTP/1.1\r\nhost: a\r\n\r\n", "a".repeat(50_000)));
+    server.gate.wait_for(1);
+    server.send(GET).expect(503);
+    server.send_from(2, GET).expect(200);
+}
+
+#[test]
 fn a_client_with_most_of_the_connections_makes_room_from_its_own() {
     let server = Running::start(&["--max-connections", "20"]);
     let mut stalest = server.send_from(2, GET);
