@@ -17,7 +17,8 @@ use crate::shared_hosts::{is_shared, public_suffix_len};
 pub struct Blocklist {
     keys: RandomState,
     entries: Fingerprints,
-    sites_with_pages: Fingerprints,
+    /// The sites of the listed pages, and their parameters.
+    page_parts: Fingerprints,
 }
 
 /// Gathers stored feeds into a [`Blocklist`].
@@ -25,7 +26,7 @@ pub struct Blocklist {
 pub struct BlocklistBuilder {
     keys: RandomState,
     hashes: Vec<u64>,
-    sites_with_pages: Vec<u64>,
+    page_parts: Vec<u64>,
 }
 
 impl Blocklist {
@@ -64,7 +65,7 @@ impl Blocklist {
     /// Whether any single page of `host` is listed.
     #[doc(hidden)]
     pub fn lists_pages_on(&self, host: &str) -> bool {
-        self.sites_with_pages.contains(self.keys.hash_one(site(host)))
+        self.page_parts.contains(self.keys.hash_one(site(host)))
     }
 
     /// The destination's URL, cut down to the listed page that covers it.
@@ -73,9 +74,17 @@ impl Blocklist {
         if !self.lists_pages_on(destination.host()) {
             return None;
         }
-        let page = Page::of(destination.as_str())?;
+        // Lists in Adblock's form, whose rules ignore case, are often all in lower case.
+        let url = destination.as_str();
+        self.covering_page(url).or_else(|| self.covering_page(&url.to_ascii_lowercase()))
+    }
+
+    fn covering_page(&self, url: &str) -> Option<String> {
+        let page = Page::of(url)?;
+        let has =
+            |part: &str| self.page_parts.contains(self.keys.hash_one(page.parameter_key(part)));
         let is_listed = |name: &String| self.entries.contains(self.keys.hash_one(page.key(name)));
-        page.covering_names().into_iter().find(is_listed).map(|name| page.url(&name))
+        page.covering_names(has).into_iter().find(is_listed).map(|name| page.url(&name))
     }
 }
 
@@ -88,7 +97,9 @@ impl BlocklistBuilder {
                 continue;
             };
             self.hashes.push(self.keys.hash_one(page.key(page.name())));
-            self.sites_with_pages.push(self.keys.hash_one(page.site()));
+            self.page_parts.push(self.keys.hash_one(page.site()));
+            let parameters = page.parameters().map(|it| self.keys.hash_one(page.parameter_key(it)));
+            self.page_parts.extend(parameters);
         }
     }
 
@@ -97,7 +108,7 @@ impl BlocklistBuilder {
         Blocklist {
             keys: self.keys,
             entries: Fingerprints::new(self.hashes),
-            sites_with_pages: Fingerprints::new(self.sites_with_pages),
+            page_parts: Fingerprints::new(self.page_parts),
         }
     }
 }

@@ -4,12 +4,19 @@
 //! are a phisher's to vary. On a shared host, though, the query may be all that tells one user's
 //! video or file from another's, so there it is part of the page's name.
 
+use std::hash::Hash;
+
+use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 
 use crate::shared_hosts::is_shared;
 
-/// How many parameters of a query are tried as part of a page's name.
-const MAX_PARAMETERS: usize = 32;
+/// How many of a query's listed parameters are tried together as part of a page's name.
+const MAX_PARAMETERS: usize = 6;
+/// How many of a path's folders are tried, from the root on.
+const MAX_FOLDERS: usize = 16;
+/// No link has a longer path. One in mid-chain is compared only as it stands.
+const MAX_PATH_BYTES: usize = 48 << 10;
 
 /// A serialised URL in its parts.
 pub(crate) struct Page<'a> {
@@ -37,17 +44,26 @@ impl<'a> Page<'a> {
         if is_shared(self.host) { self.full_name() } else { self.path() }
     }
 
+    /// The parameters that are part of its name.
+    pub(crate) fn parameters(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let query = self.name().strip_prefix(self.path()).and_then(|it| it.strip_prefix('?'));
+        query.into_iter().flat_map(|query| query.split('&'))
+    }
+
     /// Each name whose entry would cover it: adding a parameter does not make it another page.
-    pub(crate) fn covering_names(&self) -> Vec<String> {
-        let (name, path) = (self.name(), self.path());
-        let mut names = vec![name.to_owned()];
-        if let Some(query) = name.strip_prefix(path).and_then(|rest| rest.strip_prefix('?')) {
-            let starts = query.match_indices('&').map(|(end, _)| &query[..end]);
-            let parts = starts.take(MAX_PARAMETERS).chain(query.split('&').take(MAX_PARAMETERS));
-            names.extend(parts.map(|part| format!("{path}?{part}")));
-            // The home page of a shared host is not what its queries lead to.
-            names.extend((!path.is_empty()).then(|| path.to_owned()));
+    /// `is_listed` says whether any entry on this site has a parameter.
+    pub(crate) fn covering_names(&self, is_listed: impl Fn(&str) -> bool) -> Vec<String> {
+        let (mut names, path) = (vec![self.name().to_owned()], self.path());
+        if path.len() > MAX_PATH_BYTES {
+            return names;
         }
+        let parameters = self.parameters().filter(|it| is_listed(it));
+        let queries = parameters.unique_by(|it| decode(it)).take(MAX_PARAMETERS).powerset().skip(1);
+        names.extend(queries.map(|query| format!("{path}?{}", query.join("&"))));
+        // The home page of a shared host is not what its queries lead to.
+        names.extend((!path.is_empty()).then(|| path.to_owned()));
+        let folders = path.match_indices('/').take(MAX_FOLDERS);
+        names.extend(folders.map(|(end, _)| format!("{}/*", &path[..end])));
         names
     }
 
@@ -61,9 +77,15 @@ impl<'a> Page<'a> {
         format!("{}/{name}", self.origin.trim_end_matches('.'))
     }
 
-    /// What is compared of the page with this name on the same host.
-    pub(crate) fn key(&self, name: &str) -> (&'a str, Vec<u8>) {
-        (self.site(), percent_decode_str(name).collect())
+    /// What is compared of the page with this name on the same host. Parameters have no order.
+    pub(crate) fn key(&self, name: &str) -> impl Hash + use<'a> {
+        let (path, query) = name.split_once('?').unwrap_or((name, ""));
+        (self.site(), decode(path), query.split('&').map(decode).sorted().collect_vec())
+    }
+
+    /// What is compared of one parameter on the same host.
+    pub(crate) fn parameter_key(&self, parameter: &str) -> impl Hash + use<'a> {
+        (self.site(), decode(parameter))
     }
 
     fn path(&self) -> &'a str {
@@ -74,6 +96,10 @@ impl<'a> Page<'a> {
     fn full_name(&self) -> &'a str {
         self.rest.split('#').next().filter(|name| !name.is_empty()).unwrap_or(self.rest)
     }
+}
+
+fn decode(text: &str) -> Vec<u8> {
+    percent_decode_str(text).collect()
 }
 
 /// Adblock lists leave out `www.`, since their rules cover subdomains.

@@ -75,10 +75,13 @@ impl FromStr for BaseUrl {
     type Err = BaseUrlError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        if text.contains([',', ';', '|']) || text.matches("://").count() > 1 {
+        let address = text.split_once("://").map_or(text, |(_, rest)| rest);
+        let (host, path) = address.split_once('/').unwrap_or((address, ""));
+        if host.contains([',', ';', '|']) || address.contains("://") {
             return Err(BaseUrlError::Several);
         }
-        if let Some(stray) = text.chars().find(|c| "*{}$<>\"'`".contains(*c)) {
+        let stray = host.chars().find(|c| "*{}$<>\"'`".contains(*c));
+        if let Some(stray) = stray.or(path.contains('{').then_some('{')) {
             return Err(BaseUrlError::Character(stray));
         }
         let url = parse_web_url(text)?;

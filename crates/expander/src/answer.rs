@@ -6,6 +6,9 @@ use url::{Position, Url};
 use crate::head::Head;
 use crate::{HopError, location, refresh};
 
+/// A page that reloads itself later than this is only keeping itself up to date.
+const PROMPT_RELOAD_SECONDS: f64 = 10.0;
+
 /// The answer to a URL that the caller knows without asking the network.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Answer {
@@ -36,12 +39,11 @@ impl Answer {
                 return Err(HopError::Unreachable);
             }
             Some(location) => redirect_target(url, location),
-            // A page that merely reloads itself now and then is where the chain ends.
-            None => {
-                refresh::target(head).and_then(|to| location::resolve(url, &to)).filter(|next| {
-                    has_new_cookies || next[..Position::AfterQuery] != url[..Position::AfterQuery]
-                })
-            }
+            None => refresh::target(head).and_then(|(seconds, to)| {
+                let next = location::resolve(url, &to)?;
+                let is_reload = next[..Position::AfterQuery] == url[..Position::AfterQuery];
+                (!is_reload || has_new_cookies && seconds <= PROMPT_RELOAD_SECONDS).then_some(next)
+            }),
         };
         Ok(Self { status, next: next.filter(is_web) })
     }

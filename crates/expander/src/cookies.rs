@@ -87,6 +87,9 @@ impl Cookie {
         let domain = domain.map(|it| it.strip_prefix('.').unwrap_or(&it).to_ascii_lowercase());
         let folder = url.path().rsplit_once('/').map_or("", |(folder, _)| folder);
         let path = attribute("path").filter(|path| path.starts_with(b"/"));
+        if path.is_none() && folder.len() > MAX_COOKIE_BYTES {
+            return None;
+        }
         let has_no_time_left = attribute("max-age").and_then(is_zero_or_less);
         let expires = || cookie_date::parse(&text("expires")?);
         let cookie = Self {

@@ -4,8 +4,8 @@ use crate::head::Head;
 
 const BLANKS: [char; 2] = [' ', '\t'];
 
-/// The URL that the reply refreshes to, after whatever delay. It is empty for a reload.
-pub(crate) fn target(head: &Head) -> Option<String> {
+/// After how many seconds the reply refreshes, and to which URL. That is empty for a reload.
+pub(crate) fn target(head: &Head) -> Option<(f64, String)> {
     // Browsers join repeated fields, and read each byte as one character.
     let joined = head.values("refresh").collect::<Vec<_>>().join(&b", "[..]);
     let value: String = joined.into_iter().map(char::from).collect();
@@ -17,7 +17,8 @@ pub(crate) fn target(head: &Head) -> Option<String> {
     }
     let rest = rest.trim_start_matches(BLANKS);
     let rest = rest.strip_prefix([';', ',']).unwrap_or(rest).trim_start_matches(BLANKS);
-    Some(unquoted(after_label(rest).unwrap_or(rest)).to_owned())
+    let seconds = delay.split('.').next()?.trim().parse().unwrap_or(0.0);
+    Some((seconds, unquoted(after_label(rest).unwrap_or(rest)).to_owned()))
 }
 
 /// What follows `url=`.

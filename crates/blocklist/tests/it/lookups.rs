@@ -108,6 +108,26 @@ fn a_line_with_a_path_lists_that_page_whatever_its_query() {
 }
 
 #[test]
+fn a_page_is_not_escaped_by_capitals_the_order_of_parameters_or_more_of_them() {
+    let feed = "||drive.google.com/uc?export=download&id=x^$all\n||files.example.net/kit/*\n";
+    let padded = format!("drive.google.com/uc?{}id=x&export=download", "a=1&id=%78&".repeat(99));
+    assert_lists(
+        &blocklist(&[&stored(feed)]),
+        &[
+            "drive.google.com/uc?id=X&a=1&export=download",
+            &padded,
+            "files.example.net/kit/",
+            "files.example.net/Kit/a/b.exe?c",
+        ],
+        &[
+            "drive.google.com/uc?export=download&id=y",
+            "drive.google.com/uc?export=download",
+            "files.example.net/kitchen/a",
+        ],
+    );
+}
+
+#[test]
 fn feeds_are_merged_and_counted_once() {
     let merged = blocklist(&["a.example.net\nb.example.net\n", "b.example.net\nc.example.net\n"]);
     assert_eq!((merged.len(), merged.is_empty()), (3, false));

@@ -123,7 +123,13 @@ fn a_base_is_one_address_that_could_work() {
     for (text, error) in refused {
         assert_eq!(text.parse::<BaseUrl>(), Err(error), "{text}");
     }
-    for text in ["http://api_1:8080", "http://[::1]:80", "bücher.example./go/", "10.0.0.1"] {
+    for text in [
+        "http://api_1:8080",
+        "http://[::1]:80",
+        "bücher.example./go/",
+        "10.0.0.1",
+        "a.example/s;v=1,$",
+    ] {
         assert!(text.parse::<BaseUrl>().is_ok(), "{text}");
     }
 }

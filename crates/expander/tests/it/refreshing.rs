@@ -19,6 +19,14 @@ async fn a_page_that_reloads_or_names_no_web_address_ends_the_chain() {
 }
 
 #[tokio::test]
+async fn a_reload_with_a_new_cookie_is_followed_only_if_it_is_prompt() {
+    for (delay, redirects) in [("10.9", 1), ("11", 0), ("300", 0)] {
+        let (_, chain) = starting_with(refresh(&format!("{delay}\r\nSet-Cookie: node=7"))).await;
+        assert_eq!(chain.redirects(), redirects, "{delay}");
+    }
+}
+
+#[tokio::test]
 async fn a_refresh_passes_the_guard_and_counts_as_a_redirect() {
     let (site, chain) = starting_with(refresh("0; url=http://127.0.0.1/")).await;
     assert_eq!((steps(&chain), site.dialled().len()), (vec![Ok(200), Err(BlockedAddress)], 1));
