@@ -83,6 +83,8 @@ CREATE TABLE link_tags (
 CREATE INDEX link_tags_by_link ON link_tags (link_id, position);
 
 INSERT INTO counters (name, value) VALUES ('report_day', 0), ('report_bytes', 0);
+INSERT INTO counters (name, value)
+    SELECT 'steady_time', created_at FROM links ORDER BY id DESC LIMIT 1;
 
 -- These shut readers out until the commit, and change no row.
 ALTER TABLE links ADD COLUMN options TEXT, ADD COLUMN title TEXT, ADD COLUMN title_key TEXT;

@@ -43,6 +43,10 @@ CREATE INDEX link_tags_by_link ON link_tags (link_id, position);
 -- How many bytes of reports were stored on which day.
 INSERT INTO counters (name, value) VALUES ('report_day', 0), ('report_bytes', 0);
 
+-- The time by which old detail is deleted starts here, whatever this start's clock says.
+INSERT INTO counters (name, value)
+    SELECT 'steady_time', created_at FROM links ORDER BY id DESC LIMIT 1;
+
 -- Each account's links in the order of their clicks. An index on click_totals would make links
 -- without an owner pay too. Triggers keep this true, also under programs of schema 1.
 CREATE TABLE link_ranks (

@@ -49,6 +49,7 @@ impl Shortener {
     /// One of the caller's links, in any state.
     pub async fn own_link(&self, caller: &Caller, code: &str) -> Result<Metered<Link>> {
         self.as_owner(caller, Scope::Read, |account| async move {
+            let _turn = self.0.queues.lookups.take(caller.holder()).await?;
             Ok(self.view(caller, self.owned(account, code).await?))
         })
         .await
@@ -75,8 +76,12 @@ impl Shortener {
         self.as_owner(caller, Scope::Edit, |account| async move {
             let _turn = self.0.queues.edits.take(caller.holder()).await?;
             let link = self.owned(account, code).await?;
-            self.pay_for_edit(caller, &link, &request).await?;
-            Ok(self.view(caller, self.revise(caller.actor(Actor::Owner), &link, request).await?))
+            let spent = self.pay_for_edit(caller, &link, &request).await?;
+            let revised = self.revise(caller.actor(Actor::Owner), &link, request).await;
+            if revised.is_err() {
+                self.refund(spent).await;
+            }
+            Ok(self.view(caller, revised?))
         })
         .await
     }

@@ -25,9 +25,15 @@ impl Shortener {
         } else {
             "A bulk call needs allowance for each URL."
         };
-        // Alone, so that no repeat of the same caller's holds allowance meanwhile.
-        let _turn = self.0.queues.creates.take_alone(caller.holder()).await?;
-        let spent = self.spend(caller, Activity::Bulk(items)).await;
+        let creates = &self.0.queues.creates;
+        let mut _turn = creates.take(caller.holder()).await?;
+        let mut spent = self.spend(caller, Activity::Bulk(items)).await;
+        if spent.is_err() {
+            // The caller's other requests may hold the allowance, and be repeats that give it back.
+            drop(_turn);
+            _turn = creates.take_alone(caller.holder()).await?;
+            spent = self.spend(caller, Activity::Bulk(items)).await;
+        }
         let spent = spent.map_err(|denial| denial.with_note(price))?;
         match self.create_all(caller, urls, items).await {
             Ok(results) => spent.on(Ok(results)),

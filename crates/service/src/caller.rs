@@ -153,7 +153,7 @@ impl Shortener {
 
     /// A limit on wrong keys cannot come first, or one bad script would lock out its whole office.
     async fn account_for(&self, address: IpAddr, key: &ApiKey) -> Result<Option<AccountRecord>> {
-        let _turn = self.0.queues.keys.take(Holder::address(address)).await?;
+        let _turn = self.0.queues.lookups.take(Holder::address(address)).await?;
         Ok(self.store().account_for(key).await?)
     }
 }

@@ -5,7 +5,7 @@ use shorthop_storage::{LinkRecord, Revision};
 
 use crate::error::{Error, Result};
 use crate::input::{EditRequest, LinkFields, Sent};
-use crate::limits::Activity;
+use crate::limits::{Activity, Spent};
 use crate::{Caller, Shortener};
 
 /// An edit counts once more for each this many bytes that it adds to the history.
@@ -41,14 +41,12 @@ impl Shortener {
         caller: &Caller,
         link: &LinkRecord,
         request: &EditRequest,
-    ) -> Result<()> {
+    ) -> Result<Spent> {
         let mut wanted = Revision::of(link);
         request.apply(&mut wanted, self.short_base())?;
-        let Some(bytes) = wanted.history_bytes(link) else { return Ok(()) };
+        let Some(bytes) = wanted.history_bytes(link) else { return Ok(Spent::NOTHING) };
         let spent = self.spend(caller, Activity::Edit(1 + (bytes / BYTES_PER_EDIT) as u32)).await;
-        spent
-            .map(drop)
-            .map_err(|denial| denial.with_note("This key has used its edits for the day."))
+        spent.map_err(|denial| denial.with_note("This key has used its edits for the day."))
     }
 
     /// Each new URL passes every check. Only the operator can change a disabled link.

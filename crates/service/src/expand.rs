@@ -1,7 +1,6 @@
 //! Following a short link to where it ends.
 
-use std::sync::OnceLock;
-
+use parking_lot::Mutex;
 use shorthop_domain::{
     Destination, DestinationError, ErrorCode, Refusal, Resolution, View, Visitor, host_and_parents,
     parse_web_url, resolve,
@@ -46,14 +45,15 @@ impl Shortener {
         url: Url,
         stop: StopAt,
     ) -> Result<Chain> {
-        let failure = OnceLock::new();
+        let failure = Mutex::new(None);
         let known = |url: &Url| {
             let (url, failure) = (url.clone(), &failure);
             async move {
-                self.known_answer(&url, stop).await.unwrap_or_else(|error| {
-                    failure.set(error).ok();
-                    Some(Answer::status(503))
-                })
+                // This stays if the hop's time runs out here, which is no fault of its host.
+                *failure.lock() = Some(Error::overloaded());
+                let answer = self.known_answer(&url, stop).await;
+                *failure.lock() = answer.as_ref().err().cloned();
+                answer.unwrap_or(Some(Answer::status(503)))
             }
         };
         let chain = expander.expand_with(url, known).await.map_err(|_| Error::overloaded())?;

@@ -129,6 +129,8 @@ pub(crate) enum Activity {
 pub(crate) struct Spent(Option<Grant>);
 
 impl Spent {
+    pub(crate) const NOTHING: Self = Self(None);
+
     pub(crate) fn allowance(&self) -> Option<Allowance> {
         self.0.as_ref().map(Grant::allowance)
     }
@@ -141,7 +143,7 @@ impl Spent {
 impl Shortener {
     pub(crate) async fn spend(&self, caller: &Caller, activity: Activity) -> Result<Spent> {
         let (Some(limits), Some(client)) = (self.limits(), caller.client()) else {
-            return Ok(Spent(None));
+            return Ok(Spent::NOTHING);
         };
         let price = if caller.is_tool_call {
             limits.price_in_tool_call(activity, caller)
@@ -149,7 +151,7 @@ impl Shortener {
             limits.price(activity, caller)
         };
         if price.is_empty() {
-            return Ok(Spent(None));
+            return Ok(Spent::NOTHING);
         }
         match self.0.limiter.take(client, &price, self.store().now()).await {
             Ok(grant) => Ok(Spent(Some(grant))),

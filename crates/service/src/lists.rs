@@ -6,7 +6,7 @@ use arc_swap::ArcSwap;
 use jiff::SignedDuration;
 use shorthop_blocklist::{Blocklist, BlocklistBuilder};
 use shorthop_domain::Destination;
-use shorthop_storage::{FeedRecord, Store};
+use shorthop_storage::{FeedRecord, Store, Timeline};
 use tokio::sync::Mutex;
 
 use crate::Shortener;
@@ -25,6 +25,8 @@ pub(crate) struct SharedLists {
 pub(crate) struct Lists {
     pub(crate) blocklist: Arc<Blocklist>,
     pub(crate) feeds: Vec<FeedRecord>,
+    /// On another, the same revisions may stand for other texts.
+    timeline: Timeline,
 }
 
 impl SharedLists {
@@ -39,14 +41,15 @@ impl SharedLists {
     /// Catches up with the database. Requests go on using the old list while the new one is built.
     pub(crate) async fn refresh(&self, store: &Store) -> Result<Arc<Lists>> {
         let _alone = self.loading.lock().await;
-        let (old, feeds) = (self.current(), store.feeds().await?);
-        let lists = if revisions(&feeds) == revisions(&old.feeds) {
-            Lists { blocklist: Arc::clone(&old.blocklist), feeds }
+        let (old, timeline) = (self.current(), Timeline::of(store).await?);
+        let feeds = store.feeds().await?;
+        let lists = if timeline == old.timeline && revisions(&feeds) == revisions(&old.feeds) {
+            Lists { blocklist: Arc::clone(&old.blocklist), feeds, timeline }
         } else {
             let (feeds, builder) =
                 store.read_feeds(Blocklist::builder(), BlocklistBuilder::add).await?;
             let built = tokio::task::spawn_blocking(|| builder.build()).await;
-            Lists { blocklist: Arc::new(built.map_err(|_| Error::overloaded())?), feeds }
+            Lists { blocklist: Arc::new(built.map_err(|_| Error::overloaded())?), feeds, timeline }
         };
         self.current.store(Arc::new(lists));
         Ok(self.current())

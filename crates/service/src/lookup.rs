@@ -14,7 +14,7 @@ impl Shortener {
     /// An active link, by its code or any spelling of its short URL. This is never a click.
     pub async fn lookup(&self, caller: &Caller, link: &str) -> Result<Metered<Link>> {
         let spent = self.spend(caller, Activity::Lookup).await?;
-        let found = self.find_active(link).await;
+        let found = self.find_active(caller, link).await;
         spent.on(found.map(|record| self.view(caller, record)))
     }
 
@@ -37,7 +37,8 @@ impl Shortener {
     }
 
     /// A link that strangers may see.
-    pub(crate) async fn find_active(&self, link: &str) -> Result<LinkRecord> {
+    pub(crate) async fn find_active(&self, caller: &Caller, link: &str) -> Result<LinkRecord> {
+        let _turn = self.0.queues.lookups.take(caller.holder()).await?;
         let found = self.find(link).await?;
         let (visitor, now) = (Visitor::asking_for(View::Preview), self.store().now());
         let shown = found.filter(|link| resolve(link.as_link(), visitor, now) == Resolution::Show);

@@ -20,8 +20,8 @@ const PLACES: usize = 2048;
 
 #[derive(Debug)]
 pub(crate) struct Queues {
-    /// Finding a key's account, by address: until then nothing else is known of the caller.
-    pub(crate) keys: Turns,
+    /// Finding one link, or a key's account. Until that is found, the client is its address.
+    pub(crate) lookups: Turns,
     /// One client may fill the commit that is under way, and the next.
     pub(crate) creates: Turns,
     pub(crate) edits: Turns,
@@ -41,7 +41,7 @@ impl Default for Queues {
             Turns::new(TurnLimits { running, running_for_each, places, longest_wait })
         };
         Self {
-            keys: turns(8, 4, PLACES, SHORT_WAIT),
+            lookups: turns(8, 4, PLACES, SHORT_WAIT),
             creates: turns(1024, 256, 2 * PLACES, SHORT_WAIT),
             edits: turns(2, 1, PLACES, LONG_WAIT),
             retags: turns(2, 1, PLACES, LONG_WAIT),

@@ -102,6 +102,10 @@ impl SafetyPolicy {
                 let (host, lists_page) = match (&page, subject.strip_prefix(LONG_PAGE)) {
                     (Some(page), _) => (page.host(), blocklist.lists(page)),
                     (None, Some(host)) => (host, blocklist.lists_pages_on(host)),
+                    // Release 1.0 took a listed page for its whole host, and so named the host.
+                    (None, None) if hold.cause == Cause::Report => {
+                        (subject, blocklist.lists_pages_on(subject))
+                    }
                     (None, None) => (subject, false),
                 };
                 (lists_page || self.lists.may_list(host)) && !self.rules.allows(host)

@@ -19,7 +19,9 @@ impl Shortener {
             let first =
                 hex::decode(trim_pasted(cursor)).ok().and_then(|it| String::from_utf8(it).ok());
             let first = first.filter(|key| !key.contains('\0')).ok_or_else(bad_cursor)?;
-            let mut found = self.count(caller, &tags, first, TAGS_PER_PAGE + 1).await?;
+            // Counting reads every link that has the tags, as a search may.
+            let _turn = self.0.queues.scans.take(caller.holder()).await?;
+            let mut found = tags.list(first, TAGS_PER_PAGE as u32 + 1).await?;
             let next_cursor = found.get(TAGS_PER_PAGE).map(|next| hex::encode(next.tag.key()));
             found.truncate(TAGS_PER_PAGE);
             let in_use = found.into_iter().filter(|it| it.links > 0);
@@ -41,7 +43,7 @@ impl Shortener {
             if !tags.rename(&tag, &name).await? {
                 return Err(no_such_tag());
             }
-            let counted = self.count(caller, &tags, name.key(), 1).await?.pop();
+            let counted = tags.list(name.key(), 1).await?.pop();
             counted.filter(|it| it.tag.key() == name.key()).map(view).ok_or_else(no_such_tag)
         })
         .await
@@ -65,18 +67,6 @@ impl Shortener {
         caller.require(scope)?;
         let spent = self.spend(caller, Activity::Lookup).await?;
         spent.on(work(self.store().tags(caller.account().map(|account| account.id))).await)
-    }
-
-    /// Counting reads every link that has the tags, as a search may.
-    async fn count(
-        &self,
-        caller: &Caller,
-        tags: &Tags<'_>,
-        first: String,
-        limit: usize,
-    ) -> Result<Vec<TagRecord>> {
-        let _turn = self.0.queues.scans.take(caller.holder()).await?;
-        Ok(tags.list(first, limit as u32).await?)
     }
 }
 

@@ -71,8 +71,12 @@ async fn load(db: &mut Connection, clock: i64) -> Result<State> {
     let rows: Vec<(String, i64)> =
         db.load(counters::table.filter(counters::name.eq_any(NAMES))).await?;
     let value = |name| rows.iter().find(|(it, _)| it == name).map(|(_, value)| *value);
-    if let [Some(time), Some(doubted), Some(difference)] = NAMES.map(value) {
-        return Ok(State { time, doubted, difference });
+    if let [Some(time), doubted, difference] = NAMES.map(value) {
+        return Ok(State {
+            time,
+            doubted: doubted.unwrap_or(0),
+            difference: difference.unwrap_or(0),
+        });
     }
     let newest = links::table.order(links::id.desc()).select(links::created_at).limit(1);
     Ok(State::at(db.first(newest).await?.map_or(clock, |created: i64| created.min(clock))))

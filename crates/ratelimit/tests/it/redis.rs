@@ -164,3 +164,14 @@ async fn tls_needs_a_trusted_certificate() {
     let report = String::from_utf8_lossy(&trusting.stdout);
     assert!(report.contains("ok. 1 passed"), "{report}");
 }
+
+#[tokio::test]
+async fn a_window_that_a_wrong_clock_opened_lasts_no_longer_than_any_other() {
+    let server = Redis::start();
+    let limiter = connected(server.url()).await;
+    limiter.take(me(), &[(MINUTE, 20)], at(30 * 86_400)).await.unwrap();
+    let denial = limiter.take(me(), &[(MINUTE, 1)], at(0)).await.unwrap_err();
+    assert_eq!(denial.retry_after().as_secs(), 60);
+    let keys: Vec<String> = ask(&server, &["KEYS", "*:minute"]);
+    assert!((1..=120).contains(&ask::<i64>(&server, &["TTL", &keys[0]])));
+}

@@ -1,14 +1,16 @@
 //! Feed lines with a path, which cover one page and spare its host.
 
-use shorthop_domain::Cause::Feed;
+use shorthop_domain::Cause::{Feed, Report};
 use shorthop_domain::RuleKind::Allow;
 use shorthop_testkit::{TestDatabase, on_each_database};
 
 use crate::app::App;
+use crate::reports::{hidden, report};
 
 on_each_database!(
     links_to_a_listed_page_are_refused_and_swept_until_it_is_unlisted,
     a_page_whose_url_fits_no_index_is_swept_too,
+    a_reported_link_stays_disabled_when_its_host_gives_way_to_a_page,
 );
 
 async fn links_to_a_listed_page_are_refused_and_swept_until_it_is_unlisted(db: TestDatabase) {
@@ -51,4 +53,19 @@ async fn a_page_whose_url_fits_no_index_is_swept_too(db: TestDatabase) {
 
     app.write_feed("phish.example");
     app.becomes_held_by(&code, &[]).await;
+}
+
+async fn a_reported_link_stays_disabled_when_its_host_gives_way_to_a_page(db: TestDatabase) {
+    let app = App::new(&db).await;
+    let (reported, neighbour) =
+        (hidden(&app, "a", "http://phish.example/login").await, app.code("phish.example").await);
+    let _jobs = app.jobs(&[&app.write_feed("phish.example")]).await;
+    report(&app, &reported).await;
+    app.becomes_held_by(&reported, &[Report]).await;
+    app.becomes_held_by(&neighbour, &[Feed]).await;
+
+    app.write_feed("phish.example/login");
+    app.becomes_held_by(&neighbour, &[]).await;
+    app.operator().add_rule(Allow, "unrelated.example").await.unwrap();
+    assert_eq!(app.held_by(&reported).await, [Report]);
 }

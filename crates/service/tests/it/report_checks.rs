@@ -1,14 +1,18 @@
 //! What a report's check sees, and that nothing holds it up.
 
+use std::time::Duration;
+
 use futures_util::FutureExt;
 use shorthop_domain::Cause::Report;
 use shorthop_domain::RuleKind::Block;
 use shorthop_service::{LinkChange, NewLink};
-use shorthop_testkit::{TestDatabase, on_each_database};
-use tokio::task::unconstrained;
+use shorthop_testkit::{TestDatabase, eventually, on_each_database};
+use tokio::runtime::Handle;
+use tokio::task::{block_in_place, unconstrained};
 
 use crate::app::{App, outcome, visitor};
 use crate::reports::{checked, finding, hidden, report};
+use crate::web::Web;
 
 on_each_database!(
     a_listed_host_anywhere_in_the_chain_disables_the_link,
@@ -115,4 +119,34 @@ async fn a_slow_chain_is_followed_to_its_end(db: TestDatabase) {
     let _jobs = app.jobs(&[]).await;
     assert_eq!(checked(&app, &slow).await, "leads to spam.example, which is listed");
     assert_eq!(finding(&app, &endless).await, None);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_check_on_postgres_reads_only_the_rules_on_its_chain() {
+    let db = TestDatabase::postgres();
+    let app = App::new(&db).await;
+    app.operator().add_rule(Block, "spam.example").await.unwrap();
+    let code = hidden(&app, "a", "http://spam.example/").await;
+    report(&app, &code).await;
+    db.sql("INSERT INTO rules VALUES ('other.example', 'unreadable', 'other.example', 0)");
+    assert!(app.store().rules().await.is_err());
+    let _jobs = app.jobs(&[]).await;
+    app.becomes_held_by(&code, &[shorthop_domain::Cause::Block]).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_hop_that_postgres_is_too_slow_to_judge_is_not_called_unreachable() {
+    let db = TestDatabase::postgres();
+    let hasty = Web::default().expander().with_hop_timeout(Duration::from_millis(100));
+    let app = App::built(&db, |builder| builder.expander(hasty)).await;
+    let url = format!("{}/{}", app.short_base(), app.code("http://end.example/").await);
+    let stall = "DO $$ BEGIN LOCK TABLE links; PERFORM pg_sleep(3); END $$";
+    let is_stalled = "SELECT pid FROM pg_stat_activity \
+        WHERE datname = current_database() AND wait_event = 'PgSleep'";
+    let expansion = std::thread::scope(|scope| {
+        scope.spawn(|| db.sql(stall));
+        eventually("the lock", || !db.sql(is_stalled).is_empty());
+        block_in_place(|| Handle::current().block_on(app.expand(&visitor(), &url)))
+    });
+    assert_eq!(outcome(expansion), "overloaded");
 }

@@ -1,7 +1,7 @@
 //! What one client can use up, of its own allowance and of what all share.
 
 use futures_util::future::{join, join_all};
-use shorthop_domain::{Action, Tier};
+use shorthop_domain::{Action, RuleKind, Tier};
 use shorthop_service::{LinkChange, NewLink};
 use shorthop_testkit::{TestDatabase, on_each_database};
 
@@ -68,7 +68,10 @@ async fn a_days_edits_are_counted_by_their_size(db: TestDatabase) {
     app.link_for(&me, fresh().alias("mine")).await;
     app.link_for(&team, fresh().alias("theirs")).await;
 
-    // 1, then 47 for one such URL in the history, and 94 for two.
+    app.operator().add_rule(RuleKind::Block, "bad.example").await.unwrap();
+    let refused = to(&longest_url(0).replace("example.com", "bad.example"));
+    assert_eq!(outcome(app.edit_link(&me, "mine", &refused).await), "unsafe_destination");
+    // That cost nothing. These cost 1, then 47 for one such URL in the history, and 94 for two.
     for url in ["example.com/short".to_owned(), longest_url(1), longest_url(2)] {
         app.edit_link(&me, "mine", &to(&url)).await.unwrap();
     }

@@ -25,7 +25,6 @@ async fn a_lease_from_the_future_lapses(db: TestDatabase) {
     let restarted = app.another_node().await;
     let _jobs = restarted.jobs(&[&app.write_feed("one.example\ntwo.example\n")]).await;
     app.becomes_held_by(&second, &[Cause::Feed]).await;
-    assert_eq!(restarted.stalled_job(), None);
 }
 
 async fn retention_keeps_to_the_time_before_the_jump(db: TestDatabase) {

@@ -124,3 +124,22 @@ async fn old_detail_is_forgotten_and_totals_are_not(db: TestDatabase) {
     assert_eq!((stats.total_clicks, stats.days), (2, vec![(Day(10), 1)]));
     assert_eq!(number(&db, "SELECT count(*) FROM click_details"), 3000);
 }
+
+#[test]
+fn on_postgres_records_are_merged_away_from_the_threads_that_serve() {
+    let db = TestDatabase::postgres();
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    runtime.enable_all().max_blocking_threads(1).build().unwrap().block_on(async {
+        let (store, _) = open(&db).await;
+        for seq in [1, 2] {
+            append(&store, 1, seq, &[(click(1, 0, "a.example"), 1)]).await;
+        }
+        let (release, released) = std::sync::mpsc::channel::<()>();
+        tokio::task::spawn_blocking(move || released.recv());
+        let mut fold = std::pin::pin!(folded(&store, 1, [0, 0]));
+        let wait = std::time::Duration::from_secs(1);
+        assert!(tokio::time::timeout(wait, &mut fold).await.is_err(), "no thread is free for it");
+        drop(release);
+        assert_eq!(fold.await.total_clicks, 2);
+    });
+}

@@ -16,7 +16,7 @@ use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 use tokio_util::task::AbortOnDropHandle;
 
 use self::check::Checker;
-use super::{TICK, repeat};
+use super::{TICK, watched};
 use crate::Shortener;
 use crate::error::{Error, Result};
 
@@ -32,7 +32,10 @@ const REPORTS_PER_QUERY: usize = 32;
 pub(super) async fn keep_checking(shortener: &Shortener, enabled: bool) {
     if enabled {
         let queue = Mutex::new(Queue::new(shortener));
-        repeat("checking reports", TICK, || async { queue.lock().await.advance().await }).await;
+        watched(shortener, "checking reports", TICK, || async {
+            queue.lock().await.advance().await
+        })
+        .await;
     }
 }
 

@@ -83,6 +83,8 @@ impl Keywords {
     ) -> Result<Self, String> {
         let variable = |name: &str| environment(name).filter(|value| !value.is_empty());
         let names_host = url.values.contains_key("host") || url.values.contains_key("hostaddr");
+        // The database is otherwise the one named after the user.
+        let user_is_place = !url.values.contains_key("dbname");
         let mut values = BTreeMap::new();
         for &(keyword, name, usage) in KEYWORDS {
             let in_url = url.values.remove(keyword).map(|value| (value, keyword));
@@ -90,7 +92,7 @@ impl Keywords {
             let Some((value, source)) = in_url.or_else(in_environment) else { continue };
             // Such a URL worked whatever the environment held, and must go on doing so.
             let may_skip = names_host && source != keyword;
-            match usage {
+            match if keyword == "user" && user_is_place { Use::Place } else { usage } {
                 Use::Ignored => {}
                 Use::Only(harmless) if harmless.contains(&&*value) => {}
                 Use::Only(_) if may_skip => {
@@ -107,13 +109,30 @@ impl Keywords {
                 Use::Taken | Use::Place => drop(values.insert(keyword, (value, source))),
             }
         }
+        let mut keywords = Self { values, password: None, is_ambiguous: url.is_ambiguous };
+        keywords.let_the_url_decide_on_verifying();
         match url.values.keys().next() {
             Some(_) if url.is_ambiguous => return Err(ESCAPE_THE_PASSWORD.into()),
             Some(unknown) => return Err(format!("the option {unknown:?} is not supported")),
             None => {}
         }
-        let password = url.password.or_else(|| variable("PGPASSWORD").map(OsString::into_vec));
-        Ok(Self { values, password, is_ambiguous: url.is_ambiguous })
+        keywords.password = url.password.or_else(|| variable("PGPASSWORD").map(OsString::into_vec));
+        Ok(keywords)
+    }
+
+    /// `sslrootcert=system` implies a mode. Where it meets another, the one in the URL counts.
+    fn let_the_url_decide_on_verifying(&mut self) {
+        let is_in_url = |keyword| self.text(keyword).is_some() && self.source(keyword) == keyword;
+        let has_mode = ["sslmode", "ssl", "requiressl"].into_iter().any(is_in_url);
+        let overruled: &[&str] = match (is_in_url("sslrootcert"), has_mode) {
+            _ if self.text("sslrootcert") != Some("system") => &[],
+            (true, false) => &["sslmode", "requiressl"],
+            (false, true) if self.text("sslmode") != Some("verify-full") => &["sslrootcert"],
+            _ => &[],
+        };
+        for (_, source) in overruled.iter().filter_map(|keyword| self.values.remove(keyword)) {
+            tracing::warn!("{source} is ignored, since the database URL says how to verify");
+        }
     }
 
     pub(super) fn text(&self, keyword: &str) -> Option<&str> {

@@ -56,6 +56,22 @@ fn variables_that_we_cannot_honour_do_not_stop_a_url_with_a_host() {
     assert_eq!(shown("me@a/db", &environment), "postgres://a:5432/db");
 }
 
+fn gathered(url: &str, (name, value): (&str, &str), keyword: &str) -> Option<String> {
+    let environment = |asked: &str| (asked == name).then(|| value.into());
+    let keywords = keywords::Keywords::gather(url::Url::parse(url).unwrap(), environment);
+    keywords.unwrap().text(keyword).map(str::to_owned)
+}
+
+#[test]
+fn no_variable_weakens_a_url_or_leads_it_to_another_database() {
+    assert_eq!(gathered("a/db?sslrootcert=system", ("PGSSLMODE", "disable"), "sslmode"), None);
+    let system = ("PGSSLROOTCERT", "system");
+    assert_eq!(gathered("a/db?sslmode=require", system, "sslrootcert"), None);
+    assert_eq!(gathered("a/db", system, "sslrootcert").unwrap(), "system");
+    assert_eq!(gathered("a", ("PGUSER", "postgres"), "user"), None);
+    assert_eq!(gathered("a/db", ("PGUSER", "postgres"), "user").unwrap(), "postgres");
+}
+
 #[test]
 fn a_url_has_at_most_32_hosts() {
     let with_hosts = |count| parse(&format!("me@{}", vec!["a"; count].join(",")), &[]);
