@@ -25,7 +25,8 @@ pub(crate) fn choose<Id>(mut candidates: Vec<Candidate<Id>>, wanted: usize) -> V
     for candidate in &candidates {
         *held.entry(candidate.holder).or_default() += candidate.size;
     }
-    let fair = held.values().sum::<usize>() / FAIR_PART;
+    let total: usize = held.values().sum();
+    let fair = total / FAIR_PART;
     let Some((largest, holds)) = held.iter().max_by_key(|(_, holds)| **holds) else {
         return Vec::new();
     };
@@ -33,16 +34,17 @@ pub(crate) fn choose<Id>(mut candidates: Vec<Candidate<Id>>, wanted: usize) -> V
     let mut excess = holds.saturating_sub(others.max().unwrap_or(0).max(fair));
 
     candidates.sort_unstable_by_key(|candidate| Reverse(candidate.waited));
-    let (first, rest): (Vec<_>, Vec<_>) = candidates.into_iter().partition(|candidate| {
+    let (first, mut rest): (Vec<_>, Vec<_>) = candidates.into_iter().partition(|candidate| {
         let is_excess = candidate.holder == *largest && excess > 0;
         excess = excess.saturating_sub(if is_excess { candidate.size } else { 0 });
         is_excess
     });
-    // Clients above their fair part take the rest of the loss before those below it.
-    let (above, below): (Vec<_>, Vec<_>) = rest.into_iter().partition(|it| held[&it.holder] > fair);
+    // Clients above their fair part take the rest of the loss first, and the most modest ones last.
+    let modest = total / held.len() / 2;
+    rest.sort_by_cached_key(|it| (held[&it.holder] <= fair, held[&it.holder] < modest));
 
     let (mut chosen, mut freed) = (Vec::new(), 0);
-    for candidate in first.into_iter().chain(above).chain(below) {
+    for candidate in first.into_iter().chain(rest) {
         if freed >= wanted {
             break;
         }
@@ -77,5 +79,11 @@ mod tests {
         let connections: Vec<_> = (0..40).map(|n| (n, 10 + n as usize % 3, n as u64)).collect();
         assert_eq!(closed(&connections, 25), [39, 38, 37]);
         assert_eq!(closed(&[], 1), [0; 0]);
+    }
+
+    #[test]
+    fn a_modest_client_outlasts_a_crowd_of_busy_large_ones() {
+        let connections: Vec<_> = (0..40).map(|n| (n, 100, 0)).chain([(40, 10, 9)]).collect();
+        assert!(!closed(&connections, 4000).contains(&40));
     }
 }

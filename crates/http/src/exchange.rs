@@ -66,9 +66,9 @@ pub(crate) async fn respond(
     let is_head = request.method() == Method::HEAD;
     let decoration = shared.decorate_refusal.map(|decorate| (decorate, request.uri().clone()));
 
-    let has_body = !request.body().is_end_stream();
-    let is_shed = has_body && is_http2 && footprint.is_too_large();
-    let has_body = has_body && !is_shed;
+    // HTTP/2 has read many requests by now, and its connection is stopped only at the next read.
+    let is_shed = is_http2 && footprint.is_too_large();
+    let has_body = !is_shed && !request.body().is_end_stream();
     let _body_charge = has_body.then(|| footprint.charge(expected_size(request.body())));
     let body =
         if has_body { receive(&connection, request.body_mut()).await } else { Ok(Bytes::new()) };
@@ -101,6 +101,9 @@ pub(crate) async fn respond(
     let finished = Instant::now();
     activity.progress(finished);
     record(shared, &mut response, finished - started);
+    if is_http2 {
+        footprint.note_long_headers(response.headers_mut());
+    }
     let body = std::mem::take(response.body_mut()).into_inner().unwrap_or_default();
     *response.body_mut() = Full::new(footprint.note_reply(response.headers(), body));
     Ok(response)

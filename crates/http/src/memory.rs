@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::HeaderMap;
+use http::{HeaderMap, HeaderValue};
 use shorthop_shares::Holder;
 use tokio::sync::Notify;
 
@@ -22,7 +22,7 @@ const KIB: usize = 1024;
 /// An idle connection, and what TLS and HTTP/2 each add to it.
 const CONNECTION_BYTES: usize = 12 * KIB;
 pub(crate) const TLS_BYTES: usize = 16 * KIB;
-pub(crate) const HTTP2_BYTES: usize = 32 * KIB;
+pub(crate) const HTTP2_BYTES: usize = 16 * KIB;
 
 /// The budget is this for each allowed connection, and no less than for the default number.
 const BYTES_PER_CONNECTION: usize = 13 * KIB;
@@ -80,8 +80,8 @@ pub(crate) struct Charge(Arc<Footprint>, usize);
 /// A request on an HTTP/2 connection, which may have many.
 pub(crate) struct Stream(Charge);
 
-/// A reply's body, which hyper drops when it has written the last of it.
-struct Unsent(Bytes, Charge);
+/// A reply's body or a long header, which hyper drops when it has written the last of it.
+struct Unsent<T>(T, Charge);
 
 impl Memory {
     pub(crate) fn for_connections(count: usize) -> Arc<Self> {
@@ -158,7 +158,7 @@ impl Footprint {
         self.bytes() > LARGE_CONNECTION && {
             let Memory { budget, used_by_group, .. } = &*self.memory;
             let is_greedy = used_by_group[self.group].load(Relaxed) > budget / FAIR_PART;
-            self.memory.used() > budget + budget / if is_greedy { 8 } else { 2 }
+            self.memory.used() > budget + budget / if is_greedy { 16 } else { 4 }
         }
     }
 
@@ -193,9 +193,28 @@ impl Footprint {
         if body.is_empty() {
             return body;
         }
+        self.until_sent(body.len(), body)
+    }
+
+    /// HTTP/2 queues the heads of all its streams, and a `Location` can be as long as a page.
+    pub(crate) fn note_long_headers(self: &Arc<Self>, headers: &mut HeaderMap) {
+        for value in headers.values_mut().filter(|value| value.len() > ORDINARY_BUFFER) {
+            // Twice: they come and go so fast that the allocator keeps as much again.
+            let bytes = self.until_sent(2 * value.len(), value.clone());
+            if let Ok(charged) = HeaderValue::from_maybe_shared(bytes) {
+                *value = charged;
+            }
+        }
+    }
+
+    fn until_sent(
+        self: &Arc<Self>,
+        size: usize,
+        bytes: impl AsRef<[u8]> + Send + 'static,
+    ) -> Bytes {
         self.unsent_replies.fetch_add(1, Relaxed);
-        let charge = self.charge(body.len() + STREAM_BYTES);
-        Bytes::from_owner(Unsent(body, charge))
+        let charge = self.charge(size + STREAM_BYTES);
+        Bytes::from_owner(Unsent(bytes, charge))
     }
 
     pub(crate) fn note_written(&self, bytes: usize) {
@@ -243,13 +262,13 @@ impl Drop for Stream {
     }
 }
 
-impl AsRef<[u8]> for Unsent {
+impl<T: AsRef<[u8]>> AsRef<[u8]> for Unsent<T> {
     fn as_ref(&self) -> &[u8] {
-        &self.0
+        self.0.as_ref()
     }
 }
 
-impl Drop for Unsent {
+impl<T> Drop for Unsent<T> {
     fn drop(&mut self) {
         let footprint = &self.1.0;
         footprint.unsent_replies.fetch_sub(1, Relaxed);
@@ -269,10 +288,10 @@ mod tests {
         let mut others = (1..).map(connect).filter(|it| it.group != greedy.group);
         let (small, large) = (others.next().unwrap(), others.next().unwrap());
         large.add(LARGE_CONNECTION);
-        for (quarters, expected) in
-            [(3, [false; 3]), (5, [true, false, false]), (6, [true, true, false])]
+        for (eighths, expected) in
+            [(8, [false; 3]), (9, [true, false, false]), (10, [true, true, false])]
         {
-            let _held = greedy.charge(memory.budget / 4 * quarters);
+            let _held = greedy.charge(memory.budget / 8 * eighths);
             assert_eq!([&greedy, &large, &small].map(|it| it.is_too_large()), expected);
         }
     }

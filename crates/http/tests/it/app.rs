@@ -72,6 +72,11 @@ async fn answer(gate: &Gate, request: Request<RequestBody>) -> Response {
             text("thawed".into())
         }
         "/huge" => Response::new(vec![b'x'; 64 << 20].into()),
+        "/long" => {
+            let mut response = Response::default();
+            response.headers_mut().insert("location", "a".repeat(48_000).parse().unwrap());
+            response
+        }
         "/page" => Response::new(vec![b'x'; 65_536].into()),
         "/panic/future" => {
             tokio::task::yield_now().await;

@@ -75,6 +75,17 @@ async fn a_zero_window_holds_no_more_than_the_budget_and_not_for_long() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn the_long_heads_of_replies_that_nobody_reads_are_held_no_longer_than_bodies() {
+    let issued = certificates();
+    let server = start(&issued, &[], |server| server.deadlines().reply = SOON * 5);
+    let mut stream = connect(&server, &issued, &["h2"]).await.unwrap();
+    let requests = frames::requests("GET", "/long", 100, END_HEADERS | END_STREAM);
+    stream.write_all(&[frames::opening_with_zero_window(), requests].concat()).await.unwrap();
+    wait_for_eviction(&server);
+    eventually("everything is given back", || held(&server) == 0.0);
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn unsent_bodies_leave_room_for_those_of_others() {
     let issued = certificates();
     let server = start(&issued, &["--max-connections", "200"], |_| {});
@@ -100,7 +111,7 @@ async fn a_compressed_head_counts_as_it_is_decoded_whether_or_not_it_is_whole() 
         let mut stream = connect(&server, &issued, &["h2"]).await.unwrap();
         let request = frames::frame(HEADERS, flags, 1, &head);
         stream.write_all(&[frames::opening_with_zero_window(), request].concat()).await.unwrap();
-        eventually("the head is charged", || held(&server) > 180_000.0);
+        eventually("the head is charged", || held(&server) > 160_000.0);
     }
 }
 
