@@ -30,9 +30,8 @@ libfuzzer_sys::fuzz_target!(|reply: &[u8]| {
     let [url, elsewhere] =
         ["https://www.example.com/a/b", "https://other.com/a/b"].map(|it| Url::parse(it).unwrap());
     let locations = head.values("location").map(|to| String::from_utf8_lossy(to).into_owned());
-    for next in
-        locations.chain(refresh::target(&head)).filter_map(|to| location::resolve(&url, &to))
-    {
+    let refresh = refresh::target(&head).map(|(_, to)| to);
+    for next in locations.chain(refresh).filter_map(|to| location::resolve(&url, &to)) {
         assert!(!next.as_str().contains(['\r', '\n']));
         assert!(!location::authority(&next).contains(['/', '@', ' ']));
     }
