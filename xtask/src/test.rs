@@ -1,6 +1,6 @@
 //! `cargo xtask test`: the whole suite, less what needs a program that is not installed.
 
-use std::env;
+use std::{env, thread};
 
 use anyhow::Result;
 
@@ -22,6 +22,11 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     // features that dev-dependencies turn on, and most dependencies would compile twice.
     cargo::run(&mut cargo::command(&["build", "--workspace", "--bins", "--tests"]))?;
     let mut test = cargo::command(&["test", "--workspace", "--no-fail-fast", "--"]);
+    // Many tests spend their time waiting for a server's next poll or deadline.
+    if env::var_os("RUST_TEST_THREADS").is_none() {
+        let cores = thread::available_parallelism()?.get();
+        test.env("RUST_TEST_THREADS", (cores + 2).to_string());
+    }
     let outcome = cargo::run(test.args(left_out.skip_arguments()).args(&options.arguments));
     eprint!("{left_out}");
     outcome
