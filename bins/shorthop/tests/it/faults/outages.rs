@@ -67,13 +67,15 @@ fn one_silent_connection_to_postgres_condemns_the_idle_ones() {
     let wire = Proxy::to(db.port().unwrap());
     let pair = Pair::with(&settings(&wire.reroute(db.url())).set("pool-size", "60"));
     let pool = |name| pair.api_metrics.read(name);
-    pair.create("hot");
+    // Lookups take turns and so fill no pool. Expanding an absent link of ours is only a query.
+    let absent = format!("{}-not", pair.try_create("hot").json()["short_url"].as_str().unwrap());
+    let expand = || pair.api.client().get(&format!("/v1/expand?url={absent}"));
     eventually("the pool to fill", || {
         wire.hang();
         thread::scope(|scope| {
-            let lookups = [(); 60].map(|()| scope.spawn(|| pair.clicks("hot")));
+            let queries = [(); 60].map(|()| scope.spawn(expand));
             eventually("all to wait", || {
-                pool("pool_waiting") >= 40 || lookups.iter().any(|it| it.is_finished())
+                pool("pool_waiting") >= 40 || queries.iter().any(|it| it.is_finished())
             });
             wire.restore();
         });
