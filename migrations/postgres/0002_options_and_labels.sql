@@ -6,7 +6,7 @@ UPDATE counters SET value = value WHERE name = 'changes';
 UPDATE counters SET value = value WHERE name = 'folds';
 
 -- The slow part comes first, while links can still be read.
-LOCK TABLE links, click_totals IN SHARE ROW EXCLUSIVE MODE;
+LOCK TABLE links, click_totals, click_details IN SHARE ROW EXCLUSIVE MODE;
 
 CREATE TABLE link_ranks (
     link_id    BIGINT NOT NULL,
@@ -37,13 +37,22 @@ BEGIN
     RETURN NULL;
 END $$;
 
+CREATE FUNCTION drop_empty_detail() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
+SET enable_seqscan = off AS $$
+BEGIN
+    DELETE FROM click_details
+    WHERE (link_id, day, referrer, agent, country)
+        = (new.link_id, new.day, new.referrer, new.agent, new.country);
+    RETURN NULL;
+END $$;
+
 -- No other role may attach them to a table, or have them find a temporary table of its own.
-REVOKE ALL ON FUNCTION rank_new_link, rank_clicks FROM PUBLIC;
+REVOKE ALL ON FUNCTION rank_new_link, rank_clicks, drop_empty_detail FROM PUBLIC;
 DO $$
 DECLARE
     name TEXT;
 BEGIN
-    FOREACH name IN ARRAY ARRAY['rank_new_link', 'rank_clicks'] LOOP
+    FOREACH name IN ARRAY ARRAY['rank_new_link', 'rank_clicks', 'drop_empty_detail'] LOOP
         EXECUTE format('ALTER FUNCTION %I SET search_path = %I, pg_temp', name, current_schema());
     END LOOP;
 END $$;
@@ -54,6 +63,8 @@ CREATE TRIGGER rank_first_clicks AFTER INSERT ON click_totals
     REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION rank_clicks();
 CREATE TRIGGER rank_more_clicks AFTER UPDATE ON click_totals
     REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION rank_clicks();
+CREATE TRIGGER drop_empty_detail AFTER UPDATE ON click_details
+    FOR EACH ROW WHEN (new.clicks = 0) EXECUTE FUNCTION drop_empty_detail();
 
 CREATE TABLE link_hosts (
     link_id  BIGINT NOT NULL REFERENCES links,
@@ -81,6 +92,15 @@ CREATE TABLE link_tags (
     PRIMARY KEY (tag_id, link_id)
 );
 CREATE INDEX link_tags_by_link ON link_tags (link_id, position);
+
+CREATE TABLE receipts (
+    id         BYTEA PRIMARY KEY,
+    created_at BIGINT NOT NULL,
+    position   BIGINT NOT NULL,
+    sealed     BYTEA
+);
+CREATE INDEX receipts_by_position ON receipts (position);
+INSERT INTO counters (name, value) VALUES ('receipt_bytes', 0);
 
 INSERT INTO counters (name, value) VALUES ('report_day', 0), ('report_bytes', 0);
 INSERT INTO counters (name, value)

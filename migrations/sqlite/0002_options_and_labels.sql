@@ -68,3 +68,20 @@ END;
 CREATE TRIGGER rank_more_clicks AFTER UPDATE ON click_totals BEGIN
     UPDATE link_ranks SET clicks = new.clicks WHERE link_id = new.link_id;
 END;
+
+-- A row of detail whose clicks have moved to another goes away.
+CREATE TRIGGER drop_empty_detail AFTER UPDATE ON click_details WHEN new.clicks = 0 BEGIN
+    DELETE FROM click_details
+    WHERE (link_id, day, referrer, agent, country)
+        = (new.link_id, new.day, new.referrer, new.agent, new.country);
+END;
+
+-- What the website's forms did, for a day, so that one sent twice is carried out once.
+CREATE TABLE receipts (
+    id         BLOB PRIMARY KEY,
+    created_at INTEGER NOT NULL,
+    position   INTEGER NOT NULL, -- the 'receipt_bytes' counter when the row was last written
+    sealed     BLOB -- NULL while the form is being carried out
+) STRICT;
+CREATE INDEX receipts_by_position ON receipts (position);
+INSERT INTO counters (name, value) VALUES ('receipt_bytes', 0);

@@ -20,6 +20,8 @@ mod base_url;
 mod click;
 mod code;
 mod destination;
+#[doc(hidden)]
+pub mod formula;
 mod host;
 mod labels;
 mod named;

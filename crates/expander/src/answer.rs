@@ -14,18 +14,20 @@ const PROMPT_RELOAD_SECONDS: f64 = 10.0;
 pub struct Answer {
     pub(crate) status: u16,
     pub(crate) next: Option<Url>,
+    /// The scheme of a location that is not followed, since it is not on the web.
+    pub(crate) onward_scheme: Option<String>,
 }
 
 impl Answer {
     /// An answer with a location, which is followed if it is http(s) and `status` is 301, 302,
     /// 303, 307 or 308.
     pub fn redirect(status: u16, location: Url) -> Self {
-        Self { status, next: (is_followed(status) && is_web(&location)).then_some(location) }
+        Self::leading_to(status, is_followed(status).then_some(location))
     }
 
     /// An answer that ends the chain.
     pub fn status(status: u16) -> Self {
-        Self { status, next: None }
+        Self::leading_to(status, None)
     }
 
     /// Reads what a server sent for `url`, and whether that changed the cookies that `url` gets.
@@ -45,7 +47,12 @@ impl Answer {
                 (!is_reload || has_new_cookies && seconds <= PROMPT_RELOAD_SECONDS).then_some(next)
             }),
         };
-        Ok(Self { status, next: next.filter(is_web) })
+        Ok(Self::leading_to(status, next))
+    }
+
+    fn leading_to(status: u16, mut next: Option<Url>) -> Self {
+        let onward_scheme = next.take_if(|next| !is_web(next)).map(|it| it.scheme().to_owned());
+        Self { status, next, onward_scheme }
     }
 }
 

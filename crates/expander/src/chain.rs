@@ -10,6 +10,8 @@ use crate::location::authority;
 pub struct Chain {
     pub(crate) hops: Vec<Hop>,
     pub(crate) truncated: bool,
+    pub(crate) timed_out: bool,
+    pub(crate) onward_scheme: Option<String>,
 }
 
 /// One URL of a chain and how it answered.
@@ -57,6 +59,18 @@ impl Chain {
     /// Whether the last hop was one more redirect than is followed.
     pub fn truncated(&self) -> bool {
         self.truncated
+    }
+
+    /// Whether the last hop is unreachable because its time ran out.
+    #[doc(hidden)]
+    pub fn timed_out(&self) -> bool {
+        self.timed_out
+    }
+
+    /// The scheme of where the last hop sends a browser, if that is not on the web.
+    #[doc(hidden)]
+    pub fn onward_scheme(&self) -> Option<&str> {
+        self.onward_scheme.as_deref()
     }
 
     fn last(&self) -> &Hop {

@@ -127,10 +127,12 @@ impl Expander {
                 }
             };
             let answer = tokio::time::timeout(self.hop_timeout, visit).await;
-            let (mut outcome, mut next) = match answer.unwrap_or(Err(HopError::Unreachable)) {
-                Ok(Answer { status, next }) => (Ok(status), next),
-                Err(error) => (Err(error), None),
-            };
+            let timed_out = answer.is_err();
+            let (mut outcome, mut next, onward_scheme) =
+                match answer.unwrap_or(Err(HopError::Unreachable)) {
+                    Ok(Answer { status, next, onward_scheme }) => (Ok(status), next, onward_scheme),
+                    Err(error) => (Err(error), None, None),
+                };
             // As in a browser, a fragment lasts until a redirect brings its own.
             if let Some(next) = next.as_mut().filter(|next| next.fragment().is_none())
                 && outcome.is_ok_and(is_followed)
@@ -144,7 +146,14 @@ impl Expander {
             hops.push(Hop { url, outcome });
             match next {
                 Some(next) if hops.len() <= self.max_redirects => url = next,
-                unfollowed => return Ok(Chain { hops, truncated: unfollowed.is_some() }),
+                unfollowed => {
+                    return Ok(Chain {
+                        hops,
+                        truncated: unfollowed.is_some(),
+                        timed_out,
+                        onward_scheme,
+                    });
+                }
             }
         }
     }

@@ -17,8 +17,10 @@ pub(crate) static STYLE: LazyLock<Asset> = LazyLock::new(|| {
     let sheets = joined!("theme.css", "frame.css", "controls.css", "content.css", "figures.css");
     Asset::new("css", "text/css; charset=utf-8", sheets)
 });
-pub(crate) static SCRIPT: LazyLock<Asset> =
-    LazyLock::new(|| Asset::new("js", "text/javascript; charset=utf-8", joined!("site.js")));
+pub(crate) static SCRIPT: LazyLock<Asset> = LazyLock::new(|| {
+    let scripts = joined!("copy.js", "drafts.js", "forms.js", "recent.js");
+    Asset::new("js", "text/javascript; charset=utf-8", scripts)
+});
 pub(crate) static ICON: LazyLock<Asset> =
     LazyLock::new(|| Asset::new("svg", headers::SVG, joined!("icon.svg")));
 

@@ -19,6 +19,7 @@ pub struct Page<'a> {
     section: &'a str,
     account: Option<&'a str>,
     is_admin: bool,
+    sign_in: &'a str,
     indexed: bool,
 }
 
@@ -26,7 +27,16 @@ impl<'a> Page<'a> {
     /// A page with status 200, kept out of search engines. `html` goes in as it is.
     pub fn new(title: &'a str, html: &'a str) -> Self {
         let status = StatusCode::OK;
-        Self { title, html, status, section: "", account: None, is_admin: false, indexed: false }
+        Self {
+            title,
+            html,
+            status,
+            section: "",
+            account: None,
+            is_admin: false,
+            sign_in: "/login",
+            indexed: false,
+        }
     }
 
     /// The response's status.
@@ -42,6 +52,12 @@ impl<'a> Page<'a> {
     /// The name of the account that is signed in, and whether it may use the console.
     pub fn account(self, name: Option<&'a str>, is_admin: bool) -> Self {
         Self { account: name, is_admin, ..self }
+    }
+
+    /// The path and query of the header's link to the sign-in page.
+    #[doc(hidden)]
+    pub fn sign_in_at(self, sign_in: &'a str) -> Self {
+        Self { sign_in, ..self }
     }
 
     /// Whether search engines may list the page.
@@ -102,7 +118,7 @@ impl Frame {
 }
 
 impl Document<'_> {
-    fn navigation(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+    fn navigation(&self) -> impl Iterator<Item = (&str, &'static str)> {
         let signed_in = self.page.account.is_some();
         let entries = [
             ("/", "Shorten", true),
@@ -110,7 +126,7 @@ impl Document<'_> {
             ("/docs", "API", true),
             ("/links", "My links", signed_in),
             ("/admin", "Console", self.page.is_admin),
-            ("/login", "Sign in", self.frame.is_site && !signed_in),
+            (self.page.sign_in, "Sign in", self.frame.is_site && !signed_in),
         ];
         entries.into_iter().filter_map(|(path, label, shown)| shown.then_some((path, label)))
     }

@@ -40,6 +40,8 @@ struct Preview<'a> {
     host: &'a str,
     created_at: Timestamp,
     clicks: u64,
+    /// By which the website tells a report that was sent twice from two reports.
+    token: u128,
 }
 
 #[derive(Template)]
@@ -98,7 +100,16 @@ impl Pages {
     pub fn preview(&self, code: &str, url: &str, created_at: Timestamp, clicks: u64) -> Response {
         let (frame, short_url, parsed) = (&self.0.short_host, &self.link(code), Url::parse(url));
         let host = parsed.as_ref().ok().and_then(Url::host_str).unwrap_or(url);
-        let html = Preview { frame, code, short_url, url, host, created_at, clicks };
+        let html = Preview {
+            frame,
+            code,
+            short_url,
+            url,
+            host,
+            created_at,
+            clicks,
+            token: rand::random(),
+        };
         frame.render(&Page::new("Link preview", &html.to_string()))
     }
 

@@ -1,6 +1,6 @@
 //! What the holder of a key can do with its own links.
 
-use shorthop_domain::{Actor, Cause, Scope};
+use shorthop_domain::{Actor, Cause, Refusal, Scope};
 use shorthop_storage::{AccountRecord, Hold, LinkQuery, LinkRecord};
 
 use crate::caller::key_refusal;
@@ -55,6 +55,16 @@ impl Shortener {
         .await
     }
 
+    /// The causes that hold one of the caller's links disabled.
+    #[doc(hidden)]
+    pub async fn holds_on_own_link(&self, caller: &Caller, code: &str) -> Result<Vec<Cause>> {
+        let causes = self.as_owner(caller, Scope::Read, |account| async move {
+            let _turn = self.0.queues.lookups.take(caller.holder()).await?;
+            self.held_by(&self.owned(account, code).await?).await
+        });
+        Ok(causes.await?.value)
+    }
+
     /// Changes one of the caller's links. An expired one can be changed, but not a disabled one.
     pub async fn edit_link(
         &self,
@@ -73,11 +83,25 @@ impl Shortener {
         code: &str,
         request: EditRequest,
     ) -> Result<Metered<Link>> {
+        self.edit_own_link_if(caller, code, request, |_| Ok(())).await
+    }
+
+    /// [`Self::edit_own_link`], unless `guard` refuses the link as it is when it is about to change.
+    #[doc(hidden)]
+    pub async fn edit_own_link_if(
+        &self,
+        caller: &Caller,
+        code: &str,
+        request: EditRequest,
+        guard: impl FnOnce(&Link) -> Result<(), Refusal> + Send + 'static,
+    ) -> Result<Metered<Link>> {
+        let (shortener, owner) = (self.clone(), caller.clone());
+        let guard = move |link: &LinkRecord| guard(&shortener.view(&owner, link.clone()));
         self.as_owner(caller, Scope::Edit, |account| async move {
             let _turn = self.0.queues.edits.take(caller.holder()).await?;
             let link = self.owned(account, code).await?;
             let spent = self.pay_for_edit(caller, &link, &request).await?;
-            let revised = self.revise(caller.actor(Actor::Owner), &link, request).await;
+            let revised = self.revise(caller.actor(Actor::Owner), &link, request, guard).await;
             if revised.is_err() {
                 self.refund(spent).await;
             }

@@ -3,12 +3,50 @@
 use shorthop_domain::{ErrorCode, Refusal};
 use shorthop_storage::{Charge, Creation, Outcome};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::limits::Activity;
-use crate::views::Shortened;
+use crate::time::wait_in_words;
+use crate::views::{AccountLimit, Shortened};
 use crate::{Caller, MAX_BULK_URLS, Metered, NewLink, Shortener};
 
+/// What a caller's next list may hold, and when it may be sent.
+#[derive(Clone, Copy, Debug)]
+pub struct BulkAllowance {
+    /// How many links are left in the period.
+    pub left: u32,
+    /// `today` or `this month`.
+    pub period: &'static str,
+    /// Zero if a list can be sent now.
+    pub wait_seconds: u32,
+}
+
 impl Shortener {
+    /// `None` for a caller without limits. Spends nothing.
+    #[doc(hidden)]
+    pub async fn bulk_allowance(&self, caller: &Caller) -> Option<BulkAllowance> {
+        let minute = self.link_allowance(caller).await?;
+        let (left, period, resets_at, needed) = match self.quota(caller).zip(caller.account()) {
+            Some((quota, account)) => {
+                let limit = AccountLimit::quota(quota, account);
+                let period = if limit.period == "day" { "today" } else { "this month" };
+                (limit.remaining, period, limit.resets_at, 1)
+            }
+            None => {
+                let day = self.daily_link_allowance(caller).await?;
+                (day.remaining, "today", day.resets_at, minute.limit)
+            }
+        };
+        let now = self.store().now();
+        let free_at = match left {
+            0 => resets_at,
+            _ if minute.remaining < needed => minute.resets_at,
+            _ => now,
+        };
+        let wait_millis = u64::try_from(free_at.duration_since(now).as_millis()).unwrap_or(0);
+        let wait_seconds = u32::try_from(wait_millis.div_ceil(1000)).unwrap_or(u32::MAX);
+        Some(BulkAllowance { left, period, wait_seconds })
+    }
+
     /// Shortens 1 to 100 URLs, with a result for each in order. A bad one does not fail the rest.
     ///
     /// An accepted call spends allowance for every item, and a rejected one for none.
@@ -34,10 +72,30 @@ impl Shortener {
             _turn = creates.take_alone(caller.holder()).await?;
             spent = self.spend(caller, Activity::Bulk(items)).await;
         }
-        let spent = spent.map_err(|denial| denial.with_note(price))?;
+        let spent = match spent {
+            Ok(spent) => spent,
+            Err(denial) => return Err(self.explain(caller, items, denial.with_note(price)).await),
+        };
         match self.create_all(caller, urls, items).await {
             Ok(results) => spent.on(Ok(results)),
-            Err(error) => Err(error.with_allowance(self.refund(spent).await)),
+            Err(error) => {
+                let error = error.with_allowance(self.refund(spent).await);
+                Err(self.explain(caller, items, error).await)
+            }
+        }
+    }
+
+    /// Says so if a shorter list would not have to wait as long.
+    async fn explain(&self, caller: &Caller, items: u32, error: Error) -> Error {
+        let wait = error.retry_after_seconds().filter(|_| error.code() == ErrorCode::RateLimited);
+        match wait.zip(self.bulk_allowance(caller).await) {
+            Some((wait, BulkAllowance { left, period, .. })) if (1..items).contains(&left) => error
+                .with_message(format!(
+                    "This list has {items} URLs, and the limit allows only {left} more {period}. \
+                     Send at most {left}, or try again in {}.",
+                    wait_in_words(wait)
+                )),
+            _ => error,
         }
     }
 

@@ -1,6 +1,6 @@
 //! Changing a link, for its owner and for the operator.
 
-use shorthop_domain::Actor;
+use shorthop_domain::{Actor, Refusal};
 use shorthop_storage::{LinkRecord, Revision};
 
 use crate::error::{Error, Result};
@@ -49,12 +49,14 @@ impl Shortener {
         spent.map_err(|denial| denial.with_note("This key has used its edits for the day."))
     }
 
-    /// Each new URL passes every check. Only the operator can change a disabled link.
+    /// Each new URL passes every check. Only the operator can change a disabled link. `guard` sees
+    /// the link under the lock, and may refuse.
     pub(crate) async fn revise(
         &self,
         actor: Actor,
         link: &LinkRecord,
         request: EditRequest,
+        guard: impl FnOnce(&LinkRecord) -> Result<(), Refusal> + Send + 'static,
     ) -> Result<LinkRecord> {
         let (short_base, is_owner) = (self.short_base().clone(), matches!(actor, Actor::Owner(_)));
         let revised = move |link: &LinkRecord| {
@@ -70,7 +72,7 @@ impl Shortener {
         let owner = link.account;
         let decide = move |link: &LinkRecord| match is_owner {
             true if link.held || link.account != owner => Err(Error::no_such_link()),
-            _ => Ok(revised(link)?),
+            _ => Ok(guard(link).and_then(|()| revised(link))?),
         };
         let revised = self.store().editor(Some(actor)).revise(link.id, decide).await?;
         revised.ok_or_else(Error::no_such_link)?

@@ -5,6 +5,8 @@ use std::time::Duration;
 use shorthop_domain::{ErrorCode, Refusal};
 use shorthop_ratelimit::Allowance;
 
+use crate::time::wait_in_words;
+
 /// A refusal that the caller may be shown. A failure's cause, for the log alone, is its `source`.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{refusal}")]
@@ -46,14 +48,8 @@ impl Error {
 
     pub(crate) fn rate_limited(wait: Duration) -> Self {
         let seconds = u32::try_from(wait.as_millis().div_ceil(1000)).unwrap_or(u32::MAX).max(1);
-        let wait = match seconds {
-            1 => "1 second".to_owned(),
-            ..120 => format!("{seconds} seconds"),
-            120..7200 => format!("{} minutes", seconds.div_ceil(60)),
-            7200..172_800 => format!("{} hours", seconds.div_ceil(3600)),
-            _ => format!("{} days", seconds.div_ceil(86_400)),
-        };
-        let message = format!("The rate limit was reached. Try again in {wait}.");
+        let message =
+            format!("The rate limit was reached. Try again in {}.", wait_in_words(seconds));
         Self {
             retry_after_seconds: Some(seconds),
             ..Refusal::new(ErrorCode::RateLimited, message).into()
@@ -75,7 +71,12 @@ impl Error {
 
     /// Adds a sentence to a refusal that blames no field.
     pub(crate) fn with_note(self, note: &str) -> Self {
-        Self { refusal: Refusal::new(self.code(), format!("{} {note}", self.refusal)), ..self }
+        let message = format!("{} {note}", self.refusal);
+        self.with_message(message)
+    }
+
+    pub(crate) fn with_message(self, message: String) -> Self {
+        Self { refusal: Refusal::new(self.code(), message), ..self }
     }
 
     pub(crate) fn with_allowance(self, allowance: Option<Allowance>) -> Self {

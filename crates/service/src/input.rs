@@ -11,7 +11,7 @@ use shorthop_domain::{
 use shorthop_storage::Revision;
 
 use crate::error::invalid;
-use crate::time;
+pub use crate::time::parse_expiry;
 
 /// A link to create.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -63,7 +63,7 @@ impl LinkFields {
     pub(crate) fn apply(&self, link: &mut Revision) -> Result<(), Refusal> {
         let code = ErrorCode::InvalidParameter;
         if let Some(text) = self.expires_at.text("expires_at", code)? {
-            link.options.expires_at = time::parse_expiry(text)?;
+            link.options.expires_at = parse_expiry(text)?;
         }
         if let Some(text) = self.title.text("title", code)? {
             link.labels.set_title(text).map_err(|error| error.on("title"))?;

@@ -22,6 +22,7 @@ mod caller;
 mod edit;
 mod error;
 mod expand;
+mod forecast;
 #[doc(hidden)]
 pub mod input;
 mod jobs;
@@ -33,6 +34,7 @@ mod lookup;
 mod metrics;
 mod operator;
 mod queues;
+mod receipts;
 mod report;
 mod safety;
 mod shorten;
@@ -43,6 +45,8 @@ mod tags;
 mod time;
 pub mod views;
 
+#[doc(hidden)]
+pub use bulk::BulkAllowance;
 pub use caller::Caller;
 pub use edit::LinkChange;
 pub use error::Error;
@@ -52,13 +56,21 @@ pub use key_headers::API_KEY_HEADER;
 pub use limits::{Limits, Metered};
 pub use listing::LinkSearch;
 pub use operator::Operator;
+#[doc(hidden)]
+pub use operator::{Decided, Decision, Effect, QueueEntry, QueuePage};
+#[doc(hidden)]
+pub use receipts::ReceiptId;
 pub use shorten::NewLink;
 pub use shortener::{Builder, Shortener};
 #[doc(hidden)]
 pub use shorthop_domain::Scope;
 pub use shorthop_domain::{BaseUrl, ErrorCode, Refusal};
 pub use shorthop_ratelimit::Allowance;
+#[doc(hidden)]
+pub use shorthop_storage::QueueView;
 pub use shorthop_storage::Store;
+#[doc(hidden)]
+pub use time::wait_in_words;
 
 /// The most URLs in one bulk call.
 pub const MAX_BULK_URLS: usize = 100;

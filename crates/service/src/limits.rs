@@ -12,6 +12,9 @@ const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
 const DAY: Duration = Duration::from_secs(86_400);
 
+/// For each client. It bounds what one can make the database keep in receipts.
+const FORM_KIB_PER_DAY: u32 = 20_000;
+
 /// The allowances. They are flags too, for a program that flattens them into its own.
 #[derive(Clone, Debug, PartialEq, Eq, clap::Args)]
 #[command(about = None, long_about = None)]
@@ -121,6 +124,8 @@ pub(crate) enum Activity {
     /// An edit that counts this many times.
     Edit(u32),
     Expand,
+    /// A form of the website, of this many KiB.
+    Form(u32),
     Report,
     ToolCall,
 }
@@ -168,8 +173,17 @@ impl Shortener {
 
     /// What is left this minute for new links.
     pub(crate) async fn link_allowance(&self, caller: &Caller) -> Option<Allowance> {
-        let (minute, _) = *self.limits()?.price(Activity::NewLink, caller).first()?;
-        Some(self.0.limiter.peek(caller.client()?, minute, self.store().now()).await)
+        self.peek_at_links(caller, 0).await
+    }
+
+    /// What is left today for new links without a key.
+    pub(crate) async fn daily_link_allowance(&self, caller: &Caller) -> Option<Allowance> {
+        self.peek_at_links(caller, 1).await
+    }
+
+    async fn peek_at_links(&self, caller: &Caller, window: usize) -> Option<Allowance> {
+        let (window, _) = *self.limits()?.price(Activity::NewLink, caller).get(window)?;
+        Some(self.0.limiter.peek(caller.client()?, window, self.store().now()).await)
     }
 
     /// The allowance of the caller's tier, which the database counts.
@@ -208,6 +222,10 @@ impl Limits {
                 let limit = if is_team { self.team_edits_per_day } else { self.free_edits_per_day };
                 vec![(Window::new("edits-day", limit, DAY), times.min(limit))]
             }
+            Activity::Form(kib) => vec![
+                one("forms", self.lookups_per_minute, MINUTE),
+                (Window::new("forms-day", FORM_KIB_PER_DAY, DAY), kib),
+            ],
             Activity::Report => vec![one("reports", self.reports_per_hour, HOUR)],
             Activity::Expand => vec![
                 one("expands", self.expands_per_minute, MINUTE),

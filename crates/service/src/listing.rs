@@ -10,6 +10,8 @@ use crate::{Shortener, time};
 const DEFAULT_PAGE: u32 = 50;
 const MAX_PAGE: u32 = 200;
 const MAX_SEARCH_CHARS: usize = 200;
+/// As long as a destination may be typed.
+const MAX_LONG_SEARCH_CHARS: usize = 4096;
 
 /// Which page of links to list. A field that is empty selects nothing out.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +39,9 @@ pub struct LinkSearch {
     /// For the operator: only the links of the account with this name.
     #[doc(hidden)]
     pub account: String,
+    /// Lets `text` be as long as a whole URL.
+    #[doc(hidden)]
+    pub may_be_long: bool,
 }
 
 impl Shortener {
@@ -70,8 +75,9 @@ impl Shortener {
     fn narrow(&self, mut query: LinkQuery, search: &LinkSearch) -> Result<LinkQuery, Refusal> {
         let given = |text| Some(trim_pasted(text)).filter(|text: &&str| !text.is_empty());
         if let Some(text) = given(&search.text) {
-            if text.chars().count() > MAX_SEARCH_CHARS {
-                let message = format!("A search has at most {MAX_SEARCH_CHARS} characters.");
+            let most = if search.may_be_long { MAX_LONG_SEARCH_CHARS } else { MAX_SEARCH_CHARS };
+            if text.chars().count() > most {
+                let message = format!("A search has at most {most} characters.");
                 return Err(invalid("q", message));
             }
             query.first = self.code_named_by(text);

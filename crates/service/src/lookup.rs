@@ -1,7 +1,9 @@
 //! Finding one link, and showing it to a caller.
 
+use std::collections::BTreeSet;
+
 use shorthop_domain::{
-    Code, Resolution, ShortPath, View, Visitor, parse_web_url, resolve, trim_pasted,
+    Cause, Code, Resolution, ShortPath, View, Visitor, parse_web_url, resolve, trim_pasted,
 };
 use shorthop_storage::LinkRecord;
 
@@ -43,6 +45,11 @@ impl Shortener {
         let (visitor, now) = (Visitor::asking_for(View::Preview), self.store().now());
         let shown = found.filter(|link| resolve(link.as_link(), visitor, now) == Resolution::Show);
         shown.ok_or_else(Error::no_such_link)
+    }
+
+    pub(crate) async fn held_by(&self, link: &LinkRecord) -> Result<Vec<Cause>> {
+        let holds = self.store().holds(link.id).await?;
+        Ok(Vec::from_iter(BTreeSet::from_iter(holds.iter().map(|hold| hold.cause))))
     }
 
     pub(crate) fn view(&self, caller: &Caller, record: LinkRecord) -> Link {

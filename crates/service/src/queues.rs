@@ -25,6 +25,8 @@ pub(crate) struct Queues {
     /// One client may fill the commit that is under way, and the next.
     pub(crate) creates: Turns,
     pub(crate) edits: Turns,
+    /// Finding out whether a form has been sent before.
+    pub(crate) receipts: Turns,
     /// Renaming or removing a tag, which may take minutes.
     pub(crate) retags: Turns,
     /// A page of links that an index finds.
@@ -44,6 +46,7 @@ impl Default for Queues {
             lookups: turns(8, 4, PLACES, SHORT_WAIT),
             creates: turns(1024, 256, 2 * PLACES, SHORT_WAIT),
             edits: turns(2, 1, PLACES, LONG_WAIT),
+            receipts: turns(2, 1, PLACES, LONG_WAIT),
             retags: turns(2, 1, PLACES, LONG_WAIT),
             lists: turns(4, 2, PLACES, LONG_WAIT),
             scans: turns(2, 1, PLACES, LONG_WAIT),

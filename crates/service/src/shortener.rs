@@ -1,18 +1,19 @@
 //! Putting a [`Shortener`] together.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use shorthop_domain::BaseUrl;
 use shorthop_expander::Expander;
 use shorthop_ratelimit::Limiter;
 use shorthop_storage::Store;
 
-use crate::Limits;
 use crate::error::Result;
 use crate::jobs::Health;
 use crate::lists::SharedLists;
 use crate::metrics::Metrics;
 use crate::queues::Queues;
+use crate::{JobOptions, Limits};
 
 /// The use cases of a URL shortener. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -36,6 +37,8 @@ pub(crate) struct Parts {
     pub(crate) queues: Queues,
     pub(crate) job_health: Health,
     pub(crate) metrics: Metrics,
+    /// As the jobs were started with.
+    pub(crate) stats_days: AtomicU32,
 }
 
 impl Shortener {
@@ -53,6 +56,7 @@ impl Shortener {
             queues: Queues::default(),
             job_health: Health::default(),
             metrics: Metrics::default(),
+            stats_days: JobOptions::default().stats_days.into(),
         })
     }
 
@@ -74,6 +78,12 @@ impl Shortener {
     /// Whether links can be created without a key.
     pub fn allows_anonymous(&self) -> bool {
         self.0.anonymous
+    }
+
+    /// For how many days the detail of clicks is kept.
+    #[doc(hidden)]
+    pub fn stats_days(&self) -> u32 {
+        self.0.stats_days.load(Ordering::Relaxed)
     }
 }
 

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use shorthop_domain::{Actor, Destination, RuleKind, Subject};
-use shorthop_storage::{Hold, HostScan, LinkId, LinkRecord};
+use shorthop_domain::{Actor, Destination, RuleKind};
+use shorthop_storage::{Hold, HostScan, LinkRecord};
 
 use crate::Shortener;
 use crate::error::Result;
@@ -71,23 +71,6 @@ impl Shortener {
         }
     }
 
-    /// How many links that no cause holds would be disabled by blocking `subject`.
-    pub(crate) async fn count_exposed(&self, subject: &Subject) -> Result<u64> {
-        let mut scan = self.store().scan_hosts(Some(subject.host()));
-        let is_covered = |link: &LinkRecord| match subject {
-            Subject::Host(_) => true,
-            Subject::Page(blocked) => pages(link).any(|page| page.page() == blocked.page()),
-        };
-        // A link is met once for each of its hosts.
-        let mut exposed = HashSet::new();
-        while let Some(groups) = scan.next().await? {
-            let ids: Vec<LinkId> = groups.into_iter().flat_map(|(_, ids)| ids).collect();
-            let links = self.store().links(&ids).await?.into_iter();
-            exposed.extend(links.filter(|link| !link.held && is_covered(link)).map(|link| link.id));
-        }
-        Ok(exposed.len() as u64)
-    }
-
     async fn next_holds(
         &self,
         snapshot: &Snapshot,
@@ -124,7 +107,7 @@ impl Shortener {
 }
 
 /// The holds that any page of `link` is due.
-fn holds_due(link: &LinkRecord, policy: &SafetyPolicy) -> impl Iterator<Item = Hold> {
+pub(crate) fn holds_due(link: &LinkRecord, policy: &SafetyPolicy) -> impl Iterator<Item = Hold> {
     let due = pages(link).flat_map(|page| policy.holds_due(page.host(), Some(&page)));
     due.map(|(cause, subject)| Hold::new(link.id, cause, subject))
 }

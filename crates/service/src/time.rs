@@ -8,7 +8,7 @@ use shorthop_domain::{Day, Refusal, trim_pasted};
 use crate::error::invalid;
 
 /// An ISO 8601 time, in UTC unless it names an offset. A date is its first moment; blank is never.
-pub(crate) fn parse_expiry(text: &str) -> Result<Option<Timestamp>, Refusal> {
+pub fn parse_expiry(text: &str) -> Result<Option<Timestamp>, Refusal> {
     let text = trim_pasted(text);
     // The last day of the calendar is how many programs say never, and is beyond a `Timestamp`.
     if text.is_empty() || text.starts_with("9999-12-31") {
@@ -31,6 +31,17 @@ pub(crate) fn parse_since(text: &str, now: Timestamp) -> Result<Option<Timestamp
             "Give a time such as 2030-01-31T18:00:00Z, a date, or an age such as 2h.",
         )),
         since => Ok(since),
+    }
+}
+
+/// A wait, rounded up to a unit that suits it: `40 seconds`, `9 hours`.
+pub fn wait_in_words(seconds: u32) -> String {
+    match seconds {
+        1 => "1 second".to_owned(),
+        ..120 => format!("{seconds} seconds"),
+        120..7200 => format!("{} minutes", seconds.div_ceil(60)),
+        7200..172_800 => format!("{} hours", seconds.div_ceil(3600)),
+        _ => format!("{} days", seconds.div_ceil(86_400)),
     }
 }
 

@@ -14,11 +14,12 @@ pub(crate) fn read<'h>(headers: &'h HeaderMap, site: &BaseUrl) -> Option<&'h str
     ours.next().map(|(_, value)| value)
 }
 
-/// Stores `key`, or with `None` removes the cookie.
+/// Stores `key`, or with `None` removes the cookie. With `SameSite=Strict`, someone who arrives from
+/// another site would seem signed out. No GET changes anything, and posts have their origin checked.
 pub(crate) fn write(headers: &mut HeaderMap, site: &BaseUrl, key: Option<&ApiKey>) {
     let (name, secure) = (name(site), if is_secure(site) { "; Secure" } else { "" });
     let value = key.map_or("; Max-Age=0", ApiKey::reveal);
-    let cookie = format!("{name}={value}; Path=/; HttpOnly; SameSite=Strict{secure}");
+    let cookie = format!("{name}={value}; Path=/; HttpOnly; SameSite=Lax{secure}");
     if let Ok(mut cookie) = HeaderValue::try_from(cookie) {
         cookie.set_sensitive(true);
         headers.insert(SET_COOKIE, cookie);

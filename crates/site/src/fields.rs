@@ -1,6 +1,6 @@
 //! The fields of a query or of a posted form.
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Fields(Vec<(String, String)>);
 
 impl Fields {
@@ -26,6 +26,11 @@ impl Fields {
     /// The same, with a missing field as an empty one.
     pub(crate) fn get(&self, name: &str) -> &str {
         self.find(name).unwrap_or_default()
+    }
+
+    /// Every field called `name`.
+    pub(crate) fn all<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        self.pairs().filter(move |(found, _)| *found == name).map(|(_, value)| value)
     }
 
     /// Each name and value, in order.

@@ -4,14 +4,16 @@ use shorthop_service::LinkSearch;
 
 use crate::request::PageRequest;
 
-const FILTERS: [&str; 3] = ["q", "tag", "state"];
+const FILTERS: [&str; 4] = ["q", "tag", "state", "account"];
 
 impl PageRequest<'_> {
     /// The page of links that the query asks for.
     pub(crate) fn search(&self) -> LinkSearch {
         let mut search = LinkSearch::default();
-        [search.text, search.tag, search.state] = FILTERS.map(|it| self.query.get(it).to_owned());
+        [search.text, search.tag, search.state, search.account] =
+            FILTERS.map(|it| self.query.get(it).to_owned());
         [search.sort, search.cursor] = ["sort", "cursor"].map(|it| self.query.get(it).to_owned());
+        search.may_be_long = true;
         search
     }
 
@@ -26,4 +28,9 @@ impl PageRequest<'_> {
         let given = pairs.filter(|(_, value)| !value.is_empty());
         form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish()
     }
+}
+
+/// What a list can be searched by.
+pub(crate) fn hint(is_own: bool) -> &'static str {
+    if is_own { "Ending, title or destination" } else { "Ending, title, destination or owner" }
 }

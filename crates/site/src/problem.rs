@@ -7,7 +7,11 @@ use shorthop_pages::Response;
 use shorthop_service::{BaseUrl, Error, ErrorCode, Refusal, Shortener};
 
 #[derive(Debug)]
-pub(crate) struct Problem(Box<Error>);
+pub(crate) struct Problem {
+    /// As the page words it.
+    refusal: Refusal,
+    error: Box<Error>,
+}
 
 impl Problem {
     pub(crate) fn no_such_page() -> Self {
@@ -34,17 +38,35 @@ impl Problem {
         Refusal::new(ErrorCode::Forbidden, message).into()
     }
 
+    /// The form is not for whoever is signed in now, if anyone is.
+    pub(crate) fn wrong_account(message: String) -> Self {
+        Refusal::new(ErrorCode::InvalidKey, message).into()
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Refusal::new(ErrorCode::InvalidParameter, message.into()).into()
+    }
+
+    /// Blames an input.
+    pub(crate) fn on(self, field: &'static str) -> Self {
+        Self { refusal: self.refusal.on(field), ..self }
+    }
+
+    pub(crate) fn code(&self) -> ErrorCode {
+        self.error.code()
+    }
+
     pub(crate) fn message(&self) -> &str {
-        self.0.refusal().message()
+        self.refusal.message()
     }
 
     /// The input to fix; empty if the problem is with the form as a whole.
     pub(crate) fn field(&self) -> &str {
-        self.0.refusal().field().unwrap_or_default()
+        self.refusal.field().unwrap_or_default()
     }
 
     pub(crate) fn status(&self) -> StatusCode {
-        shorthop_http::status(match self.0.code() {
+        shorthop_http::status(match self.code() {
             // A 401 has to offer HTTP authentication, and the site has a form instead.
             ErrorCode::InvalidKey => ErrorCode::Forbidden.status(),
             code => code.status(),
@@ -52,7 +74,7 @@ impl Problem {
     }
 
     pub(crate) fn title(&self) -> &'static str {
-        match self.0.code() {
+        match self.code() {
             ErrorCode::NotFound => "Page not found",
             ErrorCode::InvalidKey | ErrorCode::Forbidden => "Not allowed",
             ErrorCode::RateLimited | ErrorCode::Overloaded => "Please wait a moment",
@@ -63,19 +85,28 @@ impl Problem {
     /// Tells the client, the log and the metrics what the page tells its reader.
     pub(crate) fn record(&self, response: &mut Response, shortener: &Shortener) {
         *response.status_mut() = self.status();
-        if let Some(seconds) = self.0.retry_after_seconds() {
+        if let Some(seconds) = self.error.retry_after_seconds() {
             response.headers_mut().insert(RETRY_AFTER, seconds.into());
         }
-        if let Some(cause) = self.0.cause() {
+        if let Some(cause) = self.error.cause() {
             response.extensions_mut().insert(Cause(cause));
         }
-        shortener.count_refusal(self.0.code());
+        shortener.count_refusal(self.code());
     }
 }
 
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
-        Self(Box::new(error))
+        // These tell a program what to send, in terms that no page uses.
+        let reworded = |field, message| Refusal::new(error.code(), message).on(field);
+        let refusal = match error.refusal().field() {
+            Some("cursor") => reworded("cursor", "The list has no such page."),
+            Some("expires_at") if error.refusal().message().contains("such as") => {
+                reworded("expires_at", "Give the expiry as a date with a time, after 1969.")
+            }
+            _ => error.refusal().clone(),
+        };
+        Self { refusal, error: Box::new(error) }
     }
 }
 

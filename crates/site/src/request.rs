@@ -3,20 +3,24 @@
 use std::fmt::Display;
 use std::net::IpAddr;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use askama::Template;
 use http::header::{CACHE_CONTROL, LOCATION};
 use http::request::Parts;
-use http::{HeaderValue, StatusCode};
+use http::{HeaderValue, Method, StatusCode};
+use shorthop_domain::ApiKey;
 use shorthop_http::Client;
 use shorthop_pages::{Page, Response};
 use shorthop_service::{Caller, Shortener};
 
 use crate::access::Access;
 use crate::fields::Fields;
+use crate::forms::Receipt;
 use crate::problem::Problem;
 use crate::routes::Route;
 use crate::site::Shared;
+use crate::{place, wording};
 
 /// A problem that is returned takes the place of the page.
 pub(crate) type Outcome = Result<Response, Problem>;
@@ -25,6 +29,7 @@ pub(crate) struct PageRequest<'a> {
     pub(crate) site: &'a Shared,
     pub(crate) head: &'a Parts,
     pub(crate) section: &'static str,
+    pub(crate) access: Access,
     /// The code in the path, if the route has one.
     pub(crate) code: &'a str,
     pub(crate) query: Fields,
@@ -33,8 +38,22 @@ pub(crate) struct PageRequest<'a> {
     pub(crate) caller: Caller,
     /// The cookie holds a key that is unknown or revoked.
     pub(crate) has_stale_key: bool,
-    is_public: bool,
+    /// A key that came with the form, for the cookie.
+    pub(crate) new_key: Option<ApiKey>,
+    /// What the form that led here did.
+    pub(crate) receipt: Option<Receipt>,
+    /// For the forms on this page.
+    pub(crate) token: String,
     problem: OnceLock<Problem>,
+    is_problem_shown: AtomicBool,
+}
+
+/// What stands above any page: the notice of the last form, or a problem that the page left out.
+#[derive(Template)]
+#[template(path = "notice.html")]
+struct Notice<'a> {
+    req: &'a PageRequest<'a>,
+    problem: Option<&'a Problem>,
 }
 
 #[derive(Template)]
@@ -52,14 +71,18 @@ impl<'a> PageRequest<'a> {
             site,
             head,
             section: route.section,
+            access: route.access,
             code,
             query: Fields::parse(head.uri.query().unwrap_or_default().as_bytes()),
             form: Fields::default(),
             address,
             caller: Caller::anonymous(address),
             has_stale_key: false,
-            is_public: matches!(route.access, Access::Anyone | Access::Creator),
+            new_key: None,
+            receipt: None,
+            token: format!("{:032x}", rand::random::<u128>()),
             problem: OnceLock::new(),
+            is_problem_shown: AtomicBool::new(false),
         }
     }
 
@@ -82,27 +105,50 @@ impl<'a> PageRequest<'a> {
         self.caller.is_anonymous() && !self.shortener().allows_anonymous()
     }
 
+    /// The account in whose name a form here acts.
+    pub(crate) fn acting_account(&self) -> Option<&str> {
+        self.caller.account_name().filter(|_| self.access.acts_for_account())
+    }
+
+    /// Whether the page is being shown again because its form was refused.
+    pub(crate) fn was_refused(&self) -> bool {
+        self.head.method == Method::POST
+    }
+
+    /// Keeps a problem for the page to show. Only the first is kept.
+    pub(crate) fn refuse(&self, problem: Problem) {
+        self.problem.get_or_init(|| problem);
+    }
+
     /// Keeps a failure for the page to show beside its form, with what was typed.
     pub(crate) fn attempt<T>(&self, result: Result<T, impl Into<Problem>>) -> Option<T> {
-        result.map_err(|problem| self.problem.set(problem.into())).ok()
+        result.map_err(|problem| self.refuse(problem.into())).ok()
     }
 
-    /// What is wrong with the input `field`, or with an empty name the whole form. Empty if nothing.
+    pub(crate) fn problem(&self) -> Option<&Problem> {
+        self.problem.get()
+    }
+
+    /// What is wrong with the input `field`, for the page to show. Empty if nothing.
     pub(crate) fn error(&self, field: &str) -> &str {
-        self.problem.get().filter(|it| it.field() == field).map_or("", Problem::message)
+        if self.problem().is_some_and(|it| it.field() == field) { self.any_error() } else { "" }
     }
 
-    /// What went wrong, whichever input is to blame. Empty if nothing.
+    /// What went wrong, whichever input is to blame, for the page to show. Empty if nothing.
     pub(crate) fn any_error(&self) -> &str {
-        self.problem.get().map_or("", Problem::message)
+        self.is_problem_shown.store(true, Ordering::Relaxed);
+        self.problem().map_or("", Problem::message)
     }
 
     pub(crate) fn page(&self, title: &str, content: &impl Display) -> Response {
-        self.framed(title, content, self.problem.get())
+        let content = content.to_string();
+        let problem = self.problem().filter(|_| !self.is_problem_shown.load(Ordering::Relaxed));
+        self.framed(title, &format!("{}{content}", Notice { req: self, problem }), self.problem())
     }
 
     pub(crate) fn error_page(&self, problem: Problem) -> Response {
-        self.framed(problem.title(), &ErrorPage { req: self, problem: &problem }, Some(&problem))
+        let content = ErrorPage { req: self, problem: &problem }.to_string();
+        self.framed(problem.title(), &content, Some(&problem))
     }
 
     /// 303 to one of the site's own paths.
@@ -115,16 +161,34 @@ impl<'a> PageRequest<'a> {
         response
     }
 
-    fn framed(&self, title: &str, content: &impl Display, problem: Option<&Problem>) -> Response {
-        let html = content.to_string();
-        let page = Page::new(title, &html)
+    fn framed(&self, title: &str, html: &str, problem: Option<&Problem>) -> Response {
+        let is_public = matches!(self.access, Access::Anyone | Access::Creator);
+        let sign_in = self.sign_in_path();
+        let page = Page::new(title, html)
             .section(self.section)
             .account(self.caller.account_name(), self.caller.is_admin())
-            .indexed(self.is_public && problem.is_none() && self.head.uri.query().is_none());
+            .sign_in_at(&sign_in)
+            .indexed(is_public && problem.is_none() && self.head.uri.query().is_none());
         let mut response = self.site.pages.site_page(&page);
         if let Some(problem) = problem {
             problem.record(&mut response, self.shortener());
         }
+        if self.was_refused() {
+            // With `no-store`, Back would show the browser's own error in place of what was typed.
+            let caching = HeaderValue::from_static("private, no-cache");
+            response.headers_mut().insert(CACHE_CONTROL, caching);
+        }
         response
+    }
+}
+
+impl Notice<'_> {
+    fn is_receipt_gone(&self) -> bool {
+        self.req.receipt.is_none() && self.req.query.find(place::DONE).is_some()
+    }
+
+    /// Loaded again much later, a notice must not pass for news.
+    fn is_old(&self, receipt: &Receipt) -> bool {
+        self.req.shortener().store().now().duration_since(receipt.at).as_secs() > 60
     }
 }

@@ -1,31 +1,35 @@
 //! Every path of the site, with who may use it.
 
 use futures_util::FutureExt;
-use futures_util::future::{BoxFuture, ready};
+use futures_util::future::BoxFuture;
 use http::{HeaderValue, Method};
 
 use crate::access::Access::{self, Account, Admin, Anyone, Creator, Files, Session};
+use crate::forms::{self, FormHandler};
 use crate::problem::Problem;
 use crate::public::{bulk, expand, files, home, privacy, report, status};
 use crate::request::{Outcome, PageRequest};
 use crate::{account, console, docs};
 
-type Handler = for<'a> fn(&'a PageRequest<'a>) -> BoxFuture<'a, Outcome>;
+pub(crate) type Handler = for<'a> fn(&'a PageRequest<'a>) -> BoxFuture<'a, Outcome>;
 
 /// On one port these share their namespace with the codes, so each must begin with a reserved
 /// ending, or with something that no code can be.
 const ROUTES: &[Route] = &[
     route("/", "site_home", Creator)
         .get(|req| home::show(req).boxed())
-        .post(|req| home::shorten(req).boxed()),
+        .form(|req| home::shorten(req).boxed()),
     route("/bulk", "site_bulk", Creator)
         .under("/")
         .get(|req| bulk::show(req).boxed())
-        .post(|req| bulk::shorten(req).boxed()),
+        .form(|req| bulk::shorten(req).boxed()),
+    route("/bulk/links.csv", "site_bulk_csv", Creator)
+        .under("/")
+        .get(|req| bulk::download(req).boxed()),
     route("/expand", "site_expand", Anyone).get(|req| expand::show(req).boxed()),
     route("/report", "site_report", Anyone)
         .get(|req| report::show(req).boxed())
-        .post(|req| report::send(req).boxed()),
+        .form(|req| report::send(req).boxed()),
     route("/status", "site_status", Anyone).get(|req| status::show(req).boxed()),
     route("/docs", "site_docs", Anyone).get(|req| docs::show(req).boxed()),
     route("/privacy", "site_privacy", Anyone).get(|req| privacy::show(req).boxed()),
@@ -37,25 +41,23 @@ const ROUTES: &[Route] = &[
     route("/links/{code}", "site_link", Account)
         .under("/links")
         .get(|req| account::link::show(req).boxed())
-        .post(|req| account::link::edit(req).boxed()),
+        .form(|req| account::edit::save(req).boxed()),
     route("/links/{code}/delete", "site_link_delete", Account)
         .under("/links")
         .get(|req| account::delete::confirm(req).boxed())
-        .post(|req| account::delete::delete(req).boxed()),
+        .form(|req| account::delete::delete(req).boxed()),
     route("/account/tags", "site_tags", Account)
         .under("/links")
         .get(|req| account::tags::list(req).boxed()),
     route("/account/tag", "site_tag", Account)
         .under("/links")
         .get(|req| account::tags::show(req).boxed())
-        .post(|req| account::tags::change(req).boxed()),
+        .form(|req| account::tags::change(req).boxed()),
     console_page("/admin", "console_reports", |req| console::queue::show(req).boxed()),
     console_page("/admin/links", "console_links", |req| console::links::search(req).boxed()),
     console_page("/admin/links/{code}", "console_link", |req| console::links::show(req).boxed()),
     console_page("/admin/rules", "console_rules", |req| console::rules::show(req).boxed()),
-    route("/admin/block", "console_block", Admin)
-        .under("/admin")
-        .get(|req| console::rules::preview(req).boxed()),
+    console_page("/admin/block", "console_block", |req| console::rules::preview(req).boxed()),
     route("/-/qr/{code}.svg", "site_qr", Files).get(|req| files::qr_svg(req).boxed()),
     route("/-/qr/{code}.png", "site_qr", Files).get(|req| files::qr_png(req).boxed()),
     route("/-/assets/{file}", "site_asset", Files).get(|req| files::asset(req).boxed()),
@@ -63,10 +65,7 @@ const ROUTES: &[Route] = &[
     route("/robots.txt", "site_robots", Files).get(|req| files::robots(req).boxed()),
 ];
 
-const UNKNOWN: Route = Route {
-    fallback: Some(|_| ready(Err(Problem::no_such_page())).boxed()),
-    ..route("", "site_not_found", Anyone)
-};
+const UNKNOWN: Route = route("", "site_not_found", Anyone);
 
 #[derive(Debug)]
 pub(crate) struct Route {
@@ -77,8 +76,15 @@ pub(crate) struct Route {
     pub(crate) section: &'static str,
     pub(crate) access: Access,
     get: Option<Handler>,
-    post: Option<Handler>,
-    fallback: Option<Handler>,
+    post: Option<Post>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Post {
+    /// Changes something, by way of [`forms`].
+    Form(FormHandler),
+    /// Changes only the cookie.
+    Plain(Handler),
 }
 
 #[derive(Debug)]
@@ -101,16 +107,31 @@ impl Routes {
             Err(_) => (&UNKNOWN, ""),
         }
     }
+
+    /// Whether a visitor can be sent back to `path`.
+    pub(crate) fn is_page(&self, path: &str) -> bool {
+        let (route, _) = self.find(path);
+        route.get.is_some() && ![Files, Session].contains(&route.access)
+    }
 }
 
 impl Route {
-    pub(crate) fn handler(&self, method: &Method) -> Option<Handler> {
-        let own = match *method {
-            Method::GET | Method::HEAD => self.get,
-            Method::POST => self.post,
-            _ => None,
-        };
-        own.or(self.fallback)
+    pub(crate) fn takes(&self, method: &Method) -> bool {
+        match *method {
+            _ if self.path == UNKNOWN.path => true,
+            Method::GET | Method::HEAD => self.get.is_some(),
+            Method::POST => self.post.is_some(),
+            _ => false,
+        }
+    }
+
+    pub(crate) async fn answer(&self, req: &PageRequest<'_>) -> Outcome {
+        match (self.get, self.post.filter(|_| req.head.method == Method::POST)) {
+            (_, Some(Post::Plain(handler))) => handler(req).await,
+            (Some(show), Some(Post::Form(handler))) => forms::submit(req, handler, show).await,
+            (Some(show), None) => show(req).await,
+            (None, _) => Err(Problem::no_such_page()),
+        }
     }
 
     pub(crate) fn allow(&self) -> HeaderValue {
@@ -130,17 +151,24 @@ impl Route {
     }
 
     const fn post(self, handler: Handler) -> Self {
-        Self { post: Some(handler), ..self }
+        Self { post: Some(Post::Plain(handler)), ..self }
+    }
+
+    const fn form(self, handler: FormHandler) -> Self {
+        Self { post: Some(Post::Form(handler)), ..self }
     }
 }
 
 const fn route(path: &'static str, name: &'static str, access: Access) -> Route {
-    Route { path, name, section: path, access, get: None, post: None, fallback: None }
+    Route { path, name, section: path, access, get: None, post: None }
 }
 
 /// A console page takes the operator's actions itself, so that the operator stays where they were.
 const fn console_page(path: &'static str, name: &'static str, handler: Handler) -> Route {
-    route(path, name, Admin).under("/admin").get(handler).post(handler)
+    route(path, name, Admin)
+        .under("/admin")
+        .get(handler)
+        .form(|req| console::action::perform(req).boxed())
 }
 
 #[cfg(test)]
@@ -157,6 +185,17 @@ mod tests {
             let is_reserved = Code::parse(first).is_some_and(|code| code.is_reserved());
             assert!(is_reserved || is_file || ["", "-"].contains(&first), "{path}");
             assert!(ShortPath::parse(path).is_none_or(|it| it.code().is_reserved()), "{path}");
+        }
+    }
+
+    #[test]
+    fn only_signing_in_and_out_get_past_the_forms_mechanism() {
+        for route in ROUTES {
+            match route.post {
+                Some(Post::Plain(_)) => assert_eq!(route.access, Session, "{}", route.path),
+                Some(Post::Form(_)) => assert!(route.get.is_some(), "{}", route.path),
+                None => {}
+            }
         }
     }
 

@@ -15,6 +15,7 @@ use shorthop_service::Shortener;
 use shorthop_status::Monitor;
 
 use crate::fields::Fields;
+use crate::forms::{Receipt, unsent};
 use crate::problem::Problem;
 use crate::request::{Outcome, PageRequest};
 use crate::routes::{Route, Routes};
@@ -29,10 +30,9 @@ pub(crate) struct Shared {
     pub(crate) shortener: Shortener,
     pub(crate) monitor: Monitor,
     pub(crate) pages: Pages,
-    /// The API reference, which never changes while the server runs.
-    pub(crate) reference: String,
+    pub(crate) reference: docs::Rendered,
     pub(crate) has_mcp: bool,
-    routes: Routes,
+    pub(crate) routes: Routes,
 }
 
 impl Site {
@@ -55,7 +55,8 @@ impl Site {
         openapi: &serde_json::Value,
         has_mcp: bool,
     ) -> Self {
-        let (reference, routes) = (docs::render(openapi, &pages, has_mcp), Routes::new());
+        let (reference, routes) =
+            (docs::render(openapi, &pages, &shortener, has_mcp), Routes::new());
         Self(Arc::new(Shared { shortener, monitor, pages, reference, has_mcp, routes }))
     }
 }
@@ -98,7 +99,7 @@ async fn answer(site: &Shared, head: &Parts, body: Result<Bytes, BodyError>) -> 
     if response.status() == http::StatusCode::METHOD_NOT_ALLOWED {
         response.headers_mut().insert(ALLOW, route.allow());
     }
-    access::forget_stale_key(&request, &mut response);
+    access::update_cookie(&request, &mut response);
     response.extensions_mut().insert(shorthop_http::Route(route.name));
     response
 }
@@ -108,10 +109,24 @@ async fn dispatch(
     route: &Route,
     body: Result<Bytes, BodyError>,
 ) -> Outcome {
-    let handler = route.handler(&request.head.method).ok_or_else(Problem::wrong_method)?;
-    if let Some(detour) = access::admit(request, route.access).await? {
+    if !route.takes(&request.head.method) {
+        return Err(Problem::wrong_method());
+    }
+    let form = body.map_err(Problem::from);
+    let form = form.and_then(|body| Fields::parse_form(&body).ok_or_else(Problem::not_utf8));
+    let read = form.map(|form| request.form = form);
+    let detour = access::admit(request).await?;
+    read?;
+    if let Some(detour) = detour {
         return Ok(detour);
     }
-    request.form = Fields::parse_form(&body?).ok_or_else(Problem::not_utf8)?;
-    handler(request).await
+    match Receipt::named_by(request).await {
+        Ok(receipt) => request.receipt = receipt,
+        Err(problem) if request.head.method == Method::POST => {
+            request.refuse(problem);
+            return Ok(unsent::page(request));
+        }
+        Err(problem) => return Err(problem),
+    }
+    route.answer(request).await
 }

@@ -2,7 +2,10 @@
 
 use jiff::Timestamp;
 pub(crate) use shorthop_pages::text::{date, number};
+pub(crate) use shorthop_service::wait_in_words as wait;
 use url::Url;
+
+const MOST_LINES: usize = 8;
 
 /// `1 link`, `2,500 links`.
 pub(crate) fn counted(count: u64, noun: &str) -> String {
@@ -22,6 +25,13 @@ pub(crate) fn day(day: jiff::civil::Date) -> String {
 /// The host of a URL, in punycode.
 pub(crate) fn host(url: &str) -> String {
     Url::parse(url).ok().and_then(|url| url.host_str().map(str::to_owned)).unwrap_or_default()
+}
+
+/// A stranger's text without blank lines, and as one paragraph if it still has many.
+pub(crate) fn compact(text: &str) -> String {
+    let lines = text.split(['\n', '\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}']);
+    let lines = Vec::from_iter(lines.map(str::trim).filter(|line| !line.is_empty()));
+    lines.join(if lines.len() > MOST_LINES { " " } else { "\n" })
 }
 
 /// Rounded down, so that a day with any outage never reads as 100%.

@@ -5,7 +5,7 @@ use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 use shorthop_domain::{Action, Actor, Cause};
 
-use crate::database::{Connection, Insert, Value};
+use crate::database::{Connection, Insert, LIST_LENGTH, Value};
 use crate::error::Result;
 use crate::schema::{events, named, time};
 use crate::{LinkId, Store, changes};
@@ -92,6 +92,36 @@ impl Store {
 }
 
 impl Editor<'_> {
+    /// Where the history of all links ends now, for [`Self::sign_sweep`].
+    pub async fn latest_event(&self) -> Result<i64> {
+        let query = events::table.select(events::id).order(events::id.desc()).limit(1);
+        Ok(self.store.database.read(move |db| db.first(query)).await?.unwrap_or(0))
+    }
+
+    /// Names the actor in what a background sweep did to these links after the event `after`. The
+    /// sweep starts on the same links as whoever changed a rule, and cannot know who that was.
+    pub async fn sign_sweep(
+        &self,
+        after: i64,
+        (action, cause): (Action, Cause),
+        links: &[LinkId],
+    ) -> Result<()> {
+        for chunk in links.chunks(LIST_LENGTH) {
+            let unsigned = events::table
+                .filter(events::link_id.eq_any(Vec::from_iter(chunk.iter().map(|link| link.0))))
+                .filter(events::id.gt(after).and(events::actor.is_null()))
+                .filter(events::action.eq(action.as_str()).and(events::cause.eq(cause.as_str())));
+            let query = unsigned.select(events::id);
+            let ids: Vec<i64> = self.store.database.read(move |db| db.load(query)).await?;
+            if !ids.is_empty() {
+                let update = diesel::update(events::table.filter(events::id.eq_any(ids)))
+                    .set(events::actor.eq(self.actor.as_ref().map(Actor::to_string)));
+                self.store.database.write(move |db| db.execute(update)).await?;
+            }
+        }
+        Ok(())
+    }
+
     /// Runs the only transaction that is changing links.
     pub(crate) async fn write<T, W>(&self, work: W) -> Result<T>
     where

@@ -30,7 +30,7 @@ impl Hold {
         Self { link, cause, subject: subject.into() }
     }
 
-    fn event(&self, action: Action) -> Event {
+    pub(crate) fn event(&self, action: Action) -> Event {
         let detail = detail_of(&self.subject).to_owned();
         Event { link: self.link, action, cause: self.cause, detail }
     }

@@ -24,17 +24,40 @@ pub struct RuleRecord {
     pub created_at: Timestamp,
 }
 
-impl Store {
-    /// Adds a rule. `false` if it was there already.
-    pub async fn add_rule(&self, kind: RuleKind, subject: &Subject) -> Result<bool> {
+/// Adds and removes rules by their time too, which tells one from a later one that is alike.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct RuleBook<'a>(&'a Store);
+
+impl<'a> RuleBook<'a> {
+    pub fn of(store: &'a Store) -> Self {
+        Self(store)
+    }
+
+    /// `false` if the rule was there already.
+    pub async fn add(self, kind: RuleKind, subject: &Subject, since: Timestamp) -> Result<bool> {
         let row = (
             rules::key.eq(subject.key()),
             rules::kind.eq(kind.as_str()),
             rules::subject.eq(subject.to_string()),
-            rules::created_at.eq(self.now().as_millisecond()),
+            rules::created_at.eq(since.as_millisecond()),
         );
         let insert = diesel::insert_into(rules::table).values(row).on_conflict_do_nothing();
-        self.change_rules(move |db| db.execute(insert)).await
+        self.0.change_rules(move |db| db.execute(insert)).await
+    }
+
+    /// `false` if there was no such rule with this time.
+    pub async fn remove(self, kind: RuleKind, subject: &Subject, since: Timestamp) -> Result<bool> {
+        let rule = rules::table.find((subject.key(), kind.as_str()));
+        let delete = diesel::delete(rule.filter(rules::created_at.eq(since.as_millisecond())));
+        self.0.change_rules(move |db| db.execute(delete)).await
+    }
+}
+
+impl Store {
+    /// Adds a rule. `false` if it was there already.
+    pub async fn add_rule(&self, kind: RuleKind, subject: &Subject) -> Result<bool> {
+        RuleBook(self).add(kind, subject, self.now()).await
     }
 
     /// Removes a rule. `false` if there was none.

@@ -93,6 +93,9 @@ table! {
     feed_parts (feed_id, part) { feed_id -> Text, part -> BigInt, lines -> Text }
 }
 table! {
+    receipts { id -> Binary, created_at -> BigInt, position -> BigInt, sealed -> Nullable<Binary> }
+}
+table! {
     leases (name) { name -> Text, holder -> BigInt, expires_at -> BigInt }
 }
 table! {

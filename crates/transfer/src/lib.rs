@@ -26,7 +26,6 @@
 mod archive;
 mod error;
 mod export;
-mod formula;
 mod import;
 mod read;
 mod rejects;

@@ -5,10 +5,12 @@ use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use shorthop_domain::formula;
+
 use crate::error::{Error, Result};
 use crate::read::Row;
 use crate::sorter::Sorter;
-use crate::{Problem, Report, formula};
+use crate::{Problem, Report};
 
 const HEADER: &str = "line,reason,code,url,created_at,clicks,expires_at,status";
 

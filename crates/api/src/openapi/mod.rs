@@ -15,10 +15,10 @@ use crate::handlers::ENDPOINTS;
 /// The version of the API, which is not that of the programs.
 pub(crate) const VERSION: &str = "1.0.0";
 
-const INTRODUCTION: &str = "Shortens URLs, expands short links and takes abuse reports. No key is \
-    needed: limits are counted by IP address, or by key where one is sent. Bodies are UTF-8 and at \
-    most 65,536 bytes, and times are ISO 8601 in UTC. Fields and error codes may be added, so ignore \
-    those that you do not know.";
+const INTRODUCTION: &str = "Shortens URLs, expands short links and takes abuse reports. Limits are \
+    counted by key where one is sent, and otherwise by IP address. Bodies are UTF-8 and at most \
+    65,536 bytes, and times are ISO 8601 in UTC. Fields and error codes may be added, so ignore those \
+    that you do not know.";
 
 const KEY_HEADER: &str = "The same key. A value that does not begin with `shk_` is ignored.";
 

@@ -5,6 +5,7 @@ mod addresses;
 mod agents;
 mod codes;
 mod destinations;
+mod formulas;
 mod labels;
 mod links;
 mod pasted;

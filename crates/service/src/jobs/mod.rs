@@ -4,12 +4,13 @@ mod feeds;
 mod health;
 mod reports;
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use shorthop_blocklist::Source;
 use shorthop_domain::Day;
-use shorthop_storage::{Leadership, Lease, SteadyClock, Timeline};
+use shorthop_storage::{Leadership, Lease, Receipts, SteadyClock, Timeline};
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 
@@ -78,6 +79,7 @@ impl Shortener {
         let feeds = Feeds::start(self.clone(), options.feeds.clone()).await?;
         let (shortener, holder) = (self.clone(), rand::random());
         self.0.job_health.note_leader();
+        self.0.stats_days.store(options.stats_days, Ordering::Relaxed);
         let task = tokio::spawn(async move {
             let store = shortener.store();
             tokio::join!(
@@ -174,7 +176,7 @@ async fn keep_swept(shortener: &Shortener) {
     .await;
 }
 
-/// Deletes the detail of clicks at start, and whenever another day has grown too old.
+/// Deletes old receipts, and the detail of clicks whenever another day has grown too old.
 async fn keep_forgetting(shortener: &Shortener, stats_days: u32) {
     let state = tokio::sync::Mutex::new((SteadyClock::new(shortener.store().clone()), None));
     watched(shortener, "retention", RETENTION_TICK, || async {
@@ -184,7 +186,7 @@ async fn keep_forgetting(shortener: &Shortener, stats_days: u32) {
             shortener.store().forget_click_detail(first_kept).await?;
             *done = Some(first_kept);
         }
-        Ok(())
+        Ok(Receipts::of(shortener.store()).forget_old().await?)
     })
     .await;
 }

@@ -12,7 +12,7 @@ impl Operator<'_> {
     /// Changes a link in any state, owned or not.
     pub async fn edit(&self, link: &str, request: EditRequest) -> Result<LinkDetail> {
         let before = self.find(link).await?;
-        let after = self.shortener.revise(self.actor(), &before, request).await?;
+        let after = self.shortener.revise(self.actor(), &before, request, |_| Ok(())).await?;
         // What a feed or a block held against the old destination would otherwise last for good.
         if after.held && after.url != before.url {
             let mut holds = self.shortener.store().holds(after.id).await?;

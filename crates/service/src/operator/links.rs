@@ -1,6 +1,6 @@
 //! Inspecting, disabling and enabling anyone's link.
 
-use shorthop_domain::{Cause, Destination, ErrorCode, Refusal};
+use shorthop_domain::{Cause, Destination, ErrorCode, Refusal, fold_case, trim_pasted};
 use shorthop_storage::{Accounts, Hold, LinkQuery, LinkRecord};
 
 use super::Operator;
@@ -9,23 +9,28 @@ use crate::error::Result;
 use crate::views::{Event, Link, LinkDetail, LinkPage};
 
 impl Operator<'_> {
-    /// Everyone's links in every state, newest first.
+    /// Everyone's links in every state, newest first. A search for an account's name also finds its
+    /// links.
     pub async fn links(&self, search: &LinkSearch) -> Result<LinkPage> {
         let mut all = LinkQuery::default();
         if !search.account.is_empty() {
             all.account = Some(self.account(&search.account).await?.id);
         }
-        let (records, next_cursor) = self.shortener.list(all, search).await?;
+        let name = fold_case(trim_pasted(&search.text));
+        if !name.is_empty() {
+            let accounts = self.shortener.store().accounts().await?.into_iter();
+            all.owners =
+                accounts.filter(|it| fold_case(&it.name) == name).map(|it| it.id).collect();
+        }
+        let search = LinkSearch { may_be_long: true, ..search.clone() };
+        let (records, next_cursor) = self.shortener.list(all, &search).await?;
         Ok(LinkPage { links: self.with_owners(records).await?, next_cursor })
     }
 
     /// A link with its owner, holds and history, by its code or short URL.
     pub async fn link(&self, link: &str) -> Result<LinkDetail> {
         let (store, record) = (self.shortener.store(), self.find(link).await?);
-        let mut held_by: Vec<Cause> =
-            store.holds(record.id).await?.iter().map(|hold| hold.cause).collect();
-        held_by.sort_unstable();
-        held_by.dedup();
+        let held_by = self.shortener.held_by(&record).await?;
         let history = store.history(record.id).await?.into_iter();
         let history = history.map(|it| Event {
             at: it.at,
@@ -59,7 +64,7 @@ impl Operator<'_> {
         self.release(link, &[Cause::Owner]).await
     }
 
-    async fn with_owners(&self, records: Vec<LinkRecord>) -> Result<Vec<Link>> {
+    pub(super) async fn with_owners(&self, records: Vec<LinkRecord>) -> Result<Vec<Link>> {
         let accounts = records.iter().filter_map(|record| record.account).collect();
         let names = Accounts::of(self.shortener.store()).names(accounts).await?;
         let links = records.into_iter().map(|record| Link {

@@ -1,14 +1,19 @@
 //! What the operator can do, from the command line or the console.
 
 mod accounts;
+mod decision;
 mod edit;
 mod links;
+mod plans;
+mod queue;
 mod reports;
 mod rules;
 
 use shorthop_domain::Actor;
 use shorthop_storage::Editor;
 
+pub use self::decision::{Decided, Decision, Effect};
+pub use self::queue::{QueueEntry, QueuePage};
 use crate::caller::key_refusal;
 use crate::error::Result;
 use crate::{Caller, Shortener};

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use shorthop_domain::{ErrorCode, Refusal};
+use shorthop_storage::ReportRecord;
 
 use super::Operator;
 use crate::error::Result;
@@ -17,12 +18,7 @@ impl Operator<'_> {
         let mut links: HashMap<_, _> = links.into_iter().map(|link| (link.id, link)).collect();
         let queue = groups.into_iter().filter_map(|group| {
             let link = self.shortener.view(self.caller, links.remove(&group.link)?);
-            let reports = group.latest.into_iter().map(|report| Report {
-                created_at: report.created_at,
-                url: report.url,
-                reason: report.reason,
-                finding: report.finding,
-            });
+            let reports = group.latest.into_iter().map(view);
             Some(ReportedLink {
                 id: group.id,
                 count: group.count,
@@ -42,6 +38,11 @@ impl Operator<'_> {
     pub async fn reopen(&self, id: i64) -> Result<u64> {
         any(self.shortener.store().reopen_reports(id).await?, "dismissed", id)
     }
+}
+
+pub(super) fn view(report: ReportRecord) -> Report {
+    let ReportRecord { created_at, url, reason, finding, .. } = report;
+    Report { created_at, url, reason, finding }
 }
 
 fn any(changed: u64, state: &str, id: i64) -> Result<u64> {

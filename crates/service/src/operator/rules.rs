@@ -2,11 +2,34 @@
 
 use std::net::IpAddr;
 
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use shorthop_domain::{ErrorCode, Host, Refusal, RuleKind, Subject, parse_web_url, trim_pasted};
+use shorthop_storage::{HoldRow, RuleBook};
 
 use super::Operator;
 use crate::error::{Error, Result};
+use crate::forecast::Forecast;
 use crate::views::{FeedHealth, Rule, RuleEffect};
+
+/// Adding or removing one rule.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct RuleChange {
+    pub(super) kind: RuleKind,
+    subject: String,
+    pub(super) is_added: bool,
+    /// When the rule was first added.
+    since: Timestamp,
+    /// Placed along with the change, since its sweep would not.
+    pub(super) holds: Vec<HoldRow>,
+}
+
+impl RuleChange {
+    pub(super) fn adding(kind: RuleKind, subject: &str, since: Timestamp) -> Result<Self> {
+        parse(kind, subject)?;
+        Ok(Self { kind, subject: subject.to_owned(), is_added: true, since, holds: Vec::new() })
+    }
+}
 
 impl Operator<'_> {
     /// The blocks or the allows, newest first.
@@ -19,40 +42,74 @@ impl Operator<'_> {
     /// How many links a block on a domain or URL would disable. Changes nothing.
     pub async fn preview_block(&self, subject: &str) -> Result<RuleEffect> {
         let subject = parse(RuleKind::Block, subject)?;
-        Ok(effect(&subject, self.shortener.count_exposed(&subject).await?, 0))
+        Ok(effect(&subject, &self.shortener.forecast(RuleKind::Block, &subject, true).await?))
     }
 
     /// Blocks a domain with its subdomains, or one URL; or allows a domain despite the feeds.
     pub async fn add_rule(&self, kind: RuleKind, subject: &str) -> Result<RuleEffect> {
-        let subject = parse(kind, subject)?;
-        if kind == RuleKind::Allow {
-            self.shortener.store().add_rule(kind, &subject).await?;
-            return Ok(effect(
-                &subject,
-                0,
-                self.shortener.release_cleared(Some(self.actor())).await?,
-            ));
-        }
-        // Counted first, since a running server starts on the same links once the rule exists.
-        let disabled = self.shortener.count_exposed(&subject).await?;
-        self.shortener.store().add_rule(kind, &subject).await?;
-        self.shortener.disable_unsafe(Some(self.actor()), Some(subject.host())).await?;
-        Ok(effect(&subject, disabled, 0))
+        let change = RuleChange::adding(kind, subject, self.shortener.store().now())?;
+        Ok(self.change_rule(change).await?.0)
     }
 
     /// Removes a block or an allow, and brings the links that it covered into line.
     pub async fn remove_rule(&self, kind: RuleKind, subject: &str) -> Result<RuleEffect> {
-        let subject = parse(kind, subject)?;
-        if !self.shortener.store().remove_rule(kind, &subject).await? {
-            return Err(Refusal::new(
-                ErrorCode::NotFound,
-                format!("There is no {kind} for {subject}."),
-            )
-            .into());
+        let name = parse(kind, subject)?;
+        let absent =
+            || Refusal::new(ErrorCode::NotFound, format!("There is no {kind} for {name}."));
+        let change = self.removal(kind, subject).await?.ok_or_else(absent)?;
+        let (effect, inverse) = self.change_rule(change).await?;
+        Ok(inverse.map(|_| effect).ok_or_else(absent)?)
+    }
+
+    /// The change that removes a rule as it now is. `None` if there is no such rule.
+    pub(super) async fn removal(&self, kind: RuleKind, text: &str) -> Result<Option<RuleChange>> {
+        let (key, rules) = (parse(kind, text)?.key(), self.shortener.store().rules().await?);
+        let rule = rules.into_iter().find(|rule| rule.kind == kind && rule.key == key);
+        Ok(rule.map(|rule| RuleChange {
+            kind,
+            subject: text.to_owned(),
+            is_added: false,
+            since: rule.created_at,
+            holds: Vec::new(),
+        }))
+    }
+
+    /// Makes the change and sweeps. If the rules did change, also gives the change that takes it back.
+    pub(super) async fn change_rule(
+        &self,
+        change: RuleChange,
+    ) -> Result<(RuleEffect, Option<RuleChange>)> {
+        let RuleChange { kind, is_added, since, .. } = change;
+        let (shortener, editor) = (self.shortener, self.editor());
+        let (subject, book) = (parse(kind, &change.subject)?, RuleBook::of(shortener.store()));
+        let latest_event = editor.latest_event().await?;
+        let mut forecast = shortener.forecast(kind, &subject, is_added).await?;
+        let is_changed = if is_added {
+            book.add(kind, &subject, since).await?
+        } else if book.remove(kind, &subject, since).await? {
+            true
+        } else {
+            return Ok((effect(&subject, &Forecast::default()), None));
+        };
+        if is_changed {
+            let ids = Vec::from_iter(change.holds.iter().map(|hold| hold.link));
+            let links = shortener.store().links(&ids).await?;
+            forecast.disabled.extend(links.iter().filter(|link| !link.held).map(|link| link.id));
+            editor.add_rows(change.holds).await?;
         }
-        let disabled =
-            self.shortener.disable_unsafe(Some(self.actor()), Some(subject.host())).await?;
-        Ok(effect(&subject, disabled, self.shortener.release_cleared(Some(self.actor())).await?))
+        // Holds first, so that a link passing from one cause to another is never active.
+        if !(is_added && kind == RuleKind::Allow) {
+            shortener.disable_unsafe(Some(self.actor()), Some(subject.host())).await?;
+        }
+        if !(is_added && kind == RuleKind::Block) {
+            shortener.release_cleared(Some(self.actor())).await?;
+        }
+        for (event, links) in &forecast.events {
+            editor.sign_sweep(latest_event, *event, links).await?;
+        }
+        let (effect, holds) = (effect(&subject, &forecast), forecast.irreplaceable);
+        let inverse = RuleChange { is_added: !is_added, holds, ..change };
+        Ok((effect, is_changed.then_some(inverse)))
     }
 
     /// Each feed, and how its downloads have gone.
@@ -91,11 +148,11 @@ fn parse(kind: RuleKind, text: &str) -> Result<Subject> {
     parsed.map_err(|error| Error::invalid("subject", format!("Cannot {kind} {text:?}. {error}")))
 }
 
-fn effect(subject: &Subject, disabled: u64, restored: u64) -> RuleEffect {
+fn effect(subject: &Subject, forecast: &Forecast) -> RuleEffect {
     RuleEffect {
         subject: subject.to_string(),
         is_domain: matches!(subject, Subject::Host(_)),
-        disabled,
-        restored,
+        disabled: forecast.disabled.len() as u64,
+        restored: forecast.restored,
     }
 }

@@ -29,6 +29,14 @@ pub struct Expansion {
     /// Present, and true, if the last hop redirects too and was not followed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
+    /// Whether the last hop is unreachable because its time ran out.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub timed_out: bool,
+    /// The scheme of where the last hop sends a browser, if that is not on the web.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub onward_scheme: Option<String>,
 }
 
 /// One step of a redirect chain.
@@ -76,13 +84,16 @@ impl Expansion {
             }
         }
         let url_of = |hop: Option<&Hop>| hop.map(|hop| hop.url.clone()).unwrap_or_default();
+        let is_whole = hops.len() == chain.hops().len();
         Self {
             url: url_of(hops.first()),
             final_url: url_of(hops.last()),
             redirects: hops.len().saturating_sub(1) as u32,
             reached: hops.last().is_some_and(|hop| hop.error.is_none() && hop.status < 400),
             flagged,
-            truncated: chain.truncated() && hops.len() == chain.hops().len(),
+            truncated: is_whole && chain.truncated(),
+            timed_out: is_whole && chain.timed_out(),
+            onward_scheme: chain.onward_scheme().filter(|_| is_whole).map(str::to_owned),
             hops,
         }
     }

@@ -36,6 +36,10 @@ impl LinkDetail {
         };
         let cause = name(event.cause);
         let who = match &event.actor {
+            // Only the operator or a job lifts a hold, whatever its cause was.
+            None if event.action == Action::Released && event.cause != Cause::Operator => {
+                return format!("{what} from a hold by {cause}");
+            }
             None => return format!("{what} by {cause}"),
             Some(Actor::Operator) => "the operator".to_owned(),
             Some(Actor::Admin(account)) => format!("the operator ({account})"),
@@ -47,6 +51,9 @@ impl LinkDetail {
         match event.action {
             _ if is_own_cause => format!("{what} by {who}"),
             Action::Released => format!("{what} by {who} from a hold by {cause}"),
+            _ if matches!(event.cause, Cause::Owner | Cause::Report) => {
+                format!("{what} by {who}, who put back a hold by {cause}")
+            }
             _ => format!("{what} by {cause} that {who} applied"),
         }
     }

@@ -3,6 +3,7 @@
 
 mod accounts;
 mod app;
+mod decisions;
 mod downloads;
 mod expanding;
 mod feeds;

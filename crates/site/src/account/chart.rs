@@ -9,13 +9,18 @@ use shorthop_service::views::Count;
 use crate::wording;
 
 const ROWS_SHOWN: usize = 10;
+/// More bars than this would be hairlines on a phone, so a longer period has one for each week.
+const MOST_BARS: usize = 90;
 
 /// Clicks on each day of a period.
 #[derive(Template)]
 #[template(path = "account/daily_chart.html")]
 pub(super) struct DailyChart {
     first: String,
-    days: Vec<Bar<String>>,
+    days: Vec<(String, u64)>,
+    /// `day` or `week`.
+    unit: &'static str,
+    bars: Vec<Bar<String>>,
     peak: u64,
 }
 
@@ -38,20 +43,32 @@ impl DailyChart {
     pub(super) fn new(first: Day, last: Day, counts: &[Count]) -> Self {
         let counts: HashMap<_, _> = counts.iter().map(|it| (it.key.as_str(), it.clicks)).collect();
         let clicks_on = |day: Day| counts.get(&*day.date().to_string()).copied().unwrap_or(0);
-        let days = (first.0..=last.0).map(Day);
-        let peak = days.clone().map(clicks_on).max().unwrap_or(0);
-        let days = days.map(|day| Bar::new(wording::day(day.date()), clicks_on(day), peak));
-        Self { first: wording::day(first.date()), days: days.collect(), peak }
+        let days =
+            (first.0..=last.0).map(Day).map(|day| (wording::day(day.date()), clicks_on(day)));
+        let days = Vec::from_iter(days);
+        let (unit, length, lead) =
+            if days.len() > MOST_BARS { ("week", 7, "From ") } else { ("day", 1, "") };
+        let sums = days.rchunks(length).rev().map(|days| {
+            (format!("{lead}{}", days[0].0), days.iter().map(|(_, clicks)| clicks).sum::<u64>())
+        });
+        let peak = sums.clone().map(|(_, clicks)| clicks).max().unwrap_or(0);
+        let bars = sums.map(|(label, clicks)| Bar::new(label, clicks, peak)).collect();
+        Self { first: wording::day(first.date()), days, unit, bars, peak }
     }
 }
 
 impl<'a> Breakdown<'a> {
-    pub(super) fn new(title: &'a str, counts: &'a [Count]) -> Self {
-        let sum = |counts: &[Count]| counts.iter().map(|count| count.clicks).sum();
-        let (shown, rest) = counts.split_at(counts.len().min(ROWS_SHOWN));
-        let rows = shown.iter().map(|count| (count.key.as_str(), count.clicks));
-        let rows = rows.chain((!rest.is_empty()).then(|| ("all the rest", sum(rest))));
-        let total = sum(counts);
+    pub(super) fn new(
+        title: &'a str,
+        counts: impl Iterator<Item = (&'a str, u64)> + Clone,
+    ) -> Self {
+        let total = counts.clone().map(|(_, clicks)| clicks).sum();
+        let named = counts.clone().filter(|(key, _)| !["other", "unknown"].contains(key));
+        let (named, unknown) =
+            (named.take(ROWS_SHOWN), counts.filter(|(key, _)| *key == "unknown"));
+        let rest =
+            total - named.clone().chain(unknown.clone()).map(|(_, clicks)| clicks).sum::<u64>();
+        let rows = named.chain((rest > 0).then_some(("all the rest", rest))).chain(unknown);
         Self { title, rows: rows.map(|(label, clicks)| Bar::new(label, clicks, total)).collect() }
     }
 }
@@ -65,7 +82,23 @@ impl<Label> Bar<Label> {
 
 #[cfg(test)]
 mod tests {
-    use super::Bar;
+    use shorthop_domain::Day;
+
+    use super::{Bar, Breakdown, DailyChart};
+
+    #[test]
+    fn a_year_is_drawn_in_weeks() {
+        let bars = |days: i64| DailyChart::new(Day(1), Day(days), &[]).bars.len();
+        assert_eq!([1, 90, 91, 365].map(bars), [1, 90, 13, 53]);
+    }
+
+    #[test]
+    fn unknown_has_a_row_of_its_own_after_all_the_rest() {
+        let counts = [("a.example", 2); 11].into_iter().chain([("other", 3), ("unknown", 90)]);
+        let rows = Breakdown::new("Referrers", counts).rows;
+        let last = Vec::from_iter(rows[9..].iter().map(|row| (row.label, row.clicks)));
+        assert_eq!(last, [("a.example", 2), ("all the rest", 5), ("unknown", 90)]);
+    }
 
     #[test]
     fn a_bar_is_empty_only_without_clicks_and_never_overflows() {

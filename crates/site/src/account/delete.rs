@@ -3,6 +3,9 @@
 use askama::Template;
 use shorthop_service::views::Link;
 
+use super::edit_form::digest;
+use crate::forms::Done;
+use crate::problem::Problem;
 use crate::request::{Outcome, PageRequest};
 
 #[derive(Template)]
@@ -17,7 +20,13 @@ pub(crate) async fn confirm(req: &PageRequest<'_>) -> Outcome {
     Ok(req.page("Delete a link", &Confirmation { req, link }))
 }
 
-pub(crate) async fn delete(req: &PageRequest<'_>) -> Outcome {
+pub(crate) async fn delete(req: &PageRequest<'_>) -> Result<Done, Problem> {
+    let link = req.shortener().own_link(&req.caller, req.code).await?.value;
+    if req.form.find("shown").is_some_and(|shown| shown != digest("url", &link.url)) {
+        let message = "Nothing was deleted: the link's destination has changed since you opened \
+            this page. This is where it leads now.";
+        return Err(Problem::invalid(message));
+    }
     req.shortener().delete_link(&req.caller, req.code).await?;
-    Ok(req.redirect("/links?deleted"))
+    Ok(Done::to(req.back("/links")).saying(format!("Deleted /{}.", link.code)))
 }

@@ -1,5 +1,5 @@
-//! The form that edits a link. Only what was changed in it is saved, so a tab that has been open
-//! for a while leaves the other fields as they now are.
+//! The form that edits a link. Only what was changed in it is saved, so a tab that has been open for
+//! a while leaves the other fields as they now are. A field that was also changed elsewhere is refused.
 
 use sha2::{Digest, Sha256};
 use shorthop_domain::Tag;
@@ -29,30 +29,44 @@ impl<'a> EditForm<'a> {
         Self { stored, posted }
     }
 
-    /// What was typed into `field`, or else what the link has.
+    /// What `field` was changed to, or else what the link has.
     pub(super) fn value(&self, field: &str) -> &str {
-        let stored = || self.stored.iter().find(|(name, _)| *name == field).map(|it| &*it.1);
-        self.posted.find(field).or_else(stored).unwrap_or_default()
+        self.change(field).unwrap_or_else(|| self.stored(field))
     }
 
-    /// A digest of what each field held when the form was first shown, to be posted back with it.
+    /// A digest of what each field holds, to be posted back with the form.
     pub(super) fn shown(&self) -> String {
-        let current =
-            || Vec::from_iter(self.stored.iter().map(|(name, it)| digest(name, it))).join(" ");
-        self.posted.find("shown").map_or_else(current, Into::into)
+        Vec::from_iter(self.stored.iter().map(|(name, value)| digest(name, value))).join(" ")
     }
 
-    /// The fields that no longer hold what they were shown with.
+    /// The fields that hold neither what they were shown with nor what the link has.
     pub(super) fn changes(&self) -> Vec<(&'static str, String)> {
-        let shown = self.shown();
-        let posted =
-            self.stored.iter().filter_map(|(name, _)| Some((*name, self.posted.find(name)?)));
-        let changed = posted.filter(|(name, value)| !shown.contains(&digest(name, value)));
-        changed.map(|(name, value)| (name, value.to_owned())).collect()
+        let changed = |&(name, _): &(&'static str, _)| Some((name, self.change(name)?.to_owned()));
+        self.stored.iter().filter_map(changed).collect()
+    }
+
+    /// Whether `field` was changed both in the form and, since that was shown, on the link.
+    pub(super) fn is_in_conflict(&self, field: &str) -> bool {
+        let was_shown = self.was_shown(field, self.stored(field));
+        self.change(field).is_some() && was_shown == Some(false)
+    }
+
+    pub(super) fn stored(&self, field: &str) -> &str {
+        self.stored.iter().find(|(name, _)| *name == field).map_or("", |(_, value)| value)
+    }
+
+    fn change(&self, field: &str) -> Option<&str> {
+        let typed = self.posted.find(field)?;
+        (typed != self.stored(field) && self.was_shown(field, typed) != Some(true)).then_some(typed)
+    }
+
+    /// `None` if the form does not say what it showed.
+    fn was_shown(&self, field: &str, value: &str) -> Option<bool> {
+        Some(self.posted.find("shown")?.contains(&digest(field, value)))
     }
 }
 
 /// The value itself may be a URL that takes most of the room in a form.
-fn digest(name: &str, value: &str) -> String {
+pub(super) fn digest(name: &str, value: &str) -> String {
     hex::encode(&Sha256::digest(format!("{name}={value}"))[..8])
 }

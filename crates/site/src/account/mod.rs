@@ -2,6 +2,7 @@
 
 mod chart;
 pub(crate) mod delete;
+pub(crate) mod edit;
 mod edit_form;
 pub(crate) mod link;
 pub(crate) mod list;

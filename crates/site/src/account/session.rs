@@ -8,9 +8,6 @@ use crate::request::{Outcome, PageRequest};
 
 const TITLE: &str = "Sign in";
 
-/// Where signing in may lead. With any other `next`, a link could send people to another site.
-const NEXT: [&str; 4] = ["/", "/bulk", "/links", "/admin"];
-
 #[derive(Template)]
 #[template(path = "account/login.html")]
 struct Login<'a> {
@@ -28,8 +25,7 @@ pub(crate) async fn sign_in(req: &PageRequest<'_>) -> Outcome {
         return show(req).await;
     };
     let usual = if caller.is_admin() { "/admin" } else { "/links" };
-    let next = NEXT.into_iter().find(|&path| path == req.query.get("next"));
-    let mut response = req.redirect(next.unwrap_or(usual));
+    let mut response = req.redirect(req.own_page("next").unwrap_or(usual));
     cookie::write(response.headers_mut(), req.site.pages.site_base(), ApiKey::parse(key).as_ref());
     Ok(response)
 }

@@ -4,8 +4,10 @@ use askama::Template;
 use shorthop_service::ErrorCode;
 use shorthop_service::views::TagPage;
 
+use crate::forms::Done;
+use crate::problem::Problem;
 use crate::request::{Outcome, PageRequest};
-use crate::wording;
+use crate::{place, wording};
 
 #[derive(Template)]
 #[template(path = "account/tags.html")]
@@ -34,19 +36,24 @@ pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
     }
 }
 
-pub(crate) async fn change(req: &PageRequest<'_>) -> Outcome {
+pub(crate) async fn change(req: &PageRequest<'_>) -> Result<Done, Problem> {
     let (shortener, tag) = (req.shortener(), req.query.get("tag"));
     let changed = match req.form.find("remove") {
-        Some(_) => shortener.remove_tag(&req.caller, tag).await.map(|_| "removed"),
+        Some(_) => {
+            let removed = shortener.remove_tag(&req.caller, tag).await;
+            removed.map(|_| "The tag was removed. Its links are still there.")
+        }
         None => {
-            shortener.rename_tag(&req.caller, tag, req.form.get("name")).await.map(|_| "renamed")
+            let renamed = shortener.rename_tag(&req.caller, tag, req.form.get("name")).await;
+            renamed.map(|_| "The tag was renamed.")
         }
     };
-    // After a double click, or in a second tab.
-    let changed =
-        changed.or_else(|it| if it.code() == ErrorCode::NotFound { Ok("gone") } else { Err(it) });
-    match req.attempt(changed) {
-        Some(notice) => Ok(req.redirect(&format!("/account/tags?{notice}"))),
-        None => show(req).await,
+    let done = Done::to(req.back("/account/tags"));
+    match changed {
+        Err(error) if error.code() == ErrorCode::NotFound => {
+            Ok(done
+                .warning("That tag has already been renamed or removed. These are your tags now."))
+        }
+        changed => Ok(done.saying(changed?)),
     }
 }

@@ -1,99 +1,87 @@
-//! What the console's buttons do, and how each is undone.
+//! What the console's buttons do.
 
-use http::Method;
-use shorthop_domain::{LinkState, RuleKind};
-use shorthop_service::views::{LinkDetail, RuleEffect};
-use shorthop_service::{Error, ErrorCode, Operator, Refusal};
+use std::collections::BTreeSet;
 
+use shorthop_domain::Cause;
+use shorthop_domain::RuleKind::{Allow, Block};
+use shorthop_service::{Decision, Effect, Operator, QueuePage};
+
+use super::{notices, rules};
+use crate::forms::Done;
+use crate::place;
 use crate::problem::Problem;
 use crate::request::PageRequest;
-use crate::wording::counted;
 
-/// What an action did.
-pub(super) struct Done {
-    pub(super) message: String,
-    /// The action and the target that take it back.
-    pub(super) undo: Option<(&'static str, String)>,
-}
-
-/// Carries out the action that was posted, if one was. A page calls this before it reads anything.
-pub(super) async fn perform<'a>(
-    req: &'a PageRequest<'_>,
-) -> Result<(Operator<'a>, Option<Done>), Problem> {
-    let operator = req.shortener().operator(&req.caller)?;
-    if req.head.method != Method::POST {
-        return Ok((operator, None));
-    }
-    let done = act(operator, req.form.get("action"), req.form.get("target")).await;
-    Ok((operator, req.attempt(done)))
-}
-
-async fn act(operator: Operator<'_>, action: &str, target: &str) -> Result<Done, Error> {
-    use RuleKind::{Allow, Block};
-    let report = || target.parse().map_err(|_| unusable("That is not the number of a report."));
-    Ok(match action {
-        "disable" => link_changed(operator.disable(target).await?, "Disabled", Some("enable")),
-        "enable" => enable(operator, target).await?,
-        "undelete" => link_freed(operator.undelete(target).await?, None),
-        "dismiss" => moved(operator.dismiss(report()?).await?, "Dismissed", "reopen", target),
-        "reopen" => moved(operator.reopen(report()?).await?, "Reopened", "dismiss", target),
-        "block" => ruled(operator.add_rule(Block, target).await?, "Blocked", "unblock"),
-        "unblock" => ruled(operator.remove_rule(Block, target).await?, "Unblocked", "block"),
-        "allow" => ruled(operator.add_rule(Allow, target).await?, "Allowed", "unallow"),
-        "unallow" => {
-            ruled(operator.remove_rule(Allow, target).await?, "No longer allowing", "allow")
+pub(crate) async fn perform(req: &PageRequest<'_>) -> Result<Done, Problem> {
+    let (operator, action) = (req.shortener().operator(&req.caller)?, req.form.get("action"));
+    let done = Done::to(if req.form.find("counted").is_some() {
+        rules::back(req).to_owned()
+    } else {
+        req.here()
+    });
+    match (action, req.form.find("target")) {
+        ("count", _) => {
+            let path = place::with("/admin/block", "subject", req.form.get("subject"));
+            Ok(Done::to(place::with(&path, "back", rules::back(req))))
         }
-        _ => return Err(unusable("The console has no such action.").into()),
+        ("undo", _) => {
+            let gone =
+                "This can no longer be undone here: it has been already, or it is a day old.";
+            let decision = req.result().ok_or_else(|| Problem::invalid(gone))?;
+            let effect = operator.carry_out(decision).await?.effect;
+            req.mark_undone().await?;
+            Ok(notices::of(done, action, &effect))
+        }
+        // A report's id stands for all on its link, as in the commands.
+        ("dismiss", Some(id)) => {
+            Ok(notices::of(done, action, &Effect::Dismissed(operator.dismiss(number(id)?).await?)))
+        }
+        ("reopen", Some(id)) => {
+            Ok(notices::of(done, action, &Effect::Reopened(operator.reopen(number(id)?).await?)))
+        }
+        _ => {
+            let decided = operator.carry_out(plan(req, operator).await?).await?;
+            Ok(notices::of(done, action, &decided.effect).with_undo(decided.undo))
+        }
+    }
+}
+
+async fn plan(req: &PageRequest<'_>, operator: Operator<'_>) -> Result<Decision, Problem> {
+    let (form, seen) = (&req.form, req.form.find("shown"));
+    let target = form.find("target").unwrap_or_else(|| form.get("subject"));
+    Ok(match form.get("action") {
+        "disable" if target.is_empty() => operator.to_disable_reported(&entries(req)?).await?,
+        "disable" => operator.to_disable(target, seen).await?,
+        "enable" => operator.to_release(target, &[Cause::Operator, Cause::Report], seen).await?,
+        "undelete" => operator.to_release(target, &[Cause::Owner], seen).await?,
+        "dismiss" => operator.to_dismiss(&entries(req)?).await?,
+        "reopen" => operator.to_reopen(number(form.get("entry"))?).await?,
+        "block" if form.find("counted").is_some_and(|counted| counted != target) => {
+            let message = "Nothing was blocked, because you changed this after it was counted.";
+            return Err(Problem::invalid(message).on("subject"));
+        }
+        "block" => operator.to_add_rule(Block, target)?,
+        "allow" => operator.to_add_rule(Allow, target)?,
+        "unblock" => operator.to_remove_rule(Block, target).await?,
+        "unallow" => operator.to_remove_rule(Allow, target).await?,
+        _ => return Err(Problem::invalid("The console has no such action.")),
     })
 }
 
-/// Where there is no hold to lift, an undo would add one.
-async fn enable(operator: Operator<'_>, link: &str) -> Result<Done, Error> {
-    let (before, after) = (operator.link(link).await?.held_by, operator.enable(link).await?);
-    if after.held_by != before {
-        return Ok(link_freed(after, Some("disable")));
+/// The entries of the queue that were pressed or ticked. One field may name several.
+fn entries(req: &PageRequest<'_>) -> Result<Vec<i64>, Problem> {
+    let ids = req.form.all("entry").flat_map(str::split_whitespace).map(number);
+    let ids = ids.collect::<Result<BTreeSet<i64>, _>>()?;
+    match ids.len() {
+        0 => Err(Problem::invalid("Tick at least one entry first.")),
+        1..=QueuePage::LENGTH => Ok(Vec::from_iter(ids)),
+        _ => Err(Problem::invalid(format!(
+            "One action takes at most {} entries.",
+            QueuePage::LENGTH
+        ))),
     }
-    let verb = if before.is_empty() {
-        "Nothing changed: no hold is on"
-    } else {
-        "Nothing changed: a block, a feed or its owner disabled"
-    };
-    Ok(link_changed(after, verb, None))
 }
 
-fn link_changed(detail: LinkDetail, verb: &str, undo: Option<&'static str>) -> Done {
-    let code = detail.link.code;
-    Done { message: format!("{verb} /{code}."), undo: undo.map(|undo| (undo, code)) }
-}
-
-/// Lifting one hold does not always bring a link back, and the operator must not think it did.
-fn link_freed(detail: LinkDetail, undo: Option<&'static str>) -> Done {
-    let verb = match detail.link.standing.map(|standing| standing.state) {
-        Some(LinkState::Disabled) => "Lifted that hold, but another still disables",
-        Some(LinkState::Expired) => "Lifted that hold, but its expiry still stops",
-        _ => "Enabled",
-    };
-    link_changed(detail, verb, undo)
-}
-
-fn moved(reports: u64, verb: &str, undo: &'static str, id: &str) -> Done {
-    let message = format!("{verb} {}.", counted(reports, "report"));
-    Done { message, undo: Some((undo, id.to_owned())) }
-}
-
-fn ruled(effect: RuleEffect, verb: &str, undo: &'static str) -> Done {
-    let consequence = match (effect.disabled, effect.restored) {
-        (0, 0) => "changed no link".to_owned(),
-        (disabled, 0) => format!("disabled {}", counted(disabled, "link")),
-        (0, restored) => format!("restored {}", counted(restored, "link")),
-        (disabled, restored) => {
-            format!("disabled {} and restored {restored}", counted(disabled, "link"))
-        }
-    };
-    let message = format!("{verb} {}, which {consequence}.", effect.subject);
-    Done { message, undo: Some((undo, effect.subject)) }
-}
-
-fn unusable(message: &'static str) -> Refusal {
-    Refusal::new(ErrorCode::InvalidParameter, message)
+fn number(text: &str) -> Result<i64, Problem> {
+    text.parse().map_err(|_| Problem::invalid("That is not the number of a report."))
 }

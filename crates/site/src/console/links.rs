@@ -1,18 +1,17 @@
 //! Finding anyone's link, and what has happened to it.
 
 use askama::Template;
-use shorthop_domain::Cause;
+use shorthop_domain::{Action, Cause};
 use shorthop_service::views::{Event, LinkDetail, LinkPage};
+use shorthop_service::{QueueEntry, QueueView};
 
-use super::action::{self, Done};
 use crate::request::{Outcome, PageRequest};
-use crate::wording;
+use crate::{place, wording};
 
 #[derive(Template)]
 #[template(path = "console/links.html")]
 struct Search<'a> {
     req: &'a PageRequest<'a>,
-    done: Option<Done>,
     page: Option<LinkPage>,
 }
 
@@ -20,20 +19,25 @@ struct Search<'a> {
 #[template(path = "console/link.html")]
 struct History<'a> {
     req: &'a PageRequest<'a>,
-    done: Option<Done>,
+    version: String,
     detail: LinkDetail,
+    entries: Vec<QueueEntry>,
 }
 
 pub(crate) async fn search(req: &PageRequest<'_>) -> Outcome {
-    let (operator, done) = action::perform(req).await?;
-    let page = req.attempt(operator.links(&req.search()).await);
-    Ok(req.page("All links", &Search { req, done, page }))
+    let page = req.attempt(req.shortener().operator(&req.caller)?.links(&req.search()).await);
+    Ok(req.page("All links", &Search { req, page }))
 }
 
 pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
-    let (operator, done) = action::perform(req).await?;
-    let detail = operator.link(req.code).await?;
-    Ok(req.page(&format!("History of /{}", detail.link.code), &History { req, done, detail }))
+    let operator = req.shortener().operator(&req.caller)?;
+    let (version, detail) = (operator.version_of(req.code).await?, operator.link(req.code).await?);
+    let mut entries = Vec::new();
+    for view in [QueueView::Open, QueueView::Disabled, QueueView::Dismissed] {
+        entries.extend(operator.queue(view, Some(req.code), "").await?.entries);
+    }
+    let title = format!("History of /{}", detail.link.code);
+    Ok(req.page(&title, &History { req, version, detail, entries }))
 }
 
 impl History<'_> {
@@ -41,9 +45,36 @@ impl History<'_> {
         self.detail.held_by.contains(&cause)
     }
 
+    /// Whether lifting the holds of these causes would leave none.
+    fn is_held_only_by(&self, causes: &[Cause]) -> bool {
+        self.detail.held_by.iter().all(|cause| causes.contains(cause))
+    }
+
+    /// The label of the button that lifts the operator's hold and any report's, if there is one.
+    fn enabling(&self) -> Option<&'static str> {
+        const LIFTED: [Cause; 2] = [Cause::Operator, Cause::Report];
+        let label = if self.is_held_only_by(&LIFTED) {
+            "Enable link"
+        } else {
+            "Lift hold; it stays disabled"
+        };
+        LIFTED.into_iter().any(|cause| self.is_held_by(cause)).then_some(label)
+    }
+
     fn describe(&self, event: &Event) -> String {
         let mut sentence = self.detail.describe(event);
         sentence[..1].make_ascii_uppercase();
         sentence
+    }
+}
+
+fn detail_of(event: &Event) -> String {
+    match (event.action, event.detail.parse()) {
+        (Action::ExpiryChanged, Ok(time)) => wording::moment(time),
+        // The history does not say which URL, and it need not be the present one.
+        _ if event.cause == Cause::Operator && event.detail == "this URL" => {
+            "for a reported URL".to_owned()
+        }
+        _ => event.detail.clone(),
     }
 }

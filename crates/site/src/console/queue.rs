@@ -1,32 +1,44 @@
 //! The reported links, most reported first.
 
 use askama::Template;
-use shorthop_domain::LinkState;
-use shorthop_service::views::ReportedLink;
+use shorthop_service::{QueuePage, QueueView};
 
-use super::action::{self, Done};
 use crate::request::{Outcome, PageRequest};
-use crate::wording;
+use crate::{place, wording};
 
-const ENTRIES_SHOWN: usize = 50;
+/// Each view, with its name in the query and on the page.
+const VIEWS: [(QueueView, &str, &str); 3] = [
+    (QueueView::Open, "", "Open"),
+    (QueueView::Disabled, "disabled", "On disabled links"),
+    (QueueView::Dismissed, "dismissed", "Dismissed"),
+];
 
 #[derive(Template)]
 #[template(path = "console/queue.html")]
 struct Queue<'a> {
     req: &'a PageRequest<'a>,
-    done: Option<Done>,
-    entries: Vec<ReportedLink>,
-    has_more: bool,
+    view: QueueView,
+    /// The path, the label and the number of entries of each view, and whether it is this one.
+    tabs: Vec<(String, &'static str, u64, bool)>,
+    first_page: String,
+    page: Option<QueuePage>,
 }
 
 pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
-    let (operator, done) = action::perform(req).await?;
-    let mut entries = operator.reports(ENTRIES_SHOWN as u32 + 1).await?;
-    let has_more = entries.len() > ENTRIES_SHOWN;
-    entries.truncate(ENTRIES_SHOWN);
-    Ok(req.page("Reports", &Queue { req, done, entries, has_more }))
+    let operator = req.shortener().operator(&req.caller)?;
+    let asked = VIEWS.into_iter().find(|(_, name, _)| *name == req.query.get("view"));
+    let ((view, name, _), mut tabs) = (asked.unwrap_or(VIEWS[0]), Vec::new());
+    for (other, name, label) in VIEWS {
+        tabs.push((path_of(name), label, operator.queue_length(other).await?, other == view));
+    }
+    let page = req.attempt(operator.queue(view, None, req.query.get("cursor")).await);
+    Ok(req.page("Reports", &Queue { req, view, tabs, first_page: path_of(name), page }))
 }
 
-fn is_disabled(entry: &ReportedLink) -> bool {
-    entry.link.standing.is_some_and(|standing| standing.state == LinkState::Disabled)
+fn path_of(view: &str) -> String {
+    if view.is_empty() { "/admin".to_owned() } else { place::with("/admin", "view", view) }
+}
+
+fn ids(page: &QueuePage) -> String {
+    Vec::from_iter(page.entries.iter().map(|entry| entry.id.to_string())).join(" ")
 }

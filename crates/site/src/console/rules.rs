@@ -4,7 +4,6 @@ use askama::Template;
 use shorthop_domain::RuleKind;
 use shorthop_service::views::{FeedHealth, Rule, RuleEffect};
 
-use super::action::{self, Done};
 use crate::request::{Outcome, PageRequest};
 use crate::wording;
 
@@ -15,7 +14,6 @@ const RULES_SHOWN: usize = 500;
 #[template(path = "console/rules.html")]
 struct Rules<'a> {
     req: &'a PageRequest<'a>,
-    done: Option<Done>,
     blocks: Vec<Rule>,
     allows: Vec<Rule>,
     feeds: Vec<FeedHealth>,
@@ -25,30 +23,37 @@ struct Rules<'a> {
 #[template(path = "console/block.html")]
 struct BlockPreview<'a> {
     req: &'a PageRequest<'a>,
+    subject: &'a str,
     effect: Option<RuleEffect>,
-    /// The page that the operator came from, which also takes the block.
-    back: &'static str,
+    is_blocked: bool,
 }
 
 pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
-    let (operator, done) = action::perform(req).await?;
+    let operator = req.shortener().operator(&req.caller)?;
     let blocks = operator.rules(RuleKind::Block).await?;
     let allows = operator.rules(RuleKind::Allow).await?;
     let feeds = operator.feeds().await?;
-    Ok(req.page("Blocks and feeds", &Rules { req, done, blocks, allows, feeds }))
+    Ok(req.page("Blocks and feeds", &Rules { req, blocks, allows, feeds }))
 }
 
 pub(crate) async fn preview(req: &PageRequest<'_>) -> Outcome {
     let operator = req.shortener().operator(&req.caller)?;
-    let effect = req.attempt(operator.preview_block(req.query.get("subject")).await);
-    let back = if req.query.find("queue").is_some() { "/admin" } else { "/admin/rules" };
-    Ok(req.page("Block", &BlockPreview { req, effect, back }))
+    let subject = req.form.find("subject").unwrap_or_else(|| req.query.get("subject"));
+    let effect = req.attempt(operator.preview_block(subject).await);
+    let blocks = operator.rules(RuleKind::Block).await?;
+    let is_blocked =
+        effect.as_ref().is_some_and(|it| blocks.iter().any(|rule| rule.subject == it.subject));
+    Ok(req.page("Block", &BlockPreview { req, subject, effect, is_blocked }))
 }
 
-impl Rules<'_> {
-    /// A domain that could not be allowed stays in its field.
-    fn refused_allow(&self) -> &str {
-        let was_refused = self.done.is_none() && self.req.form.get("action") == "allow";
-        if was_refused { self.req.form.get("target") } else { "" }
+impl BlockPreview<'_> {
+    /// The subject that the count on the page is for. Empty if there is none.
+    fn counted(&self) -> &str {
+        self.effect.as_ref().map_or("", |effect| &effect.subject)
     }
+}
+
+/// The page that the operator came from to block something.
+pub(super) fn back<'a>(req: &'a PageRequest<'_>) -> &'a str {
+    req.back(if req.query.find("queue").is_some() { "/admin" } else { "/admin/rules" })
 }

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::text;
+use super::examples::Example;
+use super::{entries, text};
 
 pub(super) struct Curl<'a> {
     pub(super) method: &'a str,
@@ -14,14 +15,14 @@ pub(super) struct Curl<'a> {
 
 impl Curl<'_> {
     /// The command for `url`, in which path parameters stand in braces.
-    pub(super) fn line(&self, url: &str) -> String {
+    pub(super) fn line(&self, url: &str, own: &Example) -> String {
         let (mut url, mut options) = (url.to_owned(), Vec::new());
-        if self.needs_key {
+        if self.needs_key || own.with_key {
             options.push(r#"-H "Authorization: Bearer $API_KEY""#.to_owned());
         }
         for parameter in self.parameters.iter().filter(|it| it["required"] == true) {
             let name = text(&parameter["name"]);
-            let value = example(parameter).map_or_else(
+            let value = own.parameters.get(name).or_else(|| example(parameter)).map_or_else(
                 || name.to_uppercase(),
                 |value| value.as_str().map_or_else(|| value.to_string(), str::to_owned),
             );
@@ -31,8 +32,11 @@ impl Curl<'_> {
                 options.push(format!("-G --data-urlencode {}", quoted(&format!("{name}={value}"))));
             }
         }
-        let body = example(self.body);
-        if let Some(body) = body {
+        let mut body = example(self.body).cloned();
+        if let Some(body) = &mut body {
+            if let Value::Object(fields) = body {
+                fields.extend(entries(&own.body).map(|(name, it)| (name.to_owned(), it.clone())));
+            }
             options.push("-H 'Content-Type: application/json'".to_owned());
             options.push(format!("-d {}", quoted(&body.to_string())));
         }

@@ -1,22 +1,33 @@
 //! The API reference, rendered from the OpenAPI document so that it cannot drift from the server.
 
 mod curl;
+mod examples;
+mod limits;
 mod operation;
 mod schema;
 
 use askama::Template;
 use serde_json::{Value, json};
 use shorthop_pages::Pages;
+use shorthop_service::Shortener;
 
+use self::examples::{Examples, SUFFIX};
 use self::operation::Operation;
 use self::schema::{Document, Field};
 use crate::request::{Outcome, PageRequest};
+
+/// The reference, which never changes while the server runs, but for the endings in its examples.
+#[derive(Debug)]
+pub(crate) struct Rendered(String);
 
 #[derive(Template)]
 #[template(path = "docs.html")]
 struct Reference<'a> {
     pages: &'a Pages,
     has_mcp: bool,
+    allows_anonymous: bool,
+    /// What is limited, with its limit without a key and with one.
+    limits: Vec<[String; 3]>,
     base_url: &'a str,
     introduction: &'a str,
     operations: Vec<Operation<'a>>,
@@ -24,10 +35,16 @@ struct Reference<'a> {
 }
 
 pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
-    Ok(req.page("API reference", &req.site.reference))
+    let suffix = format!("{:08x}", rand::random::<u32>());
+    Ok(req.page("API reference", &req.site.reference.0.replace(SUFFIX, &suffix)))
 }
 
-pub(crate) fn render(openapi: &Value, pages: &Pages, has_mcp: bool) -> String {
+pub(crate) fn render(
+    openapi: &Value,
+    pages: &Pages,
+    shortener: &Shortener,
+    has_mcp: bool,
+) -> Rendered {
     let (document, usual_base) = (Document(openapi), format!("{}/v1", pages.site_base()));
     let base_url = openapi["servers"][0]["url"].as_str().unwrap_or(&usual_base);
     let objects = entries(&openapi["components"]["schemas"])
@@ -35,12 +52,14 @@ pub(crate) fn render(openapi: &Value, pages: &Pages, has_mcp: bool) -> String {
     let reference = Reference {
         pages,
         has_mcp,
+        allows_anonymous: shortener.allows_anonymous(),
+        limits: limits::table(shortener),
         base_url,
         introduction: text(&openapi["info"]["description"]),
-        operations: Operation::all(document, base_url),
+        operations: Operation::all(document, base_url, Examples(shortener)),
         objects: objects.collect(),
     };
-    reference.to_string()
+    Rendered(reference.to_string())
 }
 
 fn mcp_settings(url: &str) -> String {

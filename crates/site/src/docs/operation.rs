@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::curl::Curl;
+use super::examples::{Example, Examples};
 use super::schema::{Document, Field, Word, kind_of};
 use super::{entries, items, text};
 
@@ -17,7 +18,8 @@ pub(super) struct Operation<'a> {
     pub(super) parameters: Vec<Field<'a>>,
     pub(super) body: Vec<Field<'a>>,
     pub(super) answers: Vec<Answer<'a>>,
-    pub(super) curl: String,
+    /// Each with its caption, which may be empty.
+    pub(super) commands: Vec<(&'static str, String)>,
 }
 
 pub(super) struct Answer<'a> {
@@ -27,10 +29,12 @@ pub(super) struct Answer<'a> {
 }
 
 impl<'a> Operation<'a> {
-    pub(super) fn all(document: Document<'a>, base_url: &str) -> Vec<Self> {
+    pub(super) fn all(document: Document<'a>, base_url: &str, examples: Examples<'_>) -> Vec<Self> {
         let of_path = |(path, item)| {
             let methods = entries(item).filter(|(method, _)| METHODS.contains(method));
-            methods.map(move |(method, _)| Self::read(document, base_url, path, item, method))
+            methods.map(move |(method, _)| {
+                Self::read(document, base_url, examples, path, item, method)
+            })
         };
         entries(&document.0["paths"]).flat_map(of_path).collect()
     }
@@ -45,6 +49,7 @@ impl<'a> Operation<'a> {
     fn read(
         document: Document<'a>,
         base_url: &str,
+        examples: Examples<'_>,
         path: &'a str,
         item: &'a Value,
         method: &str,
@@ -57,14 +62,17 @@ impl<'a> Operation<'a> {
         let mut security = items(operation.get("security").unwrap_or(&document.0["security"]));
         let needs_key =
             security.clone().next().is_some() && security.all(|it| entries(it).next().is_some());
+        let id = text(&operation["operationId"]);
+        let needs_key = needs_key || examples.needs_key(id);
         let curl = Curl { method: &method, needs_key, parameters: &parameters, body };
         let answers = entries(&operation["responses"]).map(|(status, answer)| {
             let answer = document.resolve(answer);
             let kind = kind_of(&json_of(answer)["schema"]);
             Answer { status, description: text(&answer["description"]), kind }
         });
+        let command = |it: &Example| (it.caption, curl.line(&format!("{base_url}{path}"), it));
         Self {
-            curl: curl.line(&format!("{base_url}{path}")),
+            commands: examples.of(id).iter().map(command).collect(),
             method,
             path,
             summary: text(&operation["summary"]),

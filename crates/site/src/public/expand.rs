@@ -2,6 +2,7 @@
 
 use askama::Template;
 use shorthop_service::views::Expansion;
+use url::Url;
 
 use crate::request::{Outcome, PageRequest};
 use crate::wording;
@@ -21,12 +22,28 @@ pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
     Ok(req.page("Expand a link", &Expand { req, chain: chain.map(|chain| chain.value) }))
 }
 
+impl Expand<'_> {
+    /// The code of the first of our own links in the chain, if that link works.
+    fn own_code(&self, chain: &Expansion) -> Option<String> {
+        let urls = chain.hops.iter().filter(|hop| hop.status == 302);
+        let mut urls = urls.filter_map(|hop| Url::parse(&hop.url).ok());
+        let base = self.req.shortener().short_base();
+        urls.find_map(|url| Some(base.short_path(&url)?.code().to_string()))
+    }
+}
+
 fn verdict_of(chain: &Expansion) -> &'static str {
     match chain {
         Expansion { flagged: true, .. } => "flagged",
+        _ if chain.hops.last().is_some_and(|hop| hop.listed) => "blocked",
         Expansion { truncated: true, .. } => "truncated",
+        Expansion { onward_scheme: Some(_), .. } => "app",
         Expansion { reached: true, .. } => "reached",
         _ if chain.hops.last().is_some_and(|hop| matches!(hop.status, 404 | 410)) => "dead",
         _ => "unreached",
     }
+}
+
+fn passes_listed(chain: &Expansion) -> bool {
+    chain.hops.iter().rev().skip(1).any(|hop| hop.listed)
 }

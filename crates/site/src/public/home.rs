@@ -1,38 +1,74 @@
 //! Shortening one URL.
 
 use askama::Template;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use shorthop_service::input::{self, LinkRequest};
 use shorthop_service::views::Shortened;
+use shorthop_service::{ErrorCode, Refusal};
 
+use crate::forms::Done;
+use crate::problem::Problem;
 use crate::request::{Outcome, PageRequest};
-
-const TITLE: &str = "Shorten a link";
+use crate::wording;
 
 #[derive(Template)]
 #[template(path = "public/home.html")]
 struct Home<'a> {
     req: &'a PageRequest<'a>,
-    made: Option<Shortened>,
+    made: Option<Made>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Made {
+    code: String,
+    short_url: String,
+    url: String,
+    expires_at: Option<Timestamp>,
+    is_new: bool,
+    is_owned: bool,
+    /// Whether a title or tags were typed for a link that already had its own.
+    kept_labels: bool,
 }
 
 pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
-    Ok(req.page(TITLE, &Home { req, made: None }))
+    Ok(req.page("Shorten a link", &Home { req, made: req.result() }))
 }
 
-pub(crate) async fn shorten(req: &PageRequest<'_>) -> Outcome {
+pub(crate) async fn shorten(req: &PageRequest<'_>) -> Result<Done, Problem> {
     let wanted = input::from_form::<LinkRequest>(req.form.pairs())?.into();
-    let made = req.attempt(req.shortener().shorten(&req.caller, wanted).await);
-    Ok(req.page(TITLE, &Home { req, made: made.map(|made| made.value) }))
+    let Shortened { link, created, .. } = req.shortener().shorten(&req.caller, wanted).await?.value;
+    let is_owned = !req.caller.is_anonymous();
+    if is_owned && !created {
+        check_ownership(req, &link.code).await?;
+    }
+    let has_labels = ["title", "tags"].iter().any(|field| !req.form.get(field).trim().is_empty());
+    Ok(Done::to("/").with(Made {
+        code: link.code,
+        short_url: link.short_url,
+        url: link.url,
+        expires_at: link.standing.and_then(|standing| standing.expires_at),
+        is_new: created,
+        is_owned,
+        kept_labels: is_owned && !created && has_labels,
+    }))
+}
+
+/// Asking for an ending that already leads to the same URL gives that link, whoever made it.
+async fn check_ownership(req: &PageRequest<'_>, code: &str) -> Result<(), Problem> {
+    match req.shortener().own_link(&req.caller, code).await {
+        Err(error) if error.code() == ErrorCode::NotFound => {
+            let message = "That ending already leads there, but the link is not your account's, \
+                so you could not manage it. Choose another ending.";
+            Err(Refusal::new(ErrorCode::AliasTaken, message).on("alias").into())
+        }
+        other => Ok(other.map(drop)?),
+    }
 }
 
 impl Home<'_> {
-    /// What was typed stays until it has become a link.
-    fn typed(&self, field: &str) -> &str {
-        if self.made.is_some() { "" } else { self.req.form.get(field) }
-    }
-
-    fn has_typed_labels(&self) -> bool {
-        let is_typed = |field| !self.req.form.get(field).trim().is_empty();
-        !self.req.caller.is_anonymous() && (is_typed("title") || is_typed("tags"))
+    /// A bookmarklet passes the URL in the query.
+    fn url(&self) -> &str {
+        self.req.form.find("url").unwrap_or_else(|| self.req.query.get("url"))
     }
 }

@@ -1,10 +1,11 @@
 //! Reporting a link, from this page or from its preview on the short-link host.
 
 use askama::Template;
+use shorthop_service::ErrorCode;
 
+use crate::forms::Done;
+use crate::problem::Problem;
 use crate::request::{Outcome, PageRequest};
-
-const TITLE: &str = "Report a link";
 
 #[derive(Template)]
 #[template(path = "public/report.html")]
@@ -15,11 +16,17 @@ struct Report<'a> {
 }
 
 pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
-    Ok(req.page(TITLE, &Report { req, link: req.query.get("short_url"), sent: false }))
+    let link = req.form.find("short_url").unwrap_or_else(|| req.query.get("short_url"));
+    Ok(req.page("Report a link", &Report { req, link, sent: req.result().unwrap_or(false) }))
 }
 
-pub(crate) async fn send(req: &PageRequest<'_>) -> Outcome {
+pub(crate) async fn send(req: &PageRequest<'_>) -> Result<Done, Problem> {
     let (link, reason) = (req.form.get("short_url"), req.form.get("reason"));
-    let sent = req.attempt(req.shortener().report(&req.anonymous(), link, reason).await).is_some();
-    Ok(req.page(TITLE, &Report { req, link, sent }))
+    match req.shortener().report(&req.anonymous(), link, reason).await {
+        Ok(_) => Ok(Done::to("/report").with(true)),
+        Err(error) if error.code() == ErrorCode::NotFound => {
+            Err(Problem::from(error).on("short_url"))
+        }
+        Err(error) => Err(error.into()),
+    }
 }

@@ -1,6 +1,7 @@
 //! The components and the last 90 days.
 
 use askama::Template;
+use shorthop_domain::Day;
 use shorthop_status::{DayUptime, Health, Status};
 
 use crate::request::{Outcome, PageRequest};
@@ -14,6 +15,14 @@ struct StatusPage {
 
 pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
     Ok(req.page("Status", &StatusPage { status: req.site.monitor.status().await }))
+}
+
+impl StatusPage {
+    /// Whether monitoring began within the days that are shown.
+    fn is_young(&self) -> bool {
+        let began = Day::of(self.status.monitoring_since).date();
+        self.status.days.first().is_none_or(|first| first.day < began)
+    }
 }
 
 fn tone(day: &DayUptime) -> &'static str {

@@ -1,7 +1,6 @@
 //! Keys, the cookie that holds one, and requests from other sites.
 
 use shorthop_domain::Tier;
-use shorthop_service::Caller;
 use shorthop_testkit::TestDatabase;
 
 use crate::app::{App, SHORT, SITE};
@@ -21,11 +20,12 @@ async fn the_console_opens_only_to_an_admin_key_in_the_cookie() {
     let (team, admin) =
         (app.signed_in("t", Tier::Team).await, app.signed_in("a", Tier::Admin).await);
     for path in CONSOLE {
-        app.visitor().get(path).await.leads_to("/login?next=/admin");
+        let next = path.replace('?', "%3F").replace('=', "%3D");
+        app.visitor().get(path).await.leads_to(&format!("/login?next={next}"));
         team.get(path).await.is(403).lacks("secret");
         admin.get(path).await.is(200);
     }
-    app.visitor().act("disable", "promo").await.is(303);
+    app.visitor().act("disable", "promo").await.is(403).has("This needs a key.");
     team.act("disable", "promo").await.is(403);
     admin.get("/admin?action=disable&target=promo").await.is(200);
     assert!(app.is_active("promo").await);
@@ -43,7 +43,7 @@ async fn the_cookie_is_hidden_from_scripts_and_other_sites() {
         let app = App::at(site, TestDatabase::sqlite(), |it| it).await;
         let key = app.key("owner", Tier::Free).await;
         let reply = app.visitor().post("/login", &[("key", &format!(" {key}\n"))]).await;
-        let attributes = format!("Path=/; HttpOnly; SameSite=Strict{secure}");
+        let attributes = format!("Path=/; HttpOnly; SameSite=Lax{secure}");
         assert_eq!(
             reply.leads_to("/links").header("set-cookie"),
             format!("{name}={key}; {attributes}")
@@ -60,7 +60,15 @@ async fn the_cookie_is_hidden_from_scripts_and_other_sites() {
 async fn signing_in_leads_nowhere_but_to_our_pages() {
     let app = App::new().await;
     let key = app.key("operator", Tier::Admin).await;
-    for (next, location) in [("/bulk", "/bulk"), ("//evil.example", "/admin"), ("", "/admin")] {
+    for (next, location) in [
+        ("/bulk", "/bulk"),
+        ("/links%3Fq%3Dx%23row-9", "/links?q=x#row-9"),
+        ("//evil.example", "/admin"),
+        ("/%5Cevil.example", "/admin"),
+        ("/links%3F%0ASet-Cookie:a", "/admin"),
+        ("/logout", "/admin"),
+        ("", "/admin"),
+    ] {
         app.visitor()
             .post(&format!("/login?next={next}"), &[("key", &key)])
             .await
@@ -75,9 +83,9 @@ async fn signing_in_leads_nowhere_but_to_our_pages() {
 async fn a_revoked_key_stops_at_once_and_is_never_taken_for_no_key() {
     let app = App::new().await;
     let owner = app.signed_in("owner", Tier::Free).await;
-    app.shortener.operator(&Caller::operator()).unwrap().revoke_key("owner").await.unwrap();
-    owner.get("/links").await.leads_to("/login?next=/links&ended");
-    owner.post("/", &[("url", "example.com"), ("alias", "promo")]).await.is(303);
+    app.operator().revoke_key("owner").await.unwrap();
+    owner.get("/links").await.leads_to("/login?next=/links&ended=1");
+    owner.post("/", &[("url", "example.com"), ("alias", "promo")]).await.is(403).has("revoked");
     assert!(!app.is_active("promo").await);
     assert!(owner.get("/").await.is(200).has("Sign in").header("set-cookie").contains("Max-Age=0"));
 }
@@ -88,7 +96,7 @@ async fn no_other_site_can_act_with_the_cookie() {
     let cookie = app.cookie("operator", Tier::Admin).await;
     let holder = app.stranger().with("cookie", &cookie);
     let own = holder.clone().with("origin", SITE);
-    own.post("/", &[("url", "example.com"), ("alias", "promo")]).await.is(200);
+    own.submit("/", &[("url", "example.com"), ("alias", "promo")]).await.is(200);
     let fields = [("action", "disable"), ("target", "promo"), ("expire", ""), ("url", "a.example")];
     let elsewhere = [
         holder.clone(),
@@ -105,7 +113,7 @@ async fn no_other_site_can_act_with_the_cookie() {
         for path in paths.iter().chain(&CONSOLE[..4]) {
             visitor.post(path, &fields).await.is(403).has("nothing was changed");
         }
-        visitor.post("/report", &[("short_url", "promo")]).await.is(200);
+        visitor.submit("/report", &[("short_url", "promo")]).await.is(200);
     }
     assert!(app.is_active("promo").await);
 }
@@ -129,7 +137,7 @@ async fn a_private_instance_asks_for_a_key_first() {
     let owner = app.signed_in("owner", Tier::Free).await;
     for (path, field) in [("/", "url"), ("/bulk", "urls")] {
         app.visitor().get(path).await.is(200).has("Sign in to shorten").lacks("<form");
-        app.visitor().post(path, &[(field, "example.com")]).await.is(403).has("Sign in to shorten");
-        owner.post(path, &[(field, "example.com")]).await.is(200).has("data-copy");
+        app.visitor().post(path, &[(field, "example.com")]).await.is(403).has("Sign in and send");
+        owner.submit(path, &[(field, "example.com")]).await.is(200).has("data-copy");
     }
 }

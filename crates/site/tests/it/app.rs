@@ -1,6 +1,7 @@
 //! A site under test, and a visitor's requests to it.
 
 use std::net::Ipv4Addr;
+use std::sync::LazyLock;
 
 use http::{Request, Response};
 use http_body_util::BodyExt;
@@ -9,7 +10,7 @@ use shorthop_domain::Tier;
 use shorthop_expander::Expander;
 use shorthop_http::Client;
 use shorthop_pages::{Branding, Pages};
-use shorthop_service::{BaseUrl, Builder, Caller, NewLink, Shortener, Store};
+use shorthop_service::{BaseUrl, Builder, Caller, NewLink, Operator, Shortener, Store};
 use shorthop_site::Site;
 use shorthop_status::Monitor;
 use shorthop_testkit::TestDatabase;
@@ -34,12 +35,20 @@ pub(crate) struct Visitor {
     headers: Vec<(&'static str, String)>,
 }
 
-#[derive(Debug)]
-pub(crate) struct Reply(pub(crate) Response<String>);
+pub(crate) struct Reply {
+    pub(crate) response: Response<String>,
+    /// What the address bar shows.
+    pub(crate) target: String,
+    pub(crate) visitor: Visitor,
+}
 
 impl App {
     pub(crate) async fn new() -> Self {
         Self::at(SITE, TestDatabase::sqlite(), |builder| builder).await
+    }
+
+    pub(crate) async fn on(db: TestDatabase) -> Self {
+        Self::at(SITE, db, |builder| builder.limits(None)).await
     }
 
     pub(crate) async fn at(site: &str, db: TestDatabase, set: fn(Builder) -> Builder) -> Self {
@@ -67,10 +76,23 @@ impl App {
         self.stranger().with("sec-fetch-site", "same-origin")
     }
 
+    /// The operator at the command line.
+    pub(crate) fn operator(&self) -> Operator<'_> {
+        static OPERATOR: LazyLock<Caller> = LazyLock::new(Caller::operator);
+        self.shortener.operator(&OPERATOR).unwrap()
+    }
+
+    pub(crate) async fn report(&self, code: &str, reason: &str) {
+        self.shortener.report(&Caller::anonymous(ADDRESS.into()), code, reason).await.unwrap();
+    }
+
+    /// Whether a new link to `url` is refused.
+    pub(crate) async fn refuses(&self, url: &str) -> bool {
+        self.shortener.shorten(&Caller::operator(), NewLink::to(url)).await.is_err()
+    }
+
     pub(crate) async fn key(&self, name: &str, tier: Tier) -> String {
-        let caller = Caller::operator();
-        let operator = self.shortener.operator(&caller).unwrap();
-        operator.create_account(name, tier).await.unwrap().reveal().to_owned()
+        self.operator().create_account(name, tier).await.unwrap().reveal().to_owned()
     }
 
     /// The `Cookie` header of a browser that has signed in to a new account.
@@ -107,9 +129,25 @@ impl Visitor {
         self.send("POST", path, form).await
     }
 
-    /// Presses one of the console's buttons.
+    /// Posts, and opens the page that this leads to, with any cookie that it sets.
+    pub(crate) async fn submit(&self, path: &str, fields: &[(&str, &str)]) -> Reply {
+        let (reply, mut visitor) = (self.post(path, fields).await, self.clone());
+        if reply.response.status() != 303 {
+            assert!(!reply.response.status().is_success(), "a post to {path} did not redirect");
+            return reply;
+        }
+        if let Some((cookie, _)) = reply.header("set-cookie").split_once(';') {
+            visitor.headers.retain(|(name, _)| *name != "cookie");
+            visitor = visitor.with("cookie", cookie);
+        }
+        let (location, fragment) = (reply.header("location"), path.find('#').map(|at| &path[at..]));
+        let inherited = fragment.filter(|_| !location.contains('#')).unwrap_or_default();
+        visitor.get(&format!("{location}{inherited}")).await
+    }
+
+    /// Does in the console what a program would, without opening a page first.
     pub(crate) async fn act(&self, action: &str, target: &str) -> Reply {
-        self.post("/admin", &[("action", action), ("target", target)]).await
+        self.submit("/admin", &[("action", action), ("target", target)]).await
     }
 
     pub(crate) async fn send(&self, method: &str, path: &str, body: String) -> Reply {
@@ -120,19 +158,20 @@ impl Visitor {
         let request = request.extension(Client::new(ADDRESS.into())).body(body).unwrap();
         let (head, body) = self.site.clone().oneshot(request).await.unwrap().into_parts();
         let body = body.collect().await.unwrap().to_bytes();
-        Reply(Response::from_parts(head, String::from_utf8_lossy(&body).into_owned()))
+        let response = Response::from_parts(head, String::from_utf8_lossy(&body).into_owned());
+        Reply { response, target: path.to_owned(), visitor: self.clone() }
     }
 }
 
 impl Reply {
     /// Empty if there is none.
     pub(crate) fn header(&self, name: &str) -> &str {
-        self.0.headers().get(name).map_or("", |value| value.to_str().unwrap())
+        self.response.headers().get(name).map_or("", |value| value.to_str().unwrap())
     }
 
     /// The page without the templates at its end, which only the script shows.
     pub(crate) fn html(&self) -> &str {
-        self.0.body().split("<template").next().unwrap()
+        self.response.body().split("<template").next().unwrap()
     }
 
     /// What stands between each `before` and the next double quote.
@@ -142,13 +181,24 @@ impl Reply {
 
     #[track_caller]
     pub(crate) fn is(&self, status: u16) -> &Self {
-        assert_eq!(self.0.status(), status, "{}", self.html());
+        assert_eq!(self.response.status(), status, "{}", self.html());
         self
     }
 
     #[track_caller]
     pub(crate) fn leads_to(&self, location: &str) -> &Self {
         assert_eq!(self.is(303).header("location"), location);
+        self
+    }
+
+    /// Checks the address bar, leaving out the receipt.
+    #[track_caller]
+    pub(crate) fn is_at(&self, target: &str) -> &Self {
+        let mut shown = self.is(200).target.clone();
+        if let Some(at) = shown.find("done=") {
+            shown.replace_range(at - 1..at + "done=".len() + 32, "");
+        }
+        assert_eq!(shown, target);
         self
     }
 

@@ -1,61 +1,110 @@
-//! The operator's console.
+//! The operator's actions on links and rules, and taking them back.
 
+use shorthop_domain::RuleKind::{Allow, Block};
 use shorthop_domain::Tier;
 use shorthop_testkit::{TestDatabase, on_each_database};
 
-use crate::app::{App, Reply, SITE, Visitor};
+use crate::app::{App, Visitor};
 
-on_each_database!(each_decision_on_a_report_can_be_undone);
+on_each_database!(
+    a_block_is_counted_made_and_undone,
+    what_was_already_so_offers_no_undo,
+    an_undo_leaves_what_others_have_decided_since,
+    a_link_that_has_changed_since_it_was_shown_is_left_alone,
+);
 
-async fn each_decision_on_a_report_can_be_undone(db: TestDatabase) {
-    let app = App::at(SITE, db, |it| it).await;
-    let admin = app.signed_in("operator", Tier::Admin).await;
-    admin.get("/admin").await.has("No open reports");
+pub(crate) async fn with_bait(db: TestDatabase) -> (App, Visitor) {
+    let app = App::on(db).await;
     app.link("bait", "phish.example/login").await;
+    let admin = app.signed_in("night", Tier::Admin).await;
+    (app, admin)
+}
+
+async fn a_block_is_counted_made_and_undone(db: TestDatabase) {
+    let (app, admin) = with_bait(db).await;
     app.link("twin", "www.phish.example/").await;
-    app.stranger()
-        .post("/report", &[("short_url", "bait"), ("reason", "A fake bank")])
-        .await
-        .is(200);
+    app.link("shop", "shop.example").await;
+    let counted = admin.get("/admin/block?subject=SHOP.example").await;
+    let edited = counted.has("<strong>1 link<").form("Block it").set("subject", "phish.example");
+    let recounted = edited.send().await;
+    recounted.is(422).has("you changed this after it was counted").has("<strong>2 links<");
+    assert!(app.is_active("shop").await && app.is_active("twin").await);
 
-    let disabled = admin.act("disable", "bait").await;
+    let block = recounted.form("Block it");
+    let (blocked, again) = tokio::join!(block.send(), block.send());
+    for page in [&blocked, &again] {
+        page.is_at("/admin/rules").has("Blocked phish.example, which disabled 2 links.");
+    }
+    assert!(app.is_active("shop").await && !app.is_active("twin").await);
+    admin.get("/admin/links/bait").await.lacks("Enable link").lacks("Lift hold");
+
+    let removed = blocked.press("Remove").await;
+    removed.has("restored 2 links").press("Undo").await.has("disabled 2 links");
+    blocked.press("Undo").await.has("restored 2 links");
+    assert!(app.is_active("twin").await);
+    blocked.reload().await.has("Since undone: Blocked phish.example").lacks(">Undo<");
+    let history = admin.get("/admin/links/bait").await;
+    history.has("Released by the operator (night) from a hold by a block");
+}
+
+async fn what_was_already_so_offers_no_undo(db: TestDatabase) {
+    let (app, admin) = with_bait(db).await;
+    for (action, target) in
+        [("block", "phish.example"), ("allow", "shop.example"), ("disable", "bait")]
+    {
+        admin.act(action, target).await.has(">Undo<");
+        let again = admin.act(action, target).await;
+        again.has("Nothing changed: that was already").lacks(">Undo<");
+        admin.submit(&again.target, &[("action", "undo")]).await.has("can no longer be undone");
+    }
+    for kind in [Block, Allow] {
+        assert_eq!(app.operator().rules(kind).await.unwrap().len(), 1);
+    }
+    let lifted = admin.get("/admin/links/bait").await.press("Lift hold; it stays disabled").await;
+    lifted.has("another still disables /bait").has(">Undo<");
+    admin.act("enable", "bait").await.has("Nothing changed").lacks(">Undo<");
     assert!(!app.is_active("bait").await);
-    undo(&admin, disabled.has("Enable link")).await.has("Enabled /bait.");
-    assert!(app.is_active("bait").await);
+}
 
-    admin.get("/admin/block?subject=PHISH.example").await.has("<strong>2 links</strong>");
-    assert!(app.is_active("twin").await);
-    let blocked = admin.act("block", "phish.example").await;
-    assert!(!app.is_active("twin").await);
-    admin.act("enable", "bait").await.has("Nothing changed: a block").lacks(">Undo<");
-    admin.act("disable", "bait").await;
-    admin.act("enable", "bait").await.has("another still disables /bait").has(">Undo<");
-    let queue = undo(&admin, blocked.has("disabled 2 links")).await;
-    assert!(app.is_active("twin").await);
+async fn an_undo_leaves_what_others_have_decided_since(db: TestDatabase) {
+    let (app, admin) = with_bait(db).await;
+    let colleague = app.signed_in("day", Tier::Admin).await;
+    for (action, inverse, target) in
+        [("block", "unblock", "phish.example"), ("disable", "enable", "bait")]
+    {
+        let mine = admin.act(action, target).await;
+        colleague.act(inverse, target).await.has(">Undo<");
+        // A rule or a hold is known by the millisecond in which it was made.
+        tokio::time::sleep(std::time::Duration::from_millis(2)).await;
+        colleague.act(action, target).await;
+        mine.press("Undo").await.has("Nothing changed");
+        assert!(!app.is_active("bait").await, "{action}");
+        colleague.act(inverse, target).await;
+    }
+}
 
-    let id = *queue.has("restored 2 links").values_after("\"target\" value=\"").last().unwrap();
-    let dismissed = admin.act("dismiss", id).await;
-    undo(&admin, dismissed.lacks("A fake bank")).await.has("A fake bank");
-    admin
-        .get("/admin/links/bait")
-        .await
-        .has("Disabled by the operator")
-        .has("Released by the operator (operator) from a hold by a block");
+async fn a_link_that_has_changed_since_it_was_shown_is_left_alone(db: TestDatabase) {
+    let (app, admin) = with_bait(db).await;
+    let colleague = app.signed_in("day", Tier::Admin).await;
+    let disabled = admin.get("/admin/links/bait").await.press("Disable link").await;
+    let enable = disabled.is_at("/admin/links/bait").form("Enable link");
+    enable.send().await.has("Enabled /bait.");
+    colleague.act("disable", "bait").await;
+    enable.send().await.reload().await.has("Enabled /bait.");
+    let from_another_tab = enable.set("token", "another").send().await;
+    from_another_tab.is(422).has("has changed since your page showed it");
+    assert!(!app.is_active("bait").await);
+    from_another_tab.has("Disabled by the operator (night)").has("Disabled by the operator (day)");
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn rules_are_listed_and_a_bad_one_is_explained() {
-    let app = App::new().await;
-    let admin = app.signed_in("operator", Tier::Admin).await;
-    let allowed = admin.act("allow", "https://Shop.example/").await;
-    admin
-        .get("/admin/rules")
-        .await
-        .has(">shop.example<")
-        .has("Nothing is blocked")
-        .has("No feed is set");
-    undo(&admin, &allowed).await;
-    admin.get("/admin/rules").await.lacks("shop.example");
+    let (_app, admin) = with_bait(TestDatabase::sqlite()).await;
+    let form = admin.get("/admin/rules").await.form("Allow");
+    assert_eq!(form.clone().set("subject", "no dot").send().await.is(422).value("allow"), "no dot");
+    let allowed = form.set("subject", "https://Shop.example/").send().await;
+    allowed.has(">shop.example<").has("Nothing is blocked").has("No feed is set");
+    allowed.press("Undo").await.is_at("/admin/rules").lacks(">shop.example<");
 
     admin.get("/admin/block?subject=nodot").await.is(422).has("Cannot block").lacks("Block it");
     admin.act("disable", "absent").await.is(404).has("There is no link");
@@ -64,20 +113,27 @@ async fn rules_are_listed_and_a_bad_one_is_explained() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn an_owner_s_deletion_can_be_taken_back() {
-    let app = App::new().await;
+async fn an_owner_s_deletion_can_be_taken_back_in_the_operator_s_name() {
+    let (app, admin) = with_bait(TestDatabase::sqlite()).await;
     let owner = app.signed_in("newsletter", Tier::Free).await;
-    owner.post("/", &[("url", "example.com"), ("alias", "promo")]).await.is(200);
-    owner.post("/links/promo/delete", &[]).await.is(303);
-    let admin = app.signed_in("operator", Tier::Admin).await;
-    admin.get("/admin/links/promo").await.has("newsletter").has("value=\"undelete\"");
-    admin.act("undelete", "promo").await.is(200);
+    owner.submit("/", &[("url", "example.com"), ("alias", "promo")]).await.is(200);
+    owner.submit("/links/promo/delete", &[]).await.is(200);
+    let page = admin.get("/admin/links/promo").await;
+    let restored = page.lacks("Enable link").press("Undo the owner's deletion").await;
+    restored.has("Released by the operator (night)").lacks("Released by its owner");
     assert!(app.is_active("promo").await);
 }
 
-/// Presses the page's first button, which must be Undo.
-async fn undo(admin: &Visitor, page: &Reply) -> Reply {
-    let first = |name: &str| page.values_after(&format!("name=\"{name}\" value=\""))[0];
-    page.has(&format!("value=\"{}\">Undo<", first("action")));
-    admin.act(first("action"), first("target")).await
+#[tokio::test(flavor = "multi_thread")]
+async fn a_search_takes_a_long_url_or_an_owner_s_name() {
+    let (app, admin) = with_bait(TestDatabase::sqlite()).await;
+    let (owner, url) =
+        (app.signed_in("Newsletter", Tier::Free).await, format!("example.com/{:x<2000}", ""));
+    owner.submit("/", &[("url", &url), ("alias", "promo")]).await.is(200);
+    for search in [&url, "newsletter"] {
+        admin.get(&format!("/admin/links?q={search}")).await.has(">/promo<").lacks(">/bait<");
+    }
+    owner.get(&format!("/links?q={url}")).await.has(">/promo<");
+    admin.get(&format!("/admin/links?q={:x<4096}", "")).await.is(200);
+    admin.get(&format!("/admin/links?q={:x<4097}", "")).await.is(422).has("at most 4096");
 }

@@ -1,8 +1,9 @@
 //! The API reference.
 
 use serde_json::json;
+use shorthop_testkit::TestDatabase;
 
-use crate::app::App;
+use crate::app::{App, SITE};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_reference_follows_the_description_and_carries_this_instance_s_addresses() {
@@ -46,4 +47,15 @@ async fn the_reference_follows_the_description_and_carries_this_instance_s_addre
     ];
     assert_eq!(copied[2], patch.join(" \\\n  "));
     assert_eq!(copied[3], "https://example.org/mcp");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_reference_gives_this_instance_s_limits_and_says_who_needs_a_key() {
+    let open = App::new().await.stranger().get("/docs").await;
+    open.has("No key is needed")
+        .has("Keys come from")
+        .has("<td>New links</td><td>20 a minute, 300 a day");
+    let closed = App::at(SITE, TestDatabase::sqlite(), |it| it.anonymous(false).limits(None)).await;
+    let page = closed.stranger().get("/docs").await;
+    page.lacks("No key is needed").has("Making links here needs a key").has("has no rate limits");
 }

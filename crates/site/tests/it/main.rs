@@ -4,9 +4,15 @@
 mod access;
 mod account;
 mod app;
+mod bulk;
 mod console;
 mod docs;
+mod editing;
+mod expand;
+mod form;
+mod forms;
 mod labels;
 mod markup;
 mod protocol;
 mod public;
+mod queue;

@@ -18,8 +18,8 @@ async fn every_page_is_strict_uncached_and_answers_head() {
         let policy = page.is(200).lacks(" style=").header("content-security-policy");
         assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"), "{policy}");
         assert_eq!((page.header("cache-control"), page.header("set-cookie")), ("no-store", ""));
-        assert_eq!(head.is(200).header("content-length"), page.0.body().len().to_string());
-        assert_eq!(head.0.body(), "");
+        assert_eq!(head.is(200).header("content-length"), page.response.body().len().to_string());
+        assert_eq!(head.response.body(), "");
     }
 }
 
@@ -43,7 +43,7 @@ async fn unknown_paths_share_one_page_and_one_label() {
     {
         let reply = visitor.send(method, path, String::new()).await;
         reply.is(404).has("Page not found");
-        assert_eq!(reply.0.extensions().get(), Some(&Route("site_not_found")));
+        assert_eq!(reply.response.extensions().get(), Some(&Route("site_not_found")));
     }
 }
 
@@ -55,11 +55,11 @@ async fn the_home_page_is_under_fifty_kilobytes_with_all_that_it_loads() {
     assets.sort_unstable();
     assets.dedup();
     assert_eq!(assets.len(), 3);
-    let mut bytes = home.0.body().len();
+    let mut bytes = home.response.body().len();
     for name in assets {
         let asset = visitor.get(&format!("/-/assets/{name}")).await;
         assert!(asset.is(200).header("cache-control").ends_with("immutable"));
-        bytes += asset.0.body().len();
+        bytes += asset.response.body().len();
     }
     assert!(bytes < 50_000, "{bytes}");
 }
@@ -69,7 +69,7 @@ async fn a_form_has_the_limit_of_any_body() {
     let app = App::new().await;
     let form =
         |bytes| "url=example.com".chars().chain(std::iter::repeat('&')).take(bytes).collect();
-    app.stranger().send("POST", "/", form(MAX_BODY_BYTES)).await.is(200);
+    app.stranger().send("POST", "/", form(MAX_BODY_BYTES)).await.is(303);
     app.stranger().send("POST", "/", form(MAX_BODY_BYTES + 1)).await.is(413).has("64 KB");
 }
 
@@ -86,7 +86,8 @@ async fn no_rule_for_robots_covers_a_code() {
 async fn a_site_under_a_path_keeps_its_links_there() {
     let app = App::at("https://example.org/tools/", TestDatabase::sqlite(), |it| it).await;
     let admin = app.signed_in("operator", Tier::Admin).await;
-    admin.post("/", &[("url", "example.com"), ("alias", "promo")]).await.is(200);
+    let made = admin.post("/", &[("url", "example.com"), ("alias", "promo")]).await;
+    assert!(made.is(303).header("location").starts_with("/tools/?done="));
     for path in PAGES.into_iter().chain(["/links", "/links/promo", "/admin/links/promo"]) {
         let page = admin.get(path).await;
         let outside = page.values_after("=\"/").into_iter().find(|it| !it.starts_with("tools/"));
@@ -102,7 +103,7 @@ async fn a_postgres_failure_is_logged_but_not_shown_and_signs_nobody_out() {
     let owner = app.signed_in("owner", Tier::Free).await;
     database.sql("ALTER TABLE accounts RENAME TO mislaid");
     let failed = owner.get("/links").await;
-    let Cause(cause) = failed.is(500).lacks("accounts").0.extensions().get().unwrap();
+    let Cause(cause) = failed.is(500).lacks("accounts").response.extensions().get().unwrap();
     assert!(cause.contains("accounts"), "{cause}");
     assert_eq!(owner.get("/privacy").await.is(200).header("set-cookie"), "");
 }

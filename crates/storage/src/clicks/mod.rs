@@ -5,6 +5,7 @@ mod apply;
 mod breakdown;
 mod encoding;
 mod fold;
+mod referrers;
 mod retention;
 
 use std::sync::Arc;

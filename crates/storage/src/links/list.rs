@@ -26,6 +26,8 @@ pub struct LinkQuery {
     /// Leaves out those that their owner deleted.
     pub without_deleted: bool,
     pub search: Option<Search>,
+    /// Accounts whose links all match the search.
+    pub owners: Vec<AccountId>,
     /// A link that comes before all others, if it is among them.
     pub first: Option<Code>,
     pub tag: Option<Tag>,
@@ -139,7 +141,10 @@ impl Walk<'_> {
         let mut candidates: Vec<Candidate> = db.load(sql).await?;
         let next = candidates.last().map(|it| it.position).filter(|_| candidates.len() == count);
         if let Some(search) = &self.query.search {
-            candidates.retain(|it| search.matches(&it.code, &it.url, it.title.as_deref()));
+            candidates.retain(|it| {
+                it.account.is_some_and(|id| self.query.owners.contains(&AccountId(id)))
+                    || search.matches(&it.code, &it.url, it.title.as_deref())
+            });
         }
         if candidates.is_empty() {
             return Ok((Vec::new(), next));

@@ -23,9 +23,10 @@ pub(super) struct Candidate {
     pub(super) code: String,
     pub(super) url: String,
     pub(super) title: Option<String>,
+    pub(super) account: Option<i64>,
 }
 
-type CandidateRow = ((BigInt, BigInt), Text, Text, Nullable<Text>);
+type CandidateRow = ((BigInt, BigInt), Text, Text, Nullable<Text>, Nullable<BigInt>);
 
 impl Walk<'_> {
     /// The next `count` candidates. `find` is this database's function that finds a text in another.
@@ -48,8 +49,8 @@ impl Walk<'_> {
             ),
         };
         let texts = match query.search {
-            Some(_) => ", l.code, l.url, l.title",
-            None => ", '', '', CAST(NULL AS TEXT)",
+            Some(_) => ", l.code, l.url, l.title, l.account_id",
+            None => ", '', '', CAST(NULL AS TEXT), CAST(NULL AS BIGINT)",
         };
         sql.push("SELECT ").push(clicks).push(", ").push(id).push(texts).push(" FROM ").push(table);
         if (self.by_tag || query.by_clicks) && self.reads_links() {
@@ -132,6 +133,9 @@ impl Walk<'_> {
         let columns = ["l.code_key", "l.title_key", "lower(l.url)"];
         let terms = search.terms().iter().flat_map(|term| columns.map(|it| (it, term.as_str())));
         sql.push(" AND (FALSE");
+        for owner in &self.query.owners {
+            sql.push(" OR l.account_id = ").integer(owner.0);
+        }
         for (column, text) in terms.chain(Search::SIGNS_OF_ENCODING.map(|sign| ("l.url", sign))) {
             sql.push(" OR ").push(find).push("(").push(column).push(", ").text(text).push(") > 0");
         }

@@ -1,6 +1,7 @@
 //! Abuse reports: the operator's queue, and the queue of the background check.
 
 mod add;
+mod queue;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -10,6 +11,7 @@ use diesel::prelude::*;
 use diesel::sql_types::BigInt;
 use jiff::Timestamp;
 
+pub use self::queue::{QueueEntry, QueuePlace, QueueView, ReportQueue};
 use crate::database::Sql;
 use crate::error::Result;
 use crate::schema::{count, reports, time};

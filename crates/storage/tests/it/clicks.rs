@@ -13,6 +13,7 @@ on_each_database!(
     a_backlog_of_many_links_is_folded_in_pieces,
     a_damaged_record_stops_no_other,
     referrers_beyond_fifty_a_day_are_other,
+    a_referrer_that_starts_late_is_named_however_slowly_it_grows,
     old_detail_is_forgotten_and_totals_are_not,
 );
 
@@ -105,11 +106,28 @@ async fn referrers_beyond_fifty_a_day_are_other(db: TestDatabase) {
 
     let referrers = folded(&store, 1, [0, 0]).await.referrers;
     assert_eq!(referrers.len(), 51);
-    for (host, clicks) in [("busy.example", 9), ("s0.example", 2), ("other", 3)] {
+    for (host, clicks) in
+        [("busy.example", 9), ("s0.example", 2), ("quiet.example", 2), ("other", 2)]
+    {
         assert!(referrers.contains(&(host.to_owned(), clicks)), "{host} in {referrers:?}");
     }
     assert_eq!(folded(&store, 1, [1, 1]).await.referrers, [("quiet.example".to_owned(), 4)]);
     assert_eq!(folded(&store, 2, [0, 0]).await.referrers, [("quiet.example".to_owned(), 5)]);
+}
+
+async fn a_referrer_that_starts_late_is_named_however_slowly_it_grows(db: TestDatabase) {
+    let (store, _) = open(&db).await;
+    let once = |name: String| (click(1, 0, &format!("{name}.example")), 1);
+    append(&store, 1, 1, &Vec::from_iter((0..50).map(|n| once(format!("early{n}"))))).await;
+    for round in 0..20 {
+        store.fold_clicks().await.unwrap();
+        let noise = (0..5).map(|n| once(format!("noise{round}-{n}")));
+        append(&store, 1, round + 2, &Vec::from_iter(noise.chain([once("news".into())]))).await;
+    }
+    let referrers = folded(&store, 1, [0, 0]).await.referrers;
+    assert!(referrers.contains(&("news.example".to_owned(), 20)), "{referrers:?}");
+    assert_eq!(referrers.iter().map(|(_, clicks)| clicks).sum::<u64>(), 170);
+    assert_eq!(number(&db, "SELECT count(*) FROM click_details"), 51);
 }
 
 async fn old_detail_is_forgotten_and_totals_are_not(db: TestDatabase) {

@@ -9,6 +9,7 @@ mod lists;
 mod moved_files;
 mod opening;
 mod options;
+mod receipts;
 mod reports;
 mod rig;
 mod safety;

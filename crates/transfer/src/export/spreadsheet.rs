@@ -3,10 +3,8 @@
 use std::io::{self, Write};
 
 use jiff::Timestamp;
-use shorthop_domain::{BaseUrl, Link, Tag};
+use shorthop_domain::{BaseUrl, Link, Tag, formula};
 use shorthop_storage::dump::{Contents, Record};
-
-use crate::formula;
 
 const HEADER: [&str; 8] =
     ["code", "short_url", "url", "created_at", "clicks", "state", "title", "tags"];

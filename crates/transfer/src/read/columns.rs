@@ -3,11 +3,10 @@
 use std::fmt;
 use std::net::IpAddr;
 
-use shorthop_domain::{Destination, trim_pasted};
+use shorthop_domain::{Destination, formula, trim_pasted};
 
 use super::{Row, is_blank};
 use crate::error::{Error, Result};
-use crate::formula;
 
 // Names are in lower case with only letters and digits, and the likeliest comes first.
 const URL: &str = "destinationurl longurl longlink originalurl originallink targeturl \

@@ -163,12 +163,19 @@ fn serve_under(grants: &str) {
         owner.cli(&["links", command, "hot"]);
         eventually("the change to arrive", || pair.status("hot") == status);
     }
-    // With the API server gone, nobody else can have folded this click.
+    // With the API server gone, nobody else can have folded these clicks.
     pair.api.kill();
-    pair.click("hot", 1);
+    // Fifty busier referrers take the first one's place, which deletes its row.
+    for number in 0..150 {
+        let referrer = format!("https://{}.example/", number % 50);
+        let browser = pair.redirect.client().like_a_browser();
+        assert_eq!(browser.with_header("referer", &referrer).get("/hot").status, 302);
+    }
     assert!(pair.redirect.terminate().success());
-    assert_eq!(server.sql("SELECT clicks FROM click_totals"), [["3"]]);
-    assert_eq!(server.sql("SELECT clicks FROM link_ranks"), [["3"]]);
+    assert_eq!(server.sql("SELECT clicks FROM click_totals"), [["152"]]);
+    assert_eq!(server.sql("SELECT clicks FROM link_ranks"), [["152"]]);
+    let details = "SELECT count(*), sum(clicks) FROM click_details WHERE referrer <> 'a.example'";
+    assert_eq!(server.sql(details), [["51", "152"]]);
     assert!(!server.log().contains("permission denied"), "{}", server.log());
 
     let psql = Program::POSTGRES.path().canonicalize().unwrap().with_file_name("psql");
@@ -183,6 +190,7 @@ fn serve_under(grants: &str) {
         ("SELECT * FROM tags", "permission denied"),
         ("UPDATE link_ranks SET clicks = 0", "permission denied"),
         ("SELECT * FROM reports", "permission denied"),
+        ("SELECT * FROM receipts", "permission denied"),
         ("UPDATE counters SET value = 0 WHERE name <> 'folds'", "UPDATE 0"),
     ] {
         let output =

@@ -6,11 +6,13 @@
 
 use std::borrow::Cow;
 
-pub(crate) fn guard(cell: &str) -> Cow<'_, str> {
+/// The text as a cell that no spreadsheet runs.
+pub fn guard(cell: &str) -> Cow<'_, str> {
     each_piece(cell, |piece| ["'", piece])
 }
 
-pub(crate) fn unguard(cell: &str) -> Cow<'_, str> {
+/// The text that was given to [`guard`].
+pub fn unguard(cell: &str) -> Cow<'_, str> {
     each_piece(cell, |piece| ["", piece.strip_prefix('\'').unwrap_or(piece)])
 }
 
@@ -25,24 +27,4 @@ fn each_piece<'a>(cell: &'a str, change: fn(&str) -> [&str; 2]) -> Cow<'a, str> 
 fn is_formula(piece: &str) -> bool {
     let start = piece.trim_start_matches(|c: char| c == '\'' || c == '"' || c.is_whitespace());
     start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(crate::seeded())]
-
-        #[test]
-        fn no_piece_starts_a_formula_and_nothing_is_lost(cell in "[a=+@'\" ;-]{0,8}") {
-            let guarded = guard(&cell);
-            for piece in guarded.split(';') {
-                prop_assert!(!piece.trim_start().starts_with(['=', '+', '-', '@']), "{guarded}");
-            }
-            prop_assert_eq!(unguard(&guarded), cell.as_str());
-        }
-    }
 }

@@ -1,0 +1,74 @@
+//! Saying what an action in the console did.
+
+use shorthop_domain::{LinkState, RuleKind};
+use shorthop_service::Effect;
+use shorthop_service::views::{Link, RuleEffect};
+
+use crate::forms::Done;
+use crate::wording::counted;
+
+pub(super) fn of(done: Done, action: &str, effect: &Effect) -> Done {
+    match effect {
+        Effect::Nothing => done.warning(format!("Nothing changed: {}.", why_not(action))),
+        Effect::Held(links) => done.saying(format!("Disabled {}.", named(links))),
+        Effect::Released(links) => released(done, links),
+        Effect::Dismissed(reports) => {
+            done.saying(format!("Dismissed {}.", counted(*reports, "report")))
+        }
+        Effect::Reopened(reports) => {
+            done.saying(format!("Reopened {}.", counted(*reports, "report")))
+        }
+        Effect::RuleAdded(RuleKind::Block, effect) => done.saying(ruled("Blocked", effect)),
+        Effect::RuleAdded(_, effect) => done.saying(ruled("Allowed", effect)),
+        Effect::RuleRemoved(RuleKind::Block, effect) => done.saying(ruled("Unblocked", effect)),
+        Effect::RuleRemoved(_, effect) => done.saying(ruled("No longer allowing", effect)),
+    }
+}
+
+fn why_not(action: &str) -> &'static str {
+    match action {
+        "disable" => "that was already disabled",
+        "enable" => "neither the operator nor a report holds that link",
+        "undelete" => "that link is not deleted",
+        "dismiss" => "that was already dismissed",
+        "reopen" => "those reports are already open",
+        "block" => "that was already blocked",
+        "allow" => "that was already allowed",
+        "unblock" | "unallow" => "that rule was already removed",
+        _ => "all that the action did has been changed since",
+    }
+}
+
+/// Lifting one hold does not always bring a link back, and the operator must not think it did.
+fn released(done: Done, links: &[Link]) -> Done {
+    let in_state = |state| {
+        let is_in_it = |link: &&Link| link.standing.is_some_and(|standing| standing.state == state);
+        Vec::from_iter(links.iter().filter(is_in_it).cloned())
+    };
+    let (mut sentences, active) = (Vec::new(), in_state(LinkState::Active));
+    for (links, start) in [
+        (&active, "Enabled"),
+        (&in_state(LinkState::Disabled), "Lifted that hold, but another still disables"),
+        (&in_state(LinkState::Expired), "Lifted that hold, but an expiry still stops"),
+    ] {
+        sentences.extend((!links.is_empty()).then(|| format!("{start} {}.", named(links))));
+    }
+    let notice = sentences.join(" ");
+    if active.len() == links.len() { done.saying(notice) } else { done.warning(notice) }
+}
+
+fn named(links: &[Link]) -> String {
+    match links {
+        [only] => format!("/{}", only.code),
+        _ => counted(links.len() as u64, "link"),
+    }
+}
+
+fn ruled(verb: &str, effect: &RuleEffect) -> String {
+    let consequence = match (effect.disabled, effect.restored) {
+        (0, 0) => "changed no link".to_owned(),
+        (0, restored) => format!("restored {}", counted(restored, "link")),
+        (disabled, _) => format!("disabled {}", counted(disabled, "link")),
+    };
+    format!("{verb} {}, which {consequence}.", effect.subject)
+}

@@ -1,0 +1,62 @@
+//! How every form that changes something is carried out: once, and then with a redirect.
+//!
+//! A form holds a random token. With the rest of its fields that names a receipt, which is claimed
+//! before the form's handler runs. A repeat finds the receipt and gets the same redirect, and the page
+//! that this leads to reads its notice and its result from there, as often as it is loaded.
+
+mod receipt;
+pub(crate) mod unsent;
+
+use futures_util::future::BoxFuture;
+use shorthop_service::ReceiptId;
+
+pub(crate) use self::receipt::{Done, Receipt};
+use crate::problem::Problem;
+use crate::request::{Outcome, PageRequest};
+use crate::{place, routes::Handler};
+
+pub(crate) type FormHandler =
+    for<'a> fn(&'a PageRequest<'a>) -> BoxFuture<'a, Result<Done, Problem>>;
+
+/// Carries a form out. If it is refused, `show` gives its page again, with what was typed.
+pub(crate) async fn submit(req: &PageRequest<'_>, handler: FormHandler, show: Handler) -> Outcome {
+    match once(req, handler).await {
+        Ok(next) => Ok(req.redirect(&next)),
+        Err(problem) => {
+            req.refuse(problem);
+            Ok(show(req).await.unwrap_or_else(|_| unsent::page(req)))
+        }
+    }
+}
+
+/// Where the form leads.
+async fn once(req: &PageRequest<'_>, handler: FormHandler) -> Result<String, Problem> {
+    // A program that posts without a token means each post.
+    let token = req.form.find("token").unwrap_or(&req.token);
+    let fields = req.form.pairs().filter(|(name, _)| *name != "key");
+    let parts = [token, req.acting_account().unwrap_or_default(), req.target()];
+    let parts = Vec::from_iter(parts.into_iter().chain(fields.flat_map(<[&str; 2]>::from)));
+    let (bytes, id) = (parts.iter().map(|part| part.len()).sum(), ReceiptId::of(parts));
+
+    let shortener = req.shortener();
+    let earlier = shortener.claim_receipt(&req.caller, id, bytes).await?;
+    let receipt = match earlier.and_then(|contents| Receipt::read(&contents)) {
+        Some(receipt) => receipt,
+        None => match handler(req).await {
+            Ok(done) => {
+                let receipt = Receipt::new(req, done);
+                receipt.keep(req, id).await?;
+                receipt
+            }
+            Err(problem) => {
+                // If this fails, the page that follows still has a new token.
+                shortener.drop_receipt(id).await.ok();
+                return Err(problem);
+            }
+        },
+    };
+    Ok(match receipt.done.has_something_to_show() {
+        true => place::with(&receipt.done.next, place::DONE, &id.to_string()),
+        false => receipt.done.next,
+    })
+}

@@ -1,0 +1,66 @@
+//! A form that was refused where its own page cannot be shown, as after a key was revoked. This page
+//! holds what was typed, and sends it again.
+
+use askama::Template;
+use shorthop_pages::Response;
+use shorthop_service::ErrorCode;
+
+use crate::access::Access;
+use crate::request::PageRequest;
+
+/// The fields that people type, each by how its name begins.
+const LABELS: [(&str, &str); 11] = [
+    ("urls", "Long URLs"),
+    ("url", "URL"),
+    ("alias", "Custom ending"),
+    ("expires_at", "Expiry, in UTC"),
+    ("title", "Title"),
+    ("tags", "Tags"),
+    ("name", "Name"),
+    ("short_url", "Short link"),
+    ("reason", "What is wrong"),
+    ("subject", "Domain or URL"),
+    ("line-", "Corrected line"),
+];
+
+#[derive(Template)]
+#[template(path = "unsent.html")]
+struct Unsent<'a> {
+    req: &'a PageRequest<'a>,
+    code: Option<ErrorCode>,
+}
+
+/// The page for the request's refusal.
+pub(crate) fn page(req: &PageRequest<'_>) -> Response {
+    req.page("Not sent", &Unsent { req, code: req.problem().map(|problem| problem.code()) })
+}
+
+impl Unsent<'_> {
+    /// The label and the text of each field that was typed.
+    fn typed(&self) -> Vec<(&str, &str)> {
+        let label = |name: &str| LABELS.iter().find(|(start, _)| name.starts_with(start));
+        let filled = self.req.form.pairs().filter(|(_, value)| !value.trim().is_empty());
+        filled.filter_map(|(name, value)| Some((label(name)?.1, value))).collect()
+    }
+
+    /// The fields to send again, but for the account.
+    fn fields(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.req.form.pairs().filter(|(name, _)| !["key", "account"].contains(name))
+    }
+
+    fn needs_key(&self) -> bool {
+        self.code == Some(ErrorCode::InvalidKey)
+    }
+
+    fn may_pass(&self) -> bool {
+        use ErrorCode::{Internal, Overloaded, RateLimited};
+        matches!(self.code, Some(Internal | Overloaded | RateLimited))
+    }
+
+    /// The account that is signed in now, if it could send the form in place of the one named.
+    fn stand_in(&self) -> Option<&str> {
+        let (access, caller) = (self.req.access, &self.req.caller);
+        let may = access == Access::Creator || (access == Access::Admin && caller.is_admin());
+        caller.account_name().filter(|_| may && self.needs_key())
+    }
+}

@@ -1,0 +1,98 @@
+//! Shortening many URLs, one to a line.
+
+mod lines;
+mod list;
+
+use askama::Template;
+use http::HeaderValue;
+use http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
+use shorthop_pages::Response;
+use shorthop_service::{BulkAllowance, ErrorCode, MAX_BULK_URLS, Refusal};
+
+use self::list::{List, Row};
+use crate::forms::Done;
+use crate::problem::Problem;
+use crate::request::{Outcome, PageRequest};
+use crate::{place, wording};
+
+#[derive(Template)]
+#[template(path = "public/bulk.html")]
+struct Bulk<'a> {
+    req: &'a PageRequest<'a>,
+    list: Option<List>,
+    allowance: Option<BulkAllowance>,
+}
+
+pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
+    let allowance = req.shortener().bulk_allowance(&req.caller).await;
+    let list: Option<List> = req.result();
+    // Only the page for an unsent form can still show corrections to a list that is gone.
+    if list.is_none() && is_correction(req) {
+        return Err(list_is_gone());
+    }
+    Ok(req.page("Shorten many links", &Bulk { req, list, allowance }))
+}
+
+/// Takes a new list, or corrections to the refused lines of the one on the page.
+pub(crate) async fn shorten(req: &PageRequest<'_>) -> Result<Done, Problem> {
+    let (mut list, lines) = if is_correction(req) {
+        let list: List = req.result().ok_or_else(list_is_gone)?;
+        let lines = Vec::from_iter(list.refused().filter_map(|row| correction(req, row)));
+        if lines.is_empty() {
+            return Err(Problem::invalid("Correct at least one of the refused lines first."));
+        }
+        (list, lines)
+    } else {
+        (List::default(), lines::numbered(req.form.get("urls")))
+    };
+    let urls = Vec::from_iter(lines.iter().map(|(_, url)| url.as_str()));
+    let results = req.shortener().shorten_all(&req.caller, &urls).await?.value;
+    for ((line, typed), result) in lines.into_iter().zip(results) {
+        list.set(line, typed, result);
+    }
+    Ok(Done::to("/bulk").with(list))
+}
+
+pub(crate) async fn download(req: &PageRequest<'_>) -> Outcome {
+    let list: List = req.result().ok_or_else(list_is_gone)?;
+    let mut response = Response::new(list.csv().into());
+    for (name, value) in [
+        (CONTENT_TYPE, "text/csv; charset=utf-8"),
+        (CONTENT_DISPOSITION, "attachment; filename=\"links.csv\""),
+        (CACHE_CONTROL, "no-store"),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    ] {
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
+    }
+    Ok(response)
+}
+
+fn is_correction(req: &PageRequest<'_>) -> bool {
+    req.form.find("correct").is_some()
+}
+
+fn correction(req: &PageRequest<'_>, row: &Row) -> Option<(usize, String)> {
+    let typed = shorthop_domain::trim_pasted(req.form.find(&row.field())?);
+    // An input drops the line breaks of its value.
+    let is_changed = !typed.is_empty() && typed != row.typed.replace(['\n', '\r'], "");
+    is_changed.then(|| (row.line, typed.to_owned()))
+}
+
+fn list_is_gone() -> Problem {
+    let message = "That list is no longer kept. Send it again: its URLs get the same links.";
+    Refusal::new(ErrorCode::NotFound, message).into()
+}
+
+impl Bulk<'_> {
+    /// `path`, for the list that this page shows.
+    fn for_list(&self, path: &str) -> String {
+        match self.list {
+            Some(_) => place::with(path, place::DONE, self.req.query.get(place::DONE)),
+            None => path.to_owned(),
+        }
+    }
+
+    fn typed<'a>(&'a self, row: &'a Row) -> &'a str {
+        self.req.form.find(&row.field()).unwrap_or(&row.typed)
+    }
+}
