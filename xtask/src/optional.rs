@@ -17,10 +17,12 @@ const GROUPS: &[(&str, &[Need])] = &[
         "chromium",
         &[
             Need::Program(Program::CHROMIUM),
+            Need::Program(Program::HEADLESS_SHELL),
             Need::Program(Program::new("node", "nodejs")),
             Need::Program(Program::new("npm", "npm")),
         ],
     ),
+    ("curl", &[Need::Program(Program::new("curl", "curl"))]),
     ("python", &[Need::PythonVenv]),
 ];
 

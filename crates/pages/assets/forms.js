@@ -35,7 +35,10 @@ const boxes = /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll("
 const allBox = /** @type {HTMLInputElement | null} */ (document.querySelector("#all"));
 allBox?.addEventListener("change", () => boxes.forEach((box) => (box.checked = allBox.checked)));
 for (const box of boxes) {
-  box.addEventListener("change", () => allBox && (allBox.checked = boxes.every((it) => it.checked)));
+  box.addEventListener(
+    "change",
+    () => allBox && (allBox.checked = boxes.every((it) => it.checked)),
+  );
 }
 
 for (const wait of document.querySelectorAll("[data-wait]")) {

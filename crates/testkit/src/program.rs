@@ -29,6 +29,10 @@ impl Program {
     pub const NGINX: Self = Self::new("nginx", "nginx-light");
     /// The Chromium browser.
     pub const CHROMIUM: Self = Self::new("chromium", "chromium");
+    /// Chromium built without its windows.
+    #[doc(hidden)]
+    pub const HEADLESS_SHELL: Self =
+        Self::new("chromium-headless-shell", "chromium-headless-shell");
 
     /// The executable `name`, installed by `package`.
     pub const fn new(name: &'static str, package: &'static str) -> Self {

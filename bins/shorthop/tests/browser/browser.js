@@ -1,8 +1,10 @@
 // One Chromium for a test file, and a local web server that stands in for every other site.
 import assert from "node:assert/strict";
+import { X509Certificate, createHash } from "node:crypto";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { after } from "node:test";
+import { after, test } from "node:test";
 
 import { chromium } from "playwright-core";
 
@@ -11,6 +13,7 @@ import { DESKTOP, SITE_BASE } from "./instance.js";
 const elsewhere = createServer((request, response) => {
   response.setHeader("Content-Type", "text/html");
   response.end(`<!doctype html><title>Elsewhere</title><h1>You have arrived</h1>
+    <a href="${SITE_BASE}${request.url}">The same page there</a>
     <form method="post" action="${SITE_BASE}/admin">
     <input name="target" value="victim"><button name="action" value="disable">Win</button></form>`);
 });
@@ -21,14 +24,25 @@ export const ELSEWHERE_PORT = elsewhere.address().port;
 export const LANDING = `http://landing.example:${ELSEWHERE_PORT}`;
 
 const browser = await chromium.launch({
-  executablePath: process.env.CHROMIUM,
+  // Chromium without its windows, which takes half the CPU time.
+  executablePath: process.env.HEADLESS_SHELL,
   args: [
     "--host-resolver-rules=MAP *.example 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
     "--no-proxy-server",
     "--disable-gpu",
     "--disable-quic",
+    ...(process.env.CERTIFICATE ? [trust(process.env.CERTIFICATE)] : []),
   ],
 });
+
+/** Ignoring every certificate error instead would also switch the browser's cache off. */
+function trust(file) {
+  const key = new X509Certificate(readFileSync(file)).publicKey.export({
+    type: "spki",
+    format: "der",
+  });
+  return `--ignore-certificate-errors-spki-list=${createHash("sha256").update(key).digest("base64")}`;
+}
 
 after(async () => {
   await browser.close();
@@ -42,8 +56,18 @@ after(async () => {
  */
 export async function browse({ refusals = [], ...options }, visit) {
   const context = await browser.newContext({ userAgent: DESKTOP, baseURL: SITE_BASE, ...options });
-  context.setDefaultTimeout(60_000);
-  const [page, faults] = [await context.newPage(), []];
+  context.setDefaultTimeout(Number(process.env.PATIENCE ?? 60_000));
+  const faults = [];
+  context.on("page", (tab) => watch(tab, refusals, faults));
+  try {
+    await visit(await context.newPage());
+    assert.deepEqual(faults, []);
+  } finally {
+    await context.close();
+  }
+}
+
+function watch(page, refusals, faults) {
   page.on("console", (message) => {
     const status = /^Failed to load resource.* status of (\d+)/.exec(message.text())?.[1];
     if (message.type() === "error" && !refusals.includes(Number(status)))
@@ -60,20 +84,19 @@ export async function browse({ refusals = [], ...options }, visit) {
       faults.push(`${from} loaded ${request.url()}`);
     if (request.url().includes("shk_")) faults.push("a key is in a URL");
   });
-  try {
-    await visit(page);
-    assert.deepEqual(faults, []);
-  } finally {
-    await context.close();
-  }
 }
 
-/** Presses the one button or link with this name. */
-export function press(scope, name) {
+/** The one button or link with this name. */
+export function control(scope, name) {
   const [button, link] = ["button", "link"].map((role) =>
     scope.getByRole(role, { name, exact: true }),
   );
-  return button.or(link).click();
+  return button.or(link);
+}
+
+/** Presses that button or link. */
+export function press(scope, name) {
+  return control(scope, name).click();
 }
 
 /** Waits until the page shows `text`. */
@@ -87,4 +110,13 @@ export async function signIn(page, key, url) {
   await page.getByLabel("API key").fill(key);
   await page.getByLabel("API key").press("Enter");
   await see(page, "Sign out");
+}
+
+/** Defines a test twice: "scripted", and "plain", which is without JavaScript. */
+export function testBothWays(title, options, visit) {
+  for (const mode of ["scripted", "plain"]) {
+    const javaScriptEnabled = mode === "scripted";
+    test(`${mode}: ${title}`, () =>
+      browse({ ...options, javaScriptEnabled }, (page) => visit(page, mode)));
+  }
 }

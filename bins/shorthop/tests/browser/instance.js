@@ -1,6 +1,8 @@
-// The server under test, which ../it/chromium.rs has started and describes in the environment.
+// The servers under test, which ../it/chromium.rs has started and describes in the environment.
 import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
 import { setTimeout } from "node:timers/promises";
+import { promisify } from "node:util";
 
 export const { SITE_BASE, SHORT_BASE, ADMIN_KEY, OWNER_KEY, OWNER_NAME, LISTED_HOST } = process.env;
 
@@ -20,9 +22,16 @@ export async function api(method, path, body, key) {
   return text && JSON.parse(text);
 }
 
+/** Runs a `shorthop` command, which must succeed, and returns what it printed. */
+export async function shorthop(...words) {
+  const { program, env, cwd } = JSON.parse(process.env.COMMAND);
+  return (await promisify(execFile)(program, words, { env, cwd })).stdout.trim();
+}
+
 /** Asks for a short link without following it, and returns the status. */
 export async function click(code, headers = {}) {
-  const response = await fetch(`${BY_ADDRESS}/${code}`, { redirect: "manual", headers });
+  const url = `${SHORT_BASE.replace("go.example", "127.0.0.1")}/${code}`;
+  const response = await fetch(url, { redirect: "manual", headers });
   await response.arrayBuffer();
   return response.status;
 }

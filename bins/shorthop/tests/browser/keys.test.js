@@ -42,7 +42,8 @@ test("an owner makes, finds, edits, expires and deletes a link", () =>
     await see(page.locator(".badge"), "expired");
     await press(page, "Delete…");
     await press(page, "Delete link");
-    await see(page, "No links yet");
+    await see(page, "Deleted /mine.");
+    await see(page, "Nothing matches");
     await press(page, "Sign out");
     await see(page, "Sign in");
     assert.deepEqual(await page.context().cookies(), []);
@@ -58,6 +59,7 @@ test("the operator sees what a block would do, and undoes it", () =>
     await see(page, "This would disable 2 links");
     await press(page, "Block it");
     await see(page, "Blocked spam.example, which disabled 2 links.");
+    await see(page, "No open reports");
     await eventually("the block", async () => (await click("spam2")) === 410);
     await press(page, "Undo");
     await see(page, "restored 2 links");

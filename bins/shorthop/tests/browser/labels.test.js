@@ -68,7 +68,7 @@ test("a tag is renamed by a double click, and then removed", () =>
     await press(page, "Change ..");
     await page.getByLabel("New name").fill("Dots");
     await page.getByRole("button", { name: "Rename tag" }).dblclick();
-    await see(page, /The tag was renamed|already been renamed/);
+    await see(page, "The tag was renamed.");
     await page.reload();
     assert.deepEqual((await stored("dots")).tags, ["Dots"]);
 

@@ -39,7 +39,7 @@ const PUBLIC_PAGES = [
     submit("Short link", `http://${LISTED_HOST}:81/<u>`),
   ],
   ["report", `/report?short_url=${TYPED}`, "Send report"],
-  ["status", "/status", "Uptime over 90 days"],
+  ["status", "/status", "Uptime since"],
   ["docs", "/docs", `${instance.SITE_BASE}/v1/links`],
   ["privacy", "/privacy", "Your IP address"],
   ["login", `/login?next=${TYPED}`, "API key"],
@@ -60,9 +60,16 @@ const OWNER_PAGES = [
   ["link", "/links/marked", "news.example"],
   ["link-unclicked", "/links/lapsed", "No clicks in this period"],
   ["link-delete", "/links/marked/delete", STORED],
+  ["link-disabled", "/links/held", "This link is disabled"],
+  ["link-conflict", "/links/contested", "has changed since", editTooLate],
+  ["unsent", "/", "Your form was not sent", sendSignedOut],
 ];
 const CONSOLE_PAGES = [
   ["console-reports", "/admin", MARKUP],
+  ["console-notice", "/admin", "Undo", (page) => press(page.locator("#row-2"), "Dismiss")],
+  ["console-dismissed", "/admin?view=dismissed", "Reopen"],
+  ["console-disabled", "/admin?view=disabled", "/held"],
+  ["console-link-reported", "/admin/links/marked", MARKUP],
   ["console-links", "/admin/links", STORED],
   ["console-link", "/admin/links/deleted", OWNER_NAME],
   ["console-block", "/admin/block?subject=landing.example", "This would disable"],
@@ -83,7 +90,13 @@ before(async () => {
   for (const reason of [MARKUP, "It asks for my bank's password.\nIt came by text message."]) {
     await api("POST", "/reports", { short_url: "marked", reason });
   }
-  await api("POST", "/reports", { short_url: "lookalike" });
+  for (const alias of ["held", "contested"]) {
+    await api("POST", "/links", { url: `example.com/${alias}`, alias }, OWNER_KEY);
+  }
+  for (const short_url of ["lookalike", "held", "contested"]) {
+    await api("POST", "/reports", { short_url, reason: `a${"\n".repeat(998)}b` });
+  }
+  await instance.shorthop("links", "disable", "held");
   const referrers = [
     "https://news.example/",
     "https://news.example/2",
@@ -104,7 +117,7 @@ test("an owner's pages", () => inspectAll(OWNER_PAGES, OWNER_KEY));
 test("the console", () => inspectAll(CONSOLE_PAGES, ADMIN_KEY));
 
 function inspectAll(pages, key) {
-  return browse({ refusals: [404, 410, 422] }, async (page) => {
+  return browse({ refusals: [403, 404, 410, 422] }, async (page) => {
     if (key) await signIn(page, key, "/login");
     const faults = [];
     for (const [name, url, text, prepare] of pages) {
@@ -151,4 +164,14 @@ function submit(label, text, button) {
     await page.getByLabel(label).fill(text);
     await (button ? press(page, button) : page.keyboard.press("Enter"));
   };
+}
+
+async function editTooLate(page) {
+  await api("PATCH", "/account/links/contested", { title: MARKUP }, OWNER_KEY);
+  await submit("Title", `Mine ${MARKUP}`)(page);
+}
+
+async function sendSignedOut(page) {
+  await page.context().clearCookies();
+  await submit("Long URL", MARKUP)(page);
 }

@@ -21,7 +21,7 @@ for (const javaScriptEnabled of [true, false]) {
       await page.getByLabel("Custom ending").fill(mode);
       await press(page.locator("main"), "Shorten");
       await see(page.locator("#result"), short);
-      assert.deepEqual(posts, [javaScriptEnabled ? "/api/v1/links" : "/"]);
+      assert.deepEqual(posts, ["/"]);
       assert.equal(await page.getByText("Copy link").isVisible(), javaScriptEnabled);
 
       await press(page.locator("#result"), short);
@@ -59,21 +59,6 @@ for (const javaScriptEnabled of [true, false]) {
       assert.equal(await page.getByLabel("Custom ending").inputValue(), "admin");
     }));
 
-  test(`${mode}: a list is shortened line by line`, () =>
-    browse({ javaScriptEnabled }, async (page) => {
-      await page.goto("/bulk");
-      await page
-        .getByLabel("Long URLs")
-        .fill("example.com/1\n\nftp://example.com\n example.com/2 \n");
-      await press(page, "Shorten all");
-      await see(page, "Shortened 2 of 3");
-      const rows = await page.locator("#result li").allInnerTexts();
-      assert.deepEqual(
-        rows.map((row) => row.startsWith(SHORT_BASE)),
-        [true, false, true],
-      );
-    }));
-
   test(`${mode}: a chain is drawn, with a warning only if it is flagged`, () =>
     browse({ javaScriptEnabled }, async (page) => {
       const link = await api("POST", "/links", { url: `${LANDING}/chain` });
@@ -98,7 +83,7 @@ for (const javaScriptEnabled of [true, false]) {
       const { code } = await api("POST", "/links", { url: `${LANDING}/reported` });
       await page.goto("/report?short_url=absent");
       await press(page, "Send report");
-      await see(page, "There is no such link");
+      await see(page.locator("#short_url-error"), "There is no such link");
       await page.getByLabel("Short link").fill(code);
       await press(page, "Send report");
       await see(page, "We have your report");

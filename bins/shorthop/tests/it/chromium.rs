@@ -1,9 +1,10 @@
-//! The website in a real browser. Each test gives one file of `tests/browser` a server of its own.
+//! The website in a real browser. Each test gives one file of `tests/browser` servers of its own.
 
 use std::fs::{self, File};
 use std::process::Command;
 
-use shorthop_testkit::{Port, Process, Program, Settings};
+use serde_json::{Map, json};
+use shorthop_testkit::{Certificates, Port, Process, Program, Settings, TestDatabase};
 
 pub(crate) const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/browser");
 const LISTED_HOST: &str = "phish.example";
@@ -34,34 +35,88 @@ fn a_click_on_a_prefetched_link_counts_once() {
     run("prefetch.test.js");
 }
 
+#[test]
+fn each_form_acts_once_and_keeps_its_text_whatever_people_do() {
+    run("forms.test.js");
+}
+
+#[test]
+fn no_page_loses_work_or_a_place_in_a_list() {
+    run("work.test.js");
+}
+
+#[test]
+fn forms_do_the_same_on_postgres_with_separate_servers_over_https() {
+    run_apart("forms.test.js");
+}
+
+#[test]
+fn keys_do_the_same_on_postgres_with_separate_servers_over_https() {
+    ["keys.test.js", "labels.test.js", "work.test.js"].into_iter().for_each(run_apart);
+}
+
+/// Runs `file` against one server on SQLite.
 fn run(file: &str) {
-    install_packages();
     let port = Port::reserve();
+    let (settings, mut node) = prepare(file, "http", &port, &port);
+    drive(&mut node, &settings, [Process::spawn("shorthop", &settings, port)]);
+}
+
+/// Runs `file` against a server of each kind on PostgreSQL.
+fn run_apart(file: &str) {
+    let (site, short, db) = (Port::reserve(), Port::reserve(), TestDatabase::postgres());
+    let certificates = Certificates::new(&["localhost", "127.0.0.1", "go.example"]);
+    let (settings, mut node) = prepare(file, "https", &site, &short);
+    let settings = settings
+        .set("database-url", db.url())
+        .set("tls-cert", certificates.cert_path())
+        .set("tls-key", certificates.key_path())
+        .env("SSL_CERT_FILE", certificates.ca_path());
+    node.env("CERTIFICATE", certificates.cert_path());
+    node.env("NODE_EXTRA_CA_CERTS", certificates.ca_path());
+    let servers = [("api-server", site), ("redirect-server", short)];
+    drive(&mut node, &settings, servers.map(|(name, port)| Process::spawn(name, &settings, port)));
+}
+
+fn prepare(file: &str, scheme: &str, site: &Port, short: &Port) -> (Settings, Command) {
+    install_packages();
     // Two origins, as in production. Only the browser can resolve the second.
-    let (site, short) = (format!("http://localhost:{port}"), format!("http://go.example:{port}"));
+    let site_base = format!("{scheme}://localhost:{site}");
+    let short_base = format!("{scheme}://go.example:{short}");
     let settings = Settings::new()
-        .set("site-base", &site)
-        .set("short-base", &short)
-        .set("status-probe-url", format!("http://{}", port.address()))
+        .set("site-base", &site_base)
+        .set("short-base", &short_base)
+        .set("status-probe-url", format!("{scheme}://{}", short.address()))
         .set("abuse-contact", "abuse@example.org")
         .set("blocklist", "feed.txt")
         .set("rate-limits", "off");
     fs::write(settings.folder().join("feed.txt"), LISTED_HOST).unwrap();
-    let mut server = Process::spawn("shorthop", &settings, port);
-    server.wait_until_ready();
-    let key = |name, tier| server.cli(&["keys", "create", "--name", name, "--tier", tier]);
-    let (admin, owner) = (key("operator", "admin"), key(OWNER_NAME, "free"));
-
-    succeed(Command::new(Program::new("node", "nodejs").path()).arg(file).envs([
-        ("CHROMIUM", Program::CHROMIUM.path().to_str().unwrap()),
-        ("SITE_BASE", &site),
-        ("SHORT_BASE", &short),
-        ("ADMIN_KEY", admin.trim()),
-        ("OWNER_KEY", owner.trim()),
+    let mut node = Command::new(Program::new("node", "nodejs").path());
+    node.env("CHROMIUM", Program::CHROMIUM.path());
+    node.env("HEADLESS_SHELL", Program::HEADLESS_SHELL.path());
+    node.arg(file).envs([
+        ("SITE_BASE", site_base.as_str()),
+        ("SHORT_BASE", &short_base),
         ("OWNER_NAME", OWNER_NAME),
         ("LISTED_HOST", LISTED_HOST),
-    ]));
-    assert!(!server.log().contains("shk_"), "a key is in the log");
+    ]);
+    (settings, node)
+}
+
+fn drive<const N: usize>(node: &mut Command, settings: &Settings, mut servers: [Process; N]) {
+    servers.iter_mut().for_each(Process::wait_until_ready);
+    let key = |name, tier| settings.cli(&["keys", "create", "--name", name, "--tier", tier]);
+    node.env("ADMIN_KEY", key("operator", "admin").trim());
+    node.env("OWNER_KEY", key(OWNER_NAME, "free").trim());
+
+    let command = settings.command("shorthop");
+    let variables = command
+        .get_envs()
+        .map(|(name, value)| (name.to_str().unwrap().to_owned(), value.unwrap().to_str().into()));
+    let (program, env) = (command.get_program().to_str(), Map::from_iter(variables));
+    let command = json!({ "program": program, "env": env, "cwd": settings.folder() });
+    succeed(node.env("COMMAND", command.to_string()));
+    assert!(servers.iter().all(|server| !server.log().contains("shk_")), "a key is in the log");
 }
 
 /// Installs what the lock file names, which does nothing the second time.

@@ -4,6 +4,7 @@
 mod chromium;
 mod cli;
 mod cli_labels;
+mod curl;
 mod faults;
 mod python;
 mod released;

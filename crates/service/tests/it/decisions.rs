@@ -54,7 +54,7 @@ async fn undoing_leaves_or_puts_back_the_hold_of_a_report(db: TestDatabase) {
     let allowed = operator.carry_out(operator.to_add_rule(Allow, "phish.example").unwrap()).await;
     assert_eq!(app.held_by(&relayed).await, []);
     let released = history(&app, &direct).await.pop().unwrap();
-    assert_eq!(released, "released by the operator from a hold by a blocklist feed");
+    assert_eq!(released, "released by the operator from a hold by a feed");
     operator.carry_out(allowed.unwrap().undo.unwrap()).await.unwrap();
     assert_eq!(
         (app.held_by(&direct).await, app.held_by(&relayed).await),

@@ -49,7 +49,7 @@ pub(crate) async fn save(req: &PageRequest<'_>) -> Result<Done, Problem> {
         (true, ..) => done.saying("Your changes were saved."),
         (false, true, false) => done.saying("The link has expired."),
         (false, true, true) => done.warning("The link had already expired."),
-        (false, false, _) => done.warning("There was nothing to save: no field was changed."),
+        (false, false, _) => done.warning("There was nothing to save: the link is already so."),
     })
 }
 
