@@ -1,69 +1,72 @@
-// What was typed stays in this tab's storage, to come back after a reload, Back or signing in.
+// What was typed and not yet sent stays in this tab's storage. It comes back after a reload, Back,
+// signing in, or a link or another form that leads to the same page.
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement} Field */
-/** @typedef {Record<string, string>} Draft */
+/** @typedef {{ text: string, before: string, version?: string }} Typed */
 
-/** For what is typed while a form is on its way, which belongs on the page that follows. */
-const CARRIED = `carried ${location.pathname}`;
-const DRAFT = `draft ${location.pathname}${location.search}`;
+const DRAFT = `draft ${location.pathname}`;
 
 const fields = /** @type {Field[]} */ ([
   ...document.querySelectorAll("form[method=post] :is(input[id], textarea[id])"),
-]).filter((field) => !field.readOnly && !["password", "checkbox"].includes(field.type));
-/** A draft is a change to the version that its form showed, so that comes back with it. */
+]).filter((field) => !field.readOnly && !["password", "checkbox", "hidden"].includes(field.type));
+/** The version of what an edit form shows. */
 const shown = /** @type {Field | null} */ (document.querySelector("#shown"));
-let isSending = false;
 
 const [entry] = performance.getEntriesByType("navigation");
 const isReturn = entry instanceof PerformanceNavigationTiming && entry.type !== "navigate";
-const draft = takeDraft(DRAFT);
-if (isReturn || /\/login(\?|$)/.test(document.referrer)) restore(draft);
-restore(takeDraft(CARRIED));
-saveDraft();
+const cameFrom = document.referrer.split("?")[0];
+const hasStayed = cameFrom.endsWith("/login") || cameFrom === location.origin + location.pathname;
 
-addEventListener("pageshow", () => (isSending = false));
+/** A refused form comes back with its text filled in, which the page after signing in will lack. */
+const wasRefused = !shown && document.querySelector("[data-refused]") !== null;
+
+const draft = isReturn || hasStayed ? readDraft() : {};
+for (const field of fields) {
+  restore(field, draft[field.id]);
+  if (wasRefused && !draft[field.id]) note(field);
+  field.addEventListener("input", () => note(field));
+}
+keepDraft();
+
+// What is sent is the server's to keep.
 addEventListener("submit", ({ target, defaultPrevented }) => {
-  isSending = !defaultPrevented;
+  if (defaultPrevented) return;
+  for (const field of fields) if (field.form === target) delete draft[field.id];
+  keepDraft();
   if (target instanceof Element && target.matches(".session")) withStorage((it) => it.clear());
 });
-for (const field of fields) {
-  field.addEventListener("input", () => {
-    if (isSending) keepDraft(CARRIED, { ...takeDraft(CARRIED), [field.id]: field.value });
-    saveDraft();
-  });
-}
-
-/** @param {Draft} values */
-function restore(values) {
-  for (const field of fields) field.value = values[field.id] ?? field.value;
-}
-
-function saveDraft() {
-  const changed = fields.filter((field) => field.value !== field.defaultValue);
-  if (changed.length === 0) return void takeDraft(DRAFT);
-  if (shown) changed.push(shown);
-  keepDraft(DRAFT, Object.fromEntries(changed.map((field) => [field.id, field.value])));
-}
 
 /**
- * @param {string} key
- * @param {Draft} values
+ * Text that replaced something else belongs to another form, or to an earlier version of this one.
+ * @param {Field} field
+ * @param {Typed | undefined} typed
  */
-function keepDraft(key, values) {
-  withStorage((storage) => storage.setItem(key, JSON.stringify(values)));
+function restore(field, typed) {
+  if (!typed) return;
+  if (typed.before !== field.defaultValue && !(wasRefused && typed.before === "")) {
+    if (!shown || !typed.version) return;
+    shown.value = typed.version;
+  }
+  field.value = typed.text;
 }
 
-/**
- * @param {string} key
- * @returns {Draft}
- */
-function takeDraft(key) {
-  let values = {};
-  withStorage((storage) => {
-    values = JSON.parse(storage.getItem(key) ?? "{}");
-    storage.removeItem(key);
-  });
-  return values;
+/** @param {Field} field */
+function note(field) {
+  const before = wasRefused ? "" : field.defaultValue;
+  draft[field.id] = { text: field.value, before, version: shown?.value };
+  if (field.value === before) delete draft[field.id];
+  keepDraft();
+}
+
+function keepDraft() {
+  withStorage((storage) => storage.setItem(DRAFT, JSON.stringify(draft)));
+}
+
+/** @returns {Record<string, Typed>} */
+function readDraft() {
+  let typed = {};
+  withStorage((storage) => (typed = JSON.parse(storage.getItem(DRAFT) ?? "{}")));
+  return typed;
 }
 
 /** @param {(storage: Storage) => void} use */

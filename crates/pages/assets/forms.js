@@ -23,9 +23,8 @@ document.addEventListener("submit", (event) => {
   }
 });
 
-// On a page that Back has brought out of the browser's memory, pressing a button again is meant.
-addEventListener("pageshow", ({ persisted }) => {
-  if (!persisted) return;
+// On a page that Back has brought out of the browser's memory or cache, pressing a button is meant.
+addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
   const token = crypto.getRandomValues(new Uint32Array(4)).join("-");
   for (const input of document.querySelectorAll("[name=token]")) input.setAttribute("value", token);

@@ -8,6 +8,8 @@ use crate::request::PageRequest;
 
 /// In the query of the page that a form leads to, the id of its receipt.
 pub(crate) const DONE: &str = "done";
+/// Beside that, a sign that the form had been sent before.
+pub(crate) const AGAIN: &str = "again";
 
 /// A list's first rows are in view without any scrolling.
 const ROWS_IN_VIEW: usize = 3;
@@ -23,7 +25,7 @@ impl PageRequest<'_> {
 
     /// This page, without what an earlier form left on it.
     pub(crate) fn here(&self) -> String {
-        let kept = self.query.pairs().filter(|(name, _)| *name != DONE);
+        let kept = self.query.pairs().filter(|(name, _)| ![DONE, AGAIN].contains(name));
         let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(kept).finish();
         let path = self.head.uri.path();
         if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use askama::Template;
-use http::header::{CACHE_CONTROL, LOCATION};
+use http::header::{CACHE_CONTROL, LOCATION, VARY};
 use http::request::Parts;
 use http::{HeaderValue, Method, StatusCode};
 use shorthop_domain::ApiKey;
@@ -177,6 +177,10 @@ impl<'a> PageRequest<'a> {
             // With `no-store`, Back would show the browser's own error in place of what was typed.
             let caching = HeaderValue::from_static("private, no-cache");
             response.headers_mut().insert(CACHE_CONTROL, caching);
+            if !self.caller.is_anonymous() {
+                // Nor may Back show an account's page after signing out.
+                response.headers_mut().append(VARY, HeaderValue::from_static("Cookie"));
+            }
         }
         response
     }
@@ -187,8 +191,12 @@ impl Notice<'_> {
         self.req.receipt.is_none() && self.req.query.find(place::DONE).is_some()
     }
 
+    fn is_repeat(&self) -> bool {
+        self.req.query.find(place::AGAIN).is_some()
+    }
+
     /// Loaded again much later, a notice must not pass for news.
     fn is_old(&self, receipt: &Receipt) -> bool {
-        self.req.shortener().store().now().duration_since(receipt.at).as_secs() > 60
+        receipt.age(self.req).as_secs() > 60
     }
 }

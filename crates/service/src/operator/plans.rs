@@ -71,9 +71,26 @@ impl Operator<'_> {
         Ok(Decision(Step::Rule(RuleChange::adding(kind, subject, self.shortener.store().now())?)))
     }
 
-    /// Removing a block or an allow.
-    pub async fn to_remove_rule(&self, kind: RuleKind, subject: &str) -> Result<Decision> {
-        Ok(Decision(self.removal(kind, subject).await?.map_or(Step::Nothing, Step::Rule)))
+    /// Removing a block or an allow, if it is still the one that was added in the second `seen`.
+    pub async fn to_remove_rule(
+        &self,
+        kind: RuleKind,
+        subject: &str,
+        seen: Option<&str>,
+    ) -> Result<Decision> {
+        let removal = self.removal(kind, subject).await?;
+        if removal
+            .as_ref()
+            .zip(seen)
+            .is_some_and(|(it, seen)| it.since.as_second().to_string() != seen)
+        {
+            let message = format!(
+                "Nothing was changed, because that {kind} has been removed and added again since \
+                 your page showed it."
+            );
+            return Err(Refusal::new(ErrorCode::InvalidParameter, message).into());
+        }
+        Ok(Decision(removal.map_or(Step::Nothing, Step::Rule)))
     }
 
     async fn as_seen(&self, link: &str, seen: Option<&str>) -> Result<(LinkRecord, Vec<HoldRow>)> {
@@ -91,7 +108,12 @@ impl Operator<'_> {
     }
 
     /// The operator's hold on `link` that refuses `url`, unless one among `holds` does so already.
-    fn hold_for(&self, link: &LinkRecord, url: &str, holds: &[HoldRow]) -> Option<HoldRow> {
+    pub(super) fn hold_for(
+        &self,
+        link: &LinkRecord,
+        url: &str,
+        holds: &[HoldRow],
+    ) -> Option<HoldRow> {
         let refuses = Destination::parse_stored(url).ok().map(|page| Subject::Page(page).key());
         let own = || holds.iter().filter(|it| it.link == link.id && it.cause == Cause::Operator);
         if own().any(|hold| refuses.is_none() || hold.refuses == refuses) {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
-use shorthop_storage::{QueuePlace, QueueView, ReportQueue};
+use shorthop_storage::{HoldRow, QueuePlace, QueueView, ReportQueue};
 
 use super::{Operator, reports};
 use crate::error::Result;
@@ -28,6 +28,8 @@ pub struct QueueEntry {
     pub link: Link,
     /// The destination that was reported.
     pub url: String,
+    /// Whether the operator has disabled the link for that destination.
+    pub is_refused: bool,
     /// How many reports there are.
     pub count: u64,
     /// The latest ten, newest first.
@@ -64,13 +66,16 @@ impl Operator<'_> {
 
         let records = store.links(&Vec::from_iter(found.iter().map(|entry| entry.link))).await?;
         let ids = Vec::from_iter(records.iter().map(|record| record.id));
-        let links =
-            HashMap::<_, _>::from_iter(ids.into_iter().zip(self.with_owners(records).await?));
+        let holds = HoldRow::of_links(store, &ids).await?;
+        let views = self.with_owners(records.clone()).await?;
+        let links = HashMap::<_, _>::from_iter(ids.into_iter().zip(records.iter().zip(views)));
         let entries = found.into_iter().filter_map(|entry| {
             let dismissed_at = Timestamp::from_millisecond(entry.place.rank).ok();
+            let (record, link) = links.get(&entry.link)?;
             Some(QueueEntry {
                 id: entry.id,
-                link: links.get(&entry.link)?.clone(),
+                link: link.clone(),
+                is_refused: self.hold_for(record, &entry.url, &holds).is_none(),
                 url: entry.url,
                 count: entry.count,
                 reports: entry.latest.into_iter().map(reports::view).collect(),

@@ -19,7 +19,7 @@ pub(super) struct RuleChange {
     subject: String,
     pub(super) is_added: bool,
     /// When the rule was first added.
-    since: Timestamp,
+    pub(super) since: Timestamp,
     /// Placed along with the change, since its sweep would not.
     pub(super) holds: Vec<HoldRow>,
 }

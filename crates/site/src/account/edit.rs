@@ -17,7 +17,8 @@ pub(crate) async fn save(req: &PageRequest<'_>) -> Result<Done, Problem> {
             format!("/{} has been deleted or disabled, so it cannot be changed.", link.code);
         return Err(Refusal::new(ErrorCode::NotFound, message).into());
     }
-    let mut fields = EditForm::new(&link, &req.form).changes();
+    let form = EditForm::new(&link, &req.form);
+    let mut fields = form.changes();
     let expires_now = req.form.find("expire").is_some();
     fields.retain(|(name, _)| !(expires_now && *name == "expires_at"));
     if let Some((_, typed)) = fields.iter().find(|(name, _)| *name == "expires_at")
@@ -46,6 +47,9 @@ pub(crate) async fn save(req: &PageRequest<'_>) -> Result<Done, Problem> {
         (true, ..) if is_expired => {
             done.warning("Your changes were saved. The link is still expired.")
         }
+        (true, ..) if form.is_overtaken() => done.warning(
+            "Your changes were saved. Another field had been changed elsewhere, and keeps that value.",
+        ),
         (true, ..) => done.saying("Your changes were saved."),
         (false, true, false) => done.saying("The link has expired."),
         (false, true, true) => done.warning("The link had already expired."),

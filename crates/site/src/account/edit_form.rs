@@ -11,6 +11,8 @@ pub(super) struct EditForm<'a> {
     /// Each field, with its value for the link as it is now.
     stored: Vec<(&'static str, String)>,
     posted: &'a Fields,
+    /// A form that is saved as it was shown asks for those values back.
+    is_unchanged: bool,
 }
 
 impl<'a> EditForm<'a> {
@@ -26,7 +28,8 @@ impl<'a> EditForm<'a> {
             ("title", labels.title.unwrap_or_default().replace(char::is_control, " ")),
             ("tags", Tag::join_list(labels.tags)),
         ];
-        Self { stored, posted }
+        let form = Self { stored, posted, is_unchanged: false };
+        Self { is_unchanged: form.changes().is_empty() && posted.find("expire").is_none(), ..form }
     }
 
     /// What `field` was changed to, or else what the link has.
@@ -37,6 +40,17 @@ impl<'a> EditForm<'a> {
     /// A digest of what each field holds, to be posted back with the form.
     pub(super) fn shown(&self) -> String {
         Vec::from_iter(self.stored.iter().map(|(name, value)| digest(name, value))).join(" ")
+    }
+
+    /// One digest of all that.
+    pub(super) fn version(&self) -> String {
+        digest("version", &self.shown())
+    }
+
+    /// Whether a field that was left as it was shown has since been changed on the link.
+    pub(super) fn is_overtaken(&self) -> bool {
+        let differs = |name, value| self.posted.find(name).is_some_and(|typed| typed != value);
+        self.stored.iter().any(|(name, value)| differs(name, value) && self.change(name).is_none())
     }
 
     /// The fields that hold neither what they were shown with nor what the link has.
@@ -57,7 +71,8 @@ impl<'a> EditForm<'a> {
 
     fn change(&self, field: &str) -> Option<&str> {
         let typed = self.posted.find(field)?;
-        (typed != self.stored(field) && self.was_shown(field, typed) != Some(true)).then_some(typed)
+        let is_meant = self.is_unchanged || self.was_shown(field, typed) != Some(true);
+        (is_meant && typed != self.stored(field)).then_some(typed)
     }
 
     /// `None` if the form does not say what it showed.

@@ -29,7 +29,9 @@ pub(crate) async fn perform(req: &PageRequest<'_>) -> Result<Done, Problem> {
                 "This can no longer be undone here: it has been already, or it is a day old.";
             let decision = req.result().ok_or_else(|| Problem::invalid(gone))?;
             let effect = operator.carry_out(decision).await?.effect;
-            req.mark_undone().await?;
+            if !matches!(effect, Effect::Nothing) {
+                req.mark_undone().await?;
+            }
             Ok(notices::of(done, action, &effect))
         }
         // A report's id stands for all on its link, as in the commands.
@@ -62,8 +64,8 @@ async fn plan(req: &PageRequest<'_>, operator: Operator<'_>) -> Result<Decision,
         }
         "block" => operator.to_add_rule(Block, target)?,
         "allow" => operator.to_add_rule(Allow, target)?,
-        "unblock" => operator.to_remove_rule(Block, target).await?,
-        "unallow" => operator.to_remove_rule(Allow, target).await?,
+        "unblock" => operator.to_remove_rule(Block, target, seen).await?,
+        "unallow" => operator.to_remove_rule(Allow, target, seen).await?,
         _ => return Err(Problem::invalid("The console has no such action.")),
     })
 }

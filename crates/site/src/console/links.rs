@@ -50,13 +50,25 @@ impl History<'_> {
         self.detail.held_by.iter().all(|cause| causes.contains(cause))
     }
 
+    /// For the buttons that act on the present destination, which must not pass for a report's.
+    fn labels(&self) -> [&'static str; 2] {
+        let mut open = self.entries.iter().filter(|entry| entry.dismissed_at.is_none());
+        match open.any(|entry| entry.url != self.detail.link.url) {
+            true => ["Disable for its new destination", "Block its new domain…"],
+            false => ["Disable link", "Block domain…"],
+        }
+    }
+
     /// The label of the button that lifts the operator's hold and any report's, if there is one.
     fn enabling(&self) -> Option<&'static str> {
         const LIFTED: [Cause; 2] = [Cause::Operator, Cause::Report];
-        let label = if self.is_held_only_by(&LIFTED) {
-            "Enable link"
-        } else {
+        let expiry = self.detail.link.standing.and_then(|standing| standing.expires_at);
+        let label = if !self.is_held_only_by(&LIFTED) {
             "Lift hold; it stays disabled"
+        } else if expiry.is_some_and(|at| at <= self.req.shortener().store().now()) {
+            "Lift hold; it stays expired"
+        } else {
+            "Enable link"
         };
         LIFTED.into_iter().any(|cause| self.is_held_by(cause)).then_some(label)
     }

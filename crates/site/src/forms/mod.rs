@@ -8,12 +8,16 @@ mod receipt;
 pub(crate) mod unsent;
 
 use futures_util::future::BoxFuture;
+use jiff::SignedDuration;
 use shorthop_service::ReceiptId;
 
 pub(crate) use self::receipt::{Done, Receipt};
 use crate::problem::Problem;
 use crate::request::{Outcome, PageRequest};
 use crate::{place, routes::Handler};
+
+/// A later repeat may be meant, as after Back, so its sender is told that it did nothing.
+const DOUBLE_CLICK: SignedDuration = SignedDuration::from_secs(2);
 
 pub(crate) type FormHandler =
     for<'a> fn(&'a PageRequest<'a>) -> BoxFuture<'a, Result<Done, Problem>>;
@@ -40,7 +44,9 @@ async fn once(req: &PageRequest<'_>, handler: FormHandler) -> Result<String, Pro
 
     let shortener = req.shortener();
     let earlier = shortener.claim_receipt(&req.caller, id, bytes).await?;
-    let receipt = match earlier.and_then(|contents| Receipt::read(&contents)) {
+    let earlier = earlier.and_then(|contents| Receipt::read(&contents));
+    let is_late = earlier.as_ref().is_some_and(|it| it.age(req) > DOUBLE_CLICK);
+    let receipt = match earlier {
         Some(receipt) => receipt,
         None => match handler(req).await {
             Ok(done) => {
@@ -55,8 +61,10 @@ async fn once(req: &PageRequest<'_>, handler: FormHandler) -> Result<String, Pro
             }
         },
     };
-    Ok(match receipt.done.has_something_to_show() {
-        true => place::with(&receipt.done.next, place::DONE, &id.to_string()),
-        false => receipt.done.next,
-    })
+    let mut next = receipt.done.next.clone();
+    if receipt.done.has_something_to_show() {
+        next = place::with(&next, place::DONE, &id.to_string());
+    }
+    let is_stale_news = is_late && !receipt.done.notice.is_empty();
+    Ok(if is_stale_news { place::with(&next, place::AGAIN, "1") } else { next })
 }

@@ -1,6 +1,6 @@
 //! What a form did, as it is kept for the page that follows.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -64,6 +64,10 @@ impl Receipt {
     pub(super) fn new(req: &PageRequest<'_>, done: Done) -> Self {
         let (account, at) = (req.acting_account().map(Into::into), req.shortener().store().now());
         Self { account, section: req.section.to_owned(), at, done }
+    }
+
+    pub(crate) fn age(&self, req: &PageRequest<'_>) -> SignedDuration {
+        req.shortener().store().now().duration_since(self.at)
     }
 
     pub(super) fn read(contents: &[u8]) -> Option<Self> {

@@ -13,7 +13,8 @@ use shorthop_pages::{Branding, Pages};
 use shorthop_service::{BaseUrl, Builder, Caller, NewLink, Operator, Shortener, Store};
 use shorthop_site::Site;
 use shorthop_status::Monitor;
-use shorthop_testkit::TestDatabase;
+use shorthop_storage::StoreOptions;
+use shorthop_testkit::{Clock, TestDatabase};
 use tower::ServiceExt;
 
 pub(crate) const SITE: &str = "https://example.org";
@@ -52,8 +53,17 @@ impl App {
     }
 
     pub(crate) async fn at(site: &str, db: TestDatabase, set: fn(Builder) -> Builder) -> Self {
-        let (store, short) =
-            (Store::open(db.url()).await.unwrap(), SHORT.parse::<BaseUrl>().unwrap());
+        Self::with(Store::open(db.url()).await.unwrap(), site, db, set).await
+    }
+
+    pub(crate) async fn standing_still() -> (Self, Clock) {
+        let (db, clock) = (TestDatabase::sqlite(), Clock::at("2031-01-30T09:00:00Z"));
+        let store = StoreOptions::default().clock(clock.reader()).open(db.url()).await.unwrap();
+        (Self::with(store, SITE, db, |builder| builder.limits(None)).await, clock)
+    }
+
+    async fn with(store: Store, site: &str, db: TestDatabase, set: fn(Builder) -> Builder) -> Self {
+        let short = SHORT.parse::<BaseUrl>().unwrap();
         let offline = Expander::new().with_resolver(|_| async { Ok(Vec::new()) });
         let builder = Shortener::builder(store.clone(), short.clone()).expander(offline);
         let (shortener, monitor) = (set(builder).build().await.unwrap(), Monitor::new(store));
@@ -191,10 +201,10 @@ impl Reply {
         self
     }
 
-    /// Checks the address bar, leaving out the receipt.
+    /// Checks the address bar, leaving out the receipt and how late a repeat was.
     #[track_caller]
     pub(crate) fn is_at(&self, target: &str) -> &Self {
-        let mut shown = self.is(200).target.clone();
+        let mut shown = self.is(200).target.replace("&again=1", "");
         if let Some(at) = shown.find("done=") {
             shown.replace_range(at - 1..at + "done=".len() + 32, "");
         }

@@ -39,7 +39,8 @@ async fn a_column_comes_back_lined_up_and_its_refused_lines_are_corrected(db: Te
     app.visitor().get(&file.target).await.is(404).lacks("example.com/a");
 
     let corrections = page.form("Send corrected lines");
-    assert_eq!(filled(corrections.send().await.is(422).has("Correct at least one")), filled(&page));
+    let emptied = corrections.clone().set("line-3", "").set("line-4", " ").send().await;
+    assert_eq!(filled(emptied.is(422).has("Fill in at least one")), filled(&page));
     let corrections = corrections.set("line-3", "example.com/c");
     let (corrected, again) = (corrections.send().await, corrections.send().await);
     assert_eq!(filled(&corrected), [true, false, true, false, true]);
@@ -88,4 +89,15 @@ async fn a_list_holds_a_hundred_urls_and_any_number_of_blank_lines() {
     };
     send(&app.stranger(), &list(101)).await.is(422).has("at most 100").has("example.com/100\n");
     send(&app.stranger(), &list(100)).await.is(200).has("Shortened 99 of 100");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_line_whose_refusal_has_lapsed_can_be_sent_again_as_it_is() {
+    let app = App::on(TestDatabase::sqlite()).await;
+    let admin = app.signed_in("night", Tier::Admin).await;
+    let blocked = admin.act("block", "shop.example").await;
+    let page = send(&admin, "example.com\nshop.example").await;
+    assert_eq!(filled(&page), [true, false]);
+    blocked.press("Undo").await.has("Unblocked");
+    assert_eq!(filled(&page.press("Send corrected lines").await), [true, true]);
 }

@@ -4,6 +4,7 @@ use shorthop_domain::RuleKind::{Allow, Block};
 use shorthop_domain::Tier;
 use shorthop_testkit::{TestDatabase, on_each_database};
 
+use crate::account::owner_of_promo;
 use crate::app::{App, Visitor};
 
 on_each_database!(
@@ -78,6 +79,7 @@ async fn an_undo_leaves_what_others_have_decided_since(db: TestDatabase) {
         tokio::time::sleep(std::time::Duration::from_millis(2)).await;
         colleague.act(action, target).await;
         mine.press("Undo").await.has("Nothing changed");
+        mine.reload().await.lacks("Since undone");
         assert!(!app.is_active("bait").await, "{action}");
         colleague.act(inverse, target).await;
     }
@@ -95,6 +97,33 @@ async fn a_link_that_has_changed_since_it_was_shown_is_left_alone(db: TestDataba
     from_another_tab.is(422).has("has changed since your page showed it");
     assert!(!app.is_active("bait").await);
     from_another_tab.has("Disabled by the operator (night)").has("Disabled by the operator (day)");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_rule_that_was_added_again_since_it_was_shown_is_left_alone() {
+    let (app, clock) = App::standing_still().await;
+    let admin = app.signed_in("night", Tier::Admin).await;
+    for (kind, adding, removing) in [(Block, "block", "unblock"), (Allow, "allow", "unallow")] {
+        admin.act(adding, "phish.example").await;
+        let tab = admin.get("/admin/rules").await;
+        admin.act(removing, "phish.example").await;
+        clock.advance(1);
+        admin.act(adding, "phish.example").await;
+        let refused = tab.press("Remove").await;
+        assert_eq!(app.operator().rules(kind).await.unwrap().len(), 1);
+        refused.is(422).has("removed and added again").press("Remove").await.is(200);
+        assert_eq!(app.operator().rules(kind).await.unwrap().len(), 0);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn enabling_is_not_promised_for_a_link_that_has_expired() {
+    let app = App::new().await;
+    owner_of_promo(&app).await.get("/links/promo").await.press("Expire now").await;
+    let admin = app.signed_in("night", Tier::Admin).await;
+    let disabled = admin.get("/admin/links/promo").await.press("Disable link").await;
+    let lifted = disabled.lacks("Enable link").press("Lift hold; it stays expired").await;
+    lifted.has("an expiry still stops /promo");
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -16,7 +16,8 @@ async fn a_stale_tab_saves_only_what_was_changed_in_it(db: TestDatabase) {
     let tab = owner_of_promo(&app).await.get("/links/promo").await;
     let form = tab.form("Save changes");
     form.clone().set("url", "example.com/new").send().await.has("Your changes were saved.");
-    form.clone().set("expires_at", "2098-01-01T00:00").send().await.has("1 Jan 2098, 00:00 UTC");
+    let overtaken = form.clone().set("expires_at", "2098-01-01T00:00").send().await;
+    overtaken.has("1 Jan 2098, 00:00 UTC").has("changed elsewhere, and keeps that value");
     assert_eq!(promo(&app).await.url, "https://example.com/new");
 
     tab.reload().await.press("Expire now").await.has("The link has expired.");
@@ -52,6 +53,18 @@ async fn of_two_tabs_that_save_one_field_at_once_only_one_succeeds(db: TestDatab
     let winner = urls[usize::from(b.response.status() == 200)];
     assert_ne!(a.response.status(), b.response.status());
     assert_eq!(promo(&app).await.url, winner);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn saving_a_stale_tab_as_it_is_offers_to_bring_its_values_back() {
+    let app = App::new().await;
+    let tab = owner_of_promo(&app).await.get("/links/promo").await;
+    tab.form("Save changes").set("url", "example.com/new").send().await.is(200);
+    let refused = tab.press("Save changes").await;
+    refused.is(422).has("It is now <strong><bdi>https://example.com/new");
+    assert_eq!(promo(&app).await.url, "https://example.com/new");
+    refused.press("Save changes").await.has("Your changes were saved.<");
+    assert_eq!(promo(&app).await.url, "https://example.com/old");
 }
 
 #[tokio::test(flavor = "multi_thread")]

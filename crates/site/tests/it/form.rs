@@ -31,6 +31,7 @@ impl Reply {
             let value = match tag.split(' ').next().unwrap() {
                 "textarea" => unescaped(text.strip_prefix('\n').unwrap_or(text)),
                 "input" if attribute(tag, "type").as_deref() == Some("checkbox") => continue,
+                "input" if tag.ends_with(" disabled") => continue,
                 "button" if unescaped(text) != label => continue,
                 _ => attribute(tag, "value").unwrap_or_default().replace('\n', ""),
             };

@@ -78,6 +78,23 @@ async fn a_form_outlives_its_key(db: TestDatabase) {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_repeat_that_is_no_double_click_is_told_that_it_did_nothing() {
+    let (app, clock) = App::standing_still().await;
+    app.link("bait", "phish.example").await;
+    let admin = app.signed_in("night", Tier::Admin).await;
+    let disable = admin.get("/admin/links/bait").await.form("Disable link");
+    disable.send().await;
+    clock.advance(2);
+    let disabled = disable.send().await;
+    disabled.has(">Disabled /bait.").press("Enable link").await;
+    clock.advance(1);
+    let late = disable.send().await;
+    late.has("had been sent before. 30 Jan 2031, 09:00 UTC: Disabled /bait.");
+    assert!(app.is_active("bait").await);
+    late.press("Disable link").await.has(">Disabled /bait.").lacks("sent before");
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_link_that_is_not_the_account_s_is_never_called_its_own() {
     let app = App::new().await;
     let fields = [("url", "example.com"), ("alias", "promo")];
@@ -111,6 +128,14 @@ async fn a_refused_form_can_be_sent_again_as_it_is() {
     assert_eq!(form.send().await.is(404).header("cache-control"), "private, no-cache");
     app.link("promo", "example.com").await;
     form.send().await.has("We have your report");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_account_s_refused_form_is_cached_only_for_its_cookie() {
+    let app = App::new().await;
+    let owner = app.signed_in("shop", Tier::Free).await;
+    let refused = owner.post("/", &[("url", "ftp://x")]).await;
+    assert!(refused.is(422).response.headers().get_all("vary").iter().any(|it| it == "Cookie"));
 }
 
 #[tokio::test(flavor = "multi_thread")]

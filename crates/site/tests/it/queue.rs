@@ -10,6 +10,7 @@ on_each_database!(
     an_entry_leaves_the_queue_once_it_is_dealt_with,
     a_report_that_came_after_the_page_stays_open,
     the_buttons_act_on_the_destination_that_was_reported,
+    each_reported_destination_of_a_link_can_be_refused,
     the_queue_has_pages_and_takes_many_entries_at_once,
 );
 
@@ -66,6 +67,24 @@ async fn the_buttons_act_on_the_destination_that_was_reported(db: TestDatabase) 
         assert!(app.refuses("evil.example/bank").await && !app.refuses("innocent.example/").await);
         disabled.press("Undo").await.has("Enabled /switch.");
     }
+}
+
+async fn each_reported_destination_of_a_link_can_be_refused(db: TestDatabase) {
+    let (app, admin) = with_bait(db).await;
+    let owner = app.signed_in("sly", Tier::Free).await;
+    owner.submit("/", &[("url", "first.example"), ("alias", "switch")]).await.is(200);
+    for next in ["second.example", "innocent.example"] {
+        app.report("switch", "").await;
+        owner.submit("/links/switch", &[("url", next)]).await.is(200);
+    }
+    let page = admin.get("/admin/links/switch").await;
+    let block = page.has("Disable for its new destination").click("Block its new domain…").await;
+    assert_eq!(block.value("subject"), "innocent.example");
+    let disabled = page.press("Disable link").await;
+    assert_ne!(app.refuses("first.example").await, app.refuses("second.example").await);
+    disabled.press("Refuse this URL too").await.is(200).lacks("Refuse this URL too");
+    assert!(app.refuses("first.example").await && app.refuses("second.example").await);
+    assert!(!app.refuses("innocent.example").await);
 }
 
 async fn the_queue_has_pages_and_takes_many_entries_at_once(db: TestDatabase) {

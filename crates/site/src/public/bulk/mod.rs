@@ -37,9 +37,9 @@ pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
 pub(crate) async fn shorten(req: &PageRequest<'_>) -> Result<Done, Problem> {
     let (mut list, lines) = if is_correction(req) {
         let list: List = req.result().ok_or_else(list_is_gone)?;
-        let lines = Vec::from_iter(list.refused().filter_map(|row| correction(req, row)));
+        let lines = corrections(req, &list);
         if lines.is_empty() {
-            return Err(Problem::invalid("Correct at least one of the refused lines first."));
+            return Err(Problem::invalid("Fill in at least one of the refused lines first."));
         }
         (list, lines)
     } else {
@@ -71,11 +71,20 @@ fn is_correction(req: &PageRequest<'_>) -> bool {
     req.form.find("correct").is_some()
 }
 
-fn correction(req: &PageRequest<'_>, row: &Row) -> Option<(usize, String)> {
-    let typed = shorthop_domain::trim_pasted(req.form.find(&row.field())?);
-    // An input drops the line breaks of its value.
-    let is_changed = !typed.is_empty() && typed != row.typed.replace(['\n', '\r'], "");
-    is_changed.then(|| (row.line, typed.to_owned()))
+/// The refused lines that were changed, or else all of them, since a refusal can lapse.
+fn corrections(req: &PageRequest<'_>, list: &List) -> Vec<(usize, String)> {
+    let (mut changed, mut same) = (Vec::new(), Vec::new());
+    for row in list.refused() {
+        match shorthop_domain::trim_pasted(req.form.get(&row.field())) {
+            "" => {}
+            // An input drops the line breaks of its value.
+            typed if typed == row.typed.replace(['\n', '\r'], "") => {
+                same.push((row.line, row.typed.clone()));
+            }
+            typed => changed.push((row.line, typed.to_owned())),
+        }
+    }
+    if changed.is_empty() { same } else { changed }
 }
 
 fn list_is_gone() -> Problem {
