@@ -56,7 +56,7 @@ after(async () => {
  */
 export async function browse({ refusals = [], ...options }, visit) {
   const context = await browser.newContext({ userAgent: DESKTOP, baseURL: SITE_BASE, ...options });
-  context.setDefaultTimeout(Number(process.env.PATIENCE ?? 60_000));
+  context.setDefaultTimeout(60_000);
   const faults = [];
   context.on("page", (tab) => watch(tab, refusals, faults));
   try {

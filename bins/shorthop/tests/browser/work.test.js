@@ -47,6 +47,69 @@ testBothWays("a stale tab undoes nothing", { refusals: [422] }, async (page, mod
   assert.equal((await stored(code)).url, "https://example.com/other");
 });
 
+testBothWays("Back does not bring an old destination back", {}, async (page, mode) => {
+  const code = `back-${mode}`;
+  await api("POST", "/links", { url: "example.com/old", alias: code }, OWNER_KEY);
+  await signIn(page, OWNER_KEY, `/links/${code}`);
+  await page.getByLabel("Tags").fill("draft");
+  await press(page.locator("footer"), "Privacy");
+  await page.waitForURL("/privacy");
+  const changes = { url: "example.com/fixed", expires_at: "2020-01-01T00:00:00Z" };
+  await api("PATCH", `/account/links/${code}`, changes, OWNER_KEY);
+  await page.goBack();
+  await page.getByLabel("Title").fill("Flyer");
+  await press(page, "Save changes");
+  await see(page, "The link is still expired.");
+  const { url, title } = await stored(code);
+  assert.deepEqual([url, title], ["https://example.com/fixed", "Flyer"]);
+});
+
+testBothWays("a second click that lands on the next page does nothing", {}, async (page, mode) => {
+  const codes = [1, 2].map((number) => `twice-${mode}-${number}`);
+  for (const code of codes) {
+    await api("POST", "/links", { url: `example.com/${code}`, alias: code });
+    await api("POST", "/reports", { short_url: code });
+  }
+  await signIn(page, ADMIN_KEY, "/admin");
+  // The page's time stands still, so the second click comes at once however slow the machine is.
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Animation.enable");
+  await devtools.send("Animation.setPlaybackRate", { playbackRate: 0 });
+  const dismiss = (code) => control(page.locator("article", { hasText: code }), "Dismiss");
+  await dismiss(codes[0]).click();
+  await see(page, "Dismissed 1 report.");
+  await page.waitForLoadState();
+  await dismiss(codes[1]).hover({ force: true });
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+
+  await devtools.send("Animation.setPlaybackRate", { playbackRate: 1 });
+  await press(page, "Undo");
+  await see(page, "Reopened 1 report.");
+  for (const code of codes) assert.equal(await dismiss(code).count(), 1);
+});
+
+testBothWays(
+  "after signing out, Back shows no page of the account",
+  { refusals: [422] },
+  async (page, mode) => {
+    const code = `private-${mode}`;
+    await api(
+      "POST",
+      "/links",
+      { url: "example.com", alias: code, title: "Secret plan" },
+      OWNER_KEY,
+    );
+    await signIn(page, OWNER_KEY, `/links/${code}`);
+    await destination(page).fill("ftp://example.com");
+    await press(page, "Save changes");
+    await see(page, "Nothing was saved.");
+    await press(page, "Sign out");
+    await see(page, "Sign in");
+    await assert.rejects(page.goBack(), /ERR_CACHE_MISS/);
+  },
+);
+
 testBothWays("signing out makes no ownerless link", { refusals: [403] }, async (page, mode) => {
   await signIn(page, OWNER_KEY, "/login?next=/");
   await page.getByLabel("Long URL").fill(`example.com/ownerless-${mode}`);
@@ -160,13 +223,45 @@ test("what is typed during a slow request is on the next page", () =>
     assert.equal(await page.getByLabel("Custom ending").inputValue(), "second");
   }));
 
-test("what was typed is still there after signing in", () =>
-  browse({}, async (page) => {
+test("what was typed is still there after signing in, also from a refused form", () =>
+  browse({ refusals: [422] }, async (page) => {
+    const signInFromHere = async (path) => {
+      await press(page, "Sign in");
+      await page.getByLabel("API key").fill(OWNER_KEY);
+      await page.keyboard.press("Enter");
+      await page.waitForURL(path);
+    };
     await page.goto("/bulk");
     await page.getByLabel("Long URLs").fill("example.com/1\nexample.com/2");
-    await press(page, "Sign in");
-    await page.getByLabel("API key").fill(OWNER_KEY);
-    await page.keyboard.press("Enter");
-    await page.waitForURL("/bulk");
+    await signInFromHere("/bulk");
     assert.equal(await page.getByLabel("Long URLs").inputValue(), "example.com/1\nexample.com/2");
+
+    await page.context().clearCookies();
+    await page.goto("/");
+    await page.getByLabel("Long URL").fill("ftp://example.com");
+    await press(page.locator("main"), "Shorten");
+    await page.locator("[aria-invalid]").waitFor();
+    await page.waitForLoadState();
+    await signInFromHere("/");
+    assert.equal(await page.getByLabel("Long URL").inputValue(), "ftp://example.com");
+  }));
+
+test("what was typed outlives a link or another form of the same page", () =>
+  browse({}, async (page) => {
+    await api("POST", "/links", { url: "example.com", alias: "charted" }, OWNER_KEY);
+    await signIn(page, OWNER_KEY, "/links/charted");
+    await page.getByLabel("Title").fill("Flyer");
+    await press(page, "7 days");
+    await page.waitForURL(/days=7/);
+    assert.equal(await page.getByLabel("Title").inputValue(), "Flyer");
+
+    await page.goto("/bulk");
+    await page.getByLabel("Long URLs").fill("ftp://example.com");
+    await press(page, "Shorten all");
+    await page.getByLabel("Line 1").fill("example.com/corrected");
+    await page.getByLabel("Long URLs").fill("example.com/next");
+    await press(page, "Send corrected lines");
+    await see(page, "Shortened 1 of 1");
+    await page.waitForLoadState();
+    assert.equal(await page.getByLabel("Long URLs").inputValue(), "example.com/next");
   }));
