@@ -167,15 +167,18 @@ fn serve_under(grants: &str) {
     pair.api.kill();
     // Fifty busier referrers take the first one's place, which deletes its row.
     for number in 0..150 {
-        let referrer = format!("https://{}.example/", number % 50);
+        let referrer = format!("https://{}.example/", number / 3);
         let browser = pair.redirect.client().like_a_browser();
         assert_eq!(browser.with_header("referer", &referrer).get("/hot").status, 302);
     }
     assert!(pair.redirect.terminate().success());
     assert_eq!(server.sql("SELECT clicks FROM click_totals"), [["152"]]);
     assert_eq!(server.sql("SELECT clicks FROM link_ranks"), [["152"]]);
-    let details = "SELECT count(*), sum(clicks) FROM click_details WHERE referrer <> 'a.example'";
-    assert_eq!(server.sql(details), [["51", "152"]]);
+    let details = |of| server.sql(&format!("SELECT count(*), sum(clicks) FROM click_details {of}"));
+    assert_eq!(details("WHERE agent <> 'bot'"), [["51", "152"]]);
+    assert_eq!(details("WHERE referrer = 'other'"), [["1", "2"]]);
+    let bots = &server.sql("SELECT bots FROM click_totals")[0][0];
+    assert_eq!(details("WHERE agent = 'bot'"), [["1", bots]]);
     assert!(!server.log().contains("permission denied"), "{}", server.log());
 
     let psql = Program::POSTGRES.path().canonicalize().unwrap().with_file_name("psql");
