@@ -1,8 +1,10 @@
 //! The wiring of Shorthop's API server, which `shorthop serve` composes too.
 
+mod notify;
 mod probes;
 mod settings;
 mod surfaces;
+mod web;
 
 use anyhow::Context;
 use shorthop_api::Api;
@@ -36,7 +38,7 @@ pub async fn start(node: &mut Node, settings: &Settings) -> anyhow::Result<(Surf
     shortener.register_metrics(node.server.registry());
     node.server.decorate_refusals(shorthop_api::add_cors_headers);
 
-    let options = settings.job_options().context("--blocklist")?;
+    let options = settings.job_options(&node.site_base)?;
     let has_feeds = !options.feeds.is_empty();
     let jobs = shortener.start_jobs(options).await.map_err(|error| match error {
         StartError::Feed(..) => anyhow::Error::from(error).context("--blocklist"),

@@ -8,10 +8,6 @@ use anyhow::{Context, Result, anyhow, ensure};
 use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
 use http::{Request, StatusCode};
 use http_body_util::BodyExt;
-use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
-use hyper_util::client::legacy::Client;
-use hyper_util::client::legacy::connect::HttpConnector;
-use hyper_util::rt::TokioExecutor;
 use serde_json::{Value, json};
 use shorthop_api::Api;
 use shorthop_http::Response;
@@ -20,6 +16,8 @@ use shorthop_service::{BaseUrl, Shortener};
 use shorthop_status::{Finding, Probe};
 use tokio::time::{Instant, sleep};
 use tower::{Service, ServiceExt};
+
+use crate::web::{self, Web};
 
 const AGENT: &str = concat!("Shorthop/", env!("CARGO_PKG_VERSION"), " (status probe)");
 
@@ -42,7 +40,7 @@ pub(crate) fn all(
 }
 
 fn redirects(short_host: &BaseUrl) -> Probe {
-    let (client, url) = (client(), format!("{}/-/ready", short_host.as_str()));
+    let (client, url) = (web::client(CONNECT_DEADLINE), format!("{}/-/ready", short_host.as_str()));
     let is_first = AtomicBool::new(true);
     Probe::new("redirects", "Short links", move || {
         let (client, url) = (client.clone(), url.clone());
@@ -91,21 +89,6 @@ fn safety(shortener: &Shortener, has_feeds: bool) -> Probe {
         async move { finding.listing(list.domains, list.updated_at) }
     });
     probe.advisory().off(!has_feeds)
-}
-
-type Web = Client<HttpsConnector<HttpConnector>, String>;
-
-/// It keeps no connection, so that each check meets DNS and TLS as a new visitor does.
-fn client() -> Web {
-    let mut tcp = HttpConnector::new();
-    tcp.enforce_http(false);
-    tcp.set_connect_timeout(Some(CONNECT_DEADLINE));
-    let connector = HttpsConnectorBuilder::new()
-        .with_tls_config(shorthop_tls::client_config(shorthop_tls::system_roots()))
-        .https_or_http()
-        .enable_http1()
-        .wrap_connector(tcp);
-    Client::builder(TokioExecutor::new()).pool_max_idle_per_host(0).build(connector)
 }
 
 async fn get(client: &Web, url: &str) -> Result<()> {

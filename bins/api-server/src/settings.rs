@@ -1,10 +1,13 @@
 //! The settings of the API server alone.
 
+use anyhow::Context;
 use clap::ArgAction;
 use clap::builder::BoolishValueParser;
 use shorthop_blocklist::Source;
 use shorthop_ratelimit::Limiter;
 use shorthop_service::{BaseUrl, JobOptions, Limits};
+
+use crate::notify;
 
 /// The settings of the API, the MCP server, the website and the background jobs.
 #[derive(Clone, clap::Args)]
@@ -36,6 +39,20 @@ pub struct Settings {
     #[arg(long, env = "SHORTHOP_CHECK_REPORTS", value_name = "on|off", default_value = "on")]
     #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     check_reports: bool,
+
+    /// Whether waves of spam are held, and each new keyless link's destination is requested and checked
+    #[arg(long, env = "SHORTHOP_AUTO_MODERATE", value_name = "on|off", default_value = "off")]
+    #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    auto_moderate: bool,
+
+    /// How many keyless links to one domain within an hour can be a wave
+    #[arg(long, env = "SHORTHOP_WAVE_LINKS", value_name = "COUNT", value_parser = clap::value_parser!(u32).range(3..))]
+    #[arg(default_value_t = JobOptions::default().wave_links)]
+    wave_links: u32,
+
+    /// An incoming hook, such as Slack's, that is told of waves, reports and failing feeds
+    #[arg(long, env = "SHORTHOP_NOTIFY_URL", hide_env_values = true, value_name = "URL")]
+    notify_url: Option<String>,
 
     /// For how many days the detail of clicks is kept; totals are kept for good
     #[arg(long, env = "SHORTHOP_STATS_DAYS", value_name = "DAYS", value_parser = clap::value_parser!(u32).range(1..))]
@@ -84,10 +101,16 @@ impl Settings {
         })
     }
 
-    pub(crate) fn job_options(&self) -> anyhow::Result<JobOptions> {
+    pub(crate) fn job_options(&self, site_base: &BaseUrl) -> anyhow::Result<JobOptions> {
         let mut options = JobOptions::default();
         (options.check_reports, options.stats_days) = (self.check_reports, self.stats_days);
-        options.feeds = self.blocklist.as_deref().map_or(Ok(Source::defaults()), feeds)?;
+        (options.auto_moderate, options.wave_links) = (self.auto_moderate, self.wave_links);
+        let feeds = self.blocklist.as_deref().map_or(Ok(Source::defaults()), feeds);
+        options.feeds = feeds.context("--blocklist")?;
+        options.notifier = match self.notify_url.as_deref().map(str::trim) {
+            None | Some("" | "none") => None,
+            Some(url) => Some(notify::notifier(url, site_base).context("--notify-url")?),
+        };
         Ok(options)
     }
 }
@@ -107,7 +130,7 @@ fn feeds(list: &str) -> anyhow::Result<Vec<Source>> {
     Ok(feeds)
 }
 
-/// The URLs of Redis and of the feeds may hold secrets.
+/// The URLs of Redis, the feeds and the hook may hold secrets.
 impl std::fmt::Debug for Settings {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Settings").field("base_url", &self.base_url).finish_non_exhaustive()

@@ -41,6 +41,9 @@ pub(crate) struct LinkCode(pub(crate) String);
 /// The `{name}` of the path; empty if it is not UTF-8.
 pub(crate) struct TagName(pub(crate) String);
 
+/// The `{name}` of the path; empty if it is not UTF-8.
+pub(crate) struct AccountName(pub(crate) String);
+
 pub(crate) struct Query<T>(pub(crate) T);
 
 pub(crate) struct Json<T>(pub(crate) T);
@@ -77,6 +80,22 @@ impl Input for TagName {
 
     fn read(request: &Incoming<'_>) -> Result<Self, Refusal> {
         Ok(Self(percent_decode_str(request.parameter).decode_utf8().unwrap_or_default().into()))
+    }
+}
+
+impl Input for AccountName {
+    fn describe(takes: &mut Takes) {
+        takes.path = Some(json!({
+            "name": "name",
+            "in": "path",
+            "required": true,
+            "description": "The account's name, percent-encoded.",
+            "schema": { "type": "string", "minLength": 1, "maxLength": 64, "examples": ["newsletter"] },
+        }));
+    }
+
+    fn read(request: &Incoming<'_>) -> Result<Self, Refusal> {
+        TagName::read(request).map(|name| Self(name.0))
     }
 }
 

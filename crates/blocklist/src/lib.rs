@@ -39,4 +39,5 @@ pub use blocklist::{Blocklist, BlocklistBuilder};
 pub use error::Error;
 pub use feed::Feed;
 pub use fetcher::{Fetched, Fetcher};
+pub use shared_hosts::tenant_domain;
 pub use source::Source;

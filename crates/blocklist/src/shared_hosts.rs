@@ -54,6 +54,14 @@ static SHARED: LazyLock<HashMap<&str, bool>> = LazyLock::new(|| {
     parents.map(|name| (name, false)).chain(names(SITES).map(|name| (name, true))).collect()
 });
 
+/// The domain that one party has registered or rented, and that `host` is on or under:
+/// `example.co.uk`, `someone.github.io`. `None` for a host that many share.
+#[doc(hidden)]
+pub fn tenant_domain(host: &str) -> Option<&str> {
+    let suffix = public_suffix_len(host);
+    host_and_parents(host).take_while(|name| name.len() > suffix && !is_shared(name)).last()
+}
+
 /// Whether `host` is a public suffix or a well-known shared host.
 pub(crate) fn is_shared(host: &str) -> bool {
     SHARED.contains_key(host.strip_prefix("www.").unwrap_or(host))

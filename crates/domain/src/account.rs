@@ -110,6 +110,17 @@ impl ApiKey {
         Sha256::digest(&self.0).into()
     }
 
+    /// A few digits of the digest, which tell it from an account's other keys.
+    #[doc(hidden)]
+    pub fn version(&self) -> String {
+        Self::version_of(&self.digest())
+    }
+
+    #[doc(hidden)]
+    pub fn version_of(digest: &[u8]) -> String {
+        hex::encode(&digest[..digest.len().min(4)])
+    }
+
     /// The secret itself, to show once to its holder.
     pub fn reveal(&self) -> &str {
         &self.0

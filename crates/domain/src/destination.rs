@@ -110,6 +110,11 @@ impl Destination {
         let rest = &self.url[url::Position::AfterHost..url::Position::AfterQuery];
         [through_host.trim_end_matches('.'), rest].concat()
     }
+
+    /// Its path, query and fragment.
+    pub(crate) fn after_authority(&self) -> &str {
+        &self.url[url::Position::BeforePath..]
+    }
 }
 
 impl From<Destination> for Url {

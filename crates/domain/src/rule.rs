@@ -1,13 +1,14 @@
 //! The operator's blocks and allows, and how they combine with the feeds.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::str::FromStr;
 
 use sha2::{Digest, Sha256};
 
+use crate::coverage::{prefix_key, site};
 use crate::named::named_enum;
-use crate::{Destination, DestinationError, Host, host_and_parents};
+use crate::{Coverage, Destination, DestinationError, Host, host_and_parents};
 
 named_enum! {
     /// What a rule does to its [`Subject`].
@@ -16,6 +17,8 @@ named_enum! {
         Block = "block",
         /// Overrides the feeds, but no block.
         Allow = "allow",
+        /// Refuses it for new links without a key, and disables none.
+        BlockAnonymous = "block_anonymous",
     }
 }
 
@@ -74,7 +77,7 @@ impl fmt::Display for Subject {
 pub enum Objection<'a> {
     /// The operator blocks this domain.
     BlockedDomain(&'a str),
-    /// The operator blocks the page with this [key](Subject::key).
+    /// The operator blocks the page or the prefix with this [key](Coverage::key).
     BlockedPage(String),
     /// A feed lists it, and no allow overrides that.
     Listed,
@@ -83,8 +86,17 @@ pub enum Objection<'a> {
 /// Some rules, collected from their kinds and [keys](Subject::key).
 #[derive(Debug, Default)]
 pub struct Rules {
-    refused: HashSet<String>,
+    refused: Blocks,
+    refused_anonymously: Blocks,
     allowed: HashSet<String>,
+    held_waves: HashSet<String>,
+}
+
+#[derive(Debug, Default)]
+struct Blocks {
+    keys: HashSet<String>,
+    /// Those of the keys that are prefixes, by their site.
+    prefixes: HashMap<String, Vec<String>>,
 }
 
 impl Rules {
@@ -103,12 +115,28 @@ impl Rules {
         page: Option<&Destination>,
         listed: bool,
     ) -> impl Iterator<Item = Objection<'a>> {
-        let domains = host_and_parents(host).filter(|zone| self.blocks(zone));
-        let page = page.filter(|_| self.blocks_anything()).map(page_key);
-        domains
-            .map(Objection::BlockedDomain)
-            .chain(page.filter(|key| self.blocks(key)).map(Objection::BlockedPage))
-            .chain((listed && !self.allows(host)).then_some(Objection::Listed))
+        let listed = (listed && !self.allows(host)).then_some(Objection::Listed);
+        self.refused.objections(host, page).chain(listed)
+    }
+
+    /// Whether a block or a held wave keeps only those without a key from `destination`.
+    #[doc(hidden)]
+    pub fn refuses_anonymously(&self, destination: &Destination) -> bool {
+        let host = destination.host();
+        let is_in_wave = host_and_parents(host).any(|zone| self.held_waves.contains(zone));
+        (is_in_wave && !self.allows(host))
+            || self.refused_anonymously.objections(host, Some(destination)).next().is_some()
+    }
+
+    #[doc(hidden)]
+    pub fn add_held_wave(&mut self, domain: String) {
+        self.held_waves.insert(domain);
+    }
+
+    /// Whether a block covers a prefix on `host`.
+    #[doc(hidden)]
+    pub fn blocks_prefix_on(&self, host: &str) -> bool {
+        self.refused.prefixes.contains_key(site(host))
     }
 
     /// Whether new links may not lead to `destination`, given whether a feed lists it.
@@ -124,12 +152,12 @@ impl Rules {
     /// Whether a block has this [key](Subject::key).
     #[doc(hidden)]
     pub fn blocks(&self, key: &str) -> bool {
-        self.refused.contains(key)
+        self.refused.keys.contains(key)
     }
 
     #[doc(hidden)]
     pub fn blocks_anything(&self) -> bool {
-        !self.refused.is_empty()
+        !self.refused.keys.is_empty()
     }
 
     /// Whether the operator has overridden the feeds for `host`.
@@ -143,14 +171,41 @@ impl FromIterator<(RuleKind, String)> for Rules {
         let mut all = Self::default();
         for (kind, key) in rules {
             match kind {
-                RuleKind::Allow => all.allowed.insert(key),
+                RuleKind::Allow => drop(all.allowed.insert(key)),
                 RuleKind::Block => all.refused.insert(key),
-            };
+                RuleKind::BlockAnonymous => all.refused_anonymously.insert(key),
+            }
         }
         all
     }
 }
 
-fn page_key(destination: &Destination) -> String {
+impl Blocks {
+    fn insert(&mut self, key: String) {
+        if let Some((site, _)) = Coverage::prefix_in(&key).and_then(|it| it.split_once('/')) {
+            self.prefixes.entry(site.to_owned()).or_default().push(key.clone());
+        }
+        self.keys.insert(key);
+    }
+
+    fn objections<'a>(
+        &self,
+        host: &'a str,
+        page: Option<&Destination>,
+    ) -> impl Iterator<Item = Objection<'a>> {
+        let mut keys = Vec::new();
+        if let Some(page) = page.filter(|_| !self.keys.is_empty()) {
+            keys.extend(Some(page_key(page)).filter(|key| self.keys.contains(key)));
+            if let Some(prefixes) = self.prefixes.get(site(host)) {
+                let whole = prefix_key(page);
+                keys.extend(prefixes.iter().filter(|prefix| whole.starts_with(*prefix)).cloned());
+            }
+        }
+        let domains = host_and_parents(host).filter(|zone| self.keys.contains(*zone));
+        domains.map(Objection::BlockedDomain).chain(keys.into_iter().map(Objection::BlockedPage))
+    }
+}
+
+pub(crate) fn page_key(destination: &Destination) -> String {
     format!("page:{}", hex::encode(Sha256::digest(destination.page())))
 }

@@ -2,6 +2,10 @@
 
 use crate::named::named_enum;
 
+/// What an erased link has for a URL. No [`Destination`](crate::Destination) can be this.
+#[doc(hidden)]
+pub const ERASED_URL: &str = "about:blank";
+
 named_enum! {
     /// What a visitor finds.
     LinkState {
@@ -27,6 +31,12 @@ named_enum! {
         Report = "report",
         /// Its owner deleted it.
         Owner = "owner",
+        /// It is part of a wave of spam that is held.
+        Wave = "wave",
+        /// Its account is suspended.
+        Suspension = "suspension",
+        /// The operator erased it. Nothing lifts this.
+        Erasure = "erasure",
     }
 }
 
@@ -47,5 +57,7 @@ named_enum! {
         Relabelled = "relabelled",
         /// It was given to an account.
         Transferred = "transferred",
+        /// The operator wrote a note on it.
+        Noted = "noted",
     }
 }

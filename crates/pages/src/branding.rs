@@ -8,7 +8,7 @@ use shorthop_domain::{parse_web_url, trim_pasted};
 const DEFAULT_NAME: &str = "Shorthop";
 const MAX_NAME_CHARS: usize = 60;
 
-/// The name and the contact on every page. They are flags too, for a program that flattens them
+/// The name, the contact and the legal links on every page. They are flags too, for a program that flattens them
 /// into its own.
 #[derive(Clone, Debug, PartialEq, Eq, clap::Args)]
 #[command(about = None, long_about = None)]
@@ -21,6 +21,12 @@ pub struct Branding {
     /// An email address or a URL for abuse complaints, shown on every page
     #[arg(long, env = "SHORTHOP_ABUSE_CONTACT", value_name = "EMAIL-OR-URL")]
     pub abuse_contact: Option<Contact>,
+    /// Your terms of use, linked from every page
+    #[arg(long, env = "SHORTHOP_TERMS_URL", value_name = "URL", value_parser = parse_url)]
+    pub terms_url: Option<String>,
+    /// Your privacy policy, linked from every page in place of /privacy
+    #[arg(long, env = "SHORTHOP_PRIVACY_URL", value_name = "URL", value_parser = parse_url)]
+    pub privacy_url: Option<String>,
 }
 
 /// An email address, or an http or https URL.
@@ -36,11 +42,18 @@ pub enum BrandingError {
     Name,
     #[error("expected an email address, or an http or https URL")]
     Contact,
+    #[error("expected an http or https URL")]
+    Url,
 }
 
 impl Default for Branding {
     fn default() -> Self {
-        Self { site_name: DEFAULT_NAME.to_owned(), abuse_contact: None }
+        Self {
+            site_name: DEFAULT_NAME.to_owned(),
+            abuse_contact: None,
+            terms_url: None,
+            privacy_url: None,
+        }
     }
 }
 
@@ -60,9 +73,7 @@ impl FromStr for Contact {
         if is_email(address) {
             return Ok(Self(format!("mailto:{address}")));
         }
-        // Any single word would otherwise pass for a host.
-        let url = parse_web_url(text).ok().filter(|_| text.contains(['.', '/']));
-        url.map(|url| Self(url.into())).ok_or(BrandingError::Contact)
+        parse_url(text).map(Self).map_err(|_| BrandingError::Contact)
     }
 }
 
@@ -77,6 +88,13 @@ fn is_email(text: &str) -> bool {
         !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || ".-_+'".contains(c))
     };
     text.split_once('@').is_some_and(|(user, domain)| is_part(user) && is_part(domain))
+}
+
+fn parse_url(text: &str) -> Result<String, BrandingError> {
+    // Any single word, or a path alone, would otherwise pass for a host.
+    let is_whole =
+        text.contains(['.', '/']) && (text.contains("//") || !trim_pasted(text).starts_with('/'));
+    parse_web_url(text).ok().filter(|_| is_whole).map(String::from).ok_or(BrandingError::Url)
 }
 
 fn parse_name(text: &str) -> Result<String, BrandingError> {

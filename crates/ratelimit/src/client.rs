@@ -23,6 +23,12 @@ impl Client {
         Self(Payer { kind: Kind::Account, id: id.cast_unsigned() })
     }
 
+    /// The same on every node, for a hash. It holds the address.
+    #[doc(hidden)]
+    pub fn to_bytes(self) -> [u8; 9] {
+        self.0.to_bytes()
+    }
+
     /// The /48 around an IPv6 client, which pays for each of its spends too.
     pub(crate) fn network(self) -> Option<Payer> {
         (self.0.kind == Kind::Ipv6).then_some(Payer { kind: Kind::Network, id: self.0.id >> 16 })

@@ -1,7 +1,7 @@
 //! Creating many links in one call.
 
 use shorthop_domain::{ErrorCode, Refusal};
-use shorthop_storage::{Charge, Creation, Outcome};
+use shorthop_storage::{Charge, Outcome};
 
 use crate::error::{Error, Result};
 use crate::limits::Activity;
@@ -115,10 +115,7 @@ impl Shortener {
         }
         let charge = quota.map_or(Charge::Free, |quota| Charge::Fixed(quota, items));
         let valid = drafts.iter().flatten().cloned().collect();
-        let outcomes =
-            self.store().create(Creation::new(valid, caller.account().cloned(), charge)).await?;
-
-        let mut outcomes = outcomes.into_iter();
+        let mut outcomes = self.store_drafts(caller, valid, charge).await?.into_iter();
         let mut results = Vec::with_capacity(drafts.len());
         for draft in drafts {
             let outcome = draft.map(|_| outcomes.next().unwrap_or(Outcome::Withheld));

@@ -127,7 +127,7 @@ impl Shortener {
             return Ok(Caller::new(Some(account), Credential::Key, scopes));
         }
         self.spend(&Caller::anonymous(address), Activity::Lookup).await?;
-        Err(key_refusal("The API key is unknown or has been revoked."))
+        Err(key_refusal("The API key is unknown, or has been revoked or suspended."))
     }
 
     /// Identifies a caller by the value of its `Authorization` header.
@@ -156,6 +156,15 @@ impl Shortener {
         let _turn = self.0.queues.lookups.take(Holder::address(address)).await?;
         Ok(self.store().account_for(key).await?)
     }
+}
+
+/// Only the operator can act for a suspended account, whose new links would not be held.
+pub(crate) fn check_not_suspended(account: &AccountRecord) -> Result<()> {
+    if account.suspended {
+        let message = format!("The account {:?} is suspended, so it gets no links.", account.name);
+        return Err(Error::invalid("account", message));
+    }
+    Ok(())
 }
 
 pub(crate) fn key_refusal(message: &'static str) -> Error {

@@ -6,6 +6,7 @@ use shorthop_domain::{
     parse_web_url, resolve,
 };
 use shorthop_expander::{Answer, Chain, Expander};
+use tokio::time::Instant;
 use url::Url;
 
 use crate::error::{Error, Result};
@@ -15,12 +16,17 @@ use crate::{Caller, Metered, Shortener};
 
 const MAX_HOST_BYTES: usize = 253;
 
+/// As many redirects as browsers follow.
+pub(crate) const BROWSER_REDIRECTS: usize = 20;
+
 /// How far a chain is followed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum StopAt {
     End,
     /// The first URL that is listed or blocked, which is not contacted.
     Listed,
+    /// The same, or the first that is reached after this time.
+    ListedOr(Instant),
 }
 
 impl Shortener {
@@ -82,7 +88,10 @@ impl Shortener {
     }
 
     async fn known_answer(&self, url: &Url, stop: StopAt) -> Result<Option<Answer>> {
-        if stop == StopAt::Listed
+        if matches!(stop, StopAt::ListedOr(deadline) if deadline <= Instant::now()) {
+            return Ok(Some(Answer::status(504)));
+        }
+        if stop != StopAt::End
             && let Some(page) = page_at(url)
             && self.listings_for(std::slice::from_ref(&page)).await?.refuses(&page)
         {

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use shorthop_domain::{Action, Cause, RuleKind, Subject};
+use shorthop_domain::{Action, Cause, Coverage, RuleKind};
 use shorthop_storage::{Hold, HoldRow, LinkId, LinkRecord};
 
 use crate::Shortener;
@@ -21,7 +21,7 @@ pub(crate) struct Forecast {
     pub(crate) disabled: HashSet<LinkId>,
     /// How many links lose their last.
     pub(crate) restored: u64,
-    /// Holds that are lifted, and that no sweep would place again: those from a report's check.
+    /// Holds that are lifted, and that no sweep would place again: those from a check, or a wave's.
     pub(crate) irreplaceable: Vec<HoldRow>,
 }
 
@@ -29,9 +29,12 @@ impl Shortener {
     pub(crate) async fn forecast(
         &self,
         kind: RuleKind,
-        subject: &Subject,
+        subject: &Coverage,
         is_added: bool,
     ) -> Result<Forecast> {
+        if kind == RuleKind::BlockAnonymous {
+            return Ok(Forecast::default());
+        }
         let lists = self.0.blocklist.refresh(self.store()).await?;
         let rule = (kind, subject.key());
         let others = self.store().rules().await?.into_iter().map(|it| (it.kind, it.key));
@@ -41,7 +44,7 @@ impl Shortener {
         let without = SafetyPolicy { lists, rules: others.collect() };
         let (before, after) = if is_added { (without, with) } else { (with, without) };
         if is_added == (kind == RuleKind::Block) {
-            self.forecast_holds(subject.host(), &before, &after).await
+            self.forecast_holds(subject.domain(), &before, &after).await
         } else {
             self.forecast_releases(&before, &after).await
         }

@@ -142,6 +142,16 @@ pub fn text<'a>(
     }
 }
 
+/// A field of any other type. Null is as if it had been left out.
+pub fn typed<T: DeserializeOwned + Default>(
+    value: Option<&Value>,
+    field: &'static str,
+    kind: &str,
+) -> Result<T, Refusal> {
+    let read = value.filter(|value| !value.is_null()).map_or(Ok(T::default()), T::deserialize);
+    read.map_err(|_| invalid(field, format!("The {field} must be {kind}.")))
+}
+
 /// Reads a request from the fields of a JSON object.
 pub fn from_json<T: DeserializeOwned>(fields: Map<String, Value>) -> Result<T, Refusal> {
     T::deserialize(fields).map_err(|error| Refusal::new(ErrorCode::InvalidJson, error.to_string()))

@@ -17,6 +17,7 @@
 //! ```
 
 mod account;
+mod arrivals;
 mod bulk;
 mod caller;
 mod edit;
@@ -52,12 +53,16 @@ pub use edit::LinkChange;
 pub use error::Error;
 pub use jobs::{JobOptions, Jobs, StartError};
 #[doc(hidden)]
+pub use jobs::{Notifier, Watcher};
+#[doc(hidden)]
 pub use key_headers::API_KEY_HEADER;
 pub use limits::{Limits, Metered};
 pub use listing::LinkSearch;
 pub use operator::Operator;
 #[doc(hidden)]
-pub use operator::{Decided, Decision, Effect, QueueEntry, QueuePage};
+pub use operator::{
+    Decided, Decision, Effect, MAX_NOTE_CHARS, MAX_SUBJECTS, QueueEntry, QueuePage, RuleForm,
+};
 #[doc(hidden)]
 pub use receipts::ReceiptId;
 pub use shorten::NewLink;

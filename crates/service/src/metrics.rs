@@ -1,5 +1,6 @@
-//! Refusals by code, the blocklist's size and age, and stalled jobs.
+//! New links, refusals by code, the blocklist's size and age, and what waits for the operator.
 
+use arc_swap::ArcSwapOption;
 use prometheus_client::collector::Collector;
 use prometheus_client::encoding::DescriptorEncoder;
 use prometheus_client::metrics::MetricType;
@@ -13,6 +14,20 @@ use crate::Shortener;
 #[derive(Debug, Default)]
 pub(crate) struct Metrics {
     refusals: Family<[(&'static str, &'static str); 1], Counter>,
+    pub(crate) keyless_links: Counter,
+    pub(crate) keyed_links: Counter,
+    pub(crate) chains_skipped: Counter,
+    pub(crate) failed_notifications: Counter,
+    /// Known only to the node that runs the moderation jobs.
+    pub(crate) backlog: ArcSwapOption<Backlog>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Backlog {
+    pub(crate) open_waves: u64,
+    pub(crate) held_waves: u64,
+    pub(crate) reports: u64,
+    pub(crate) chains: u64,
 }
 
 impl Shortener {
@@ -23,6 +38,16 @@ impl Shortener {
             "Refused requests, by error code",
             self.0.metrics.refusals.clone(),
         );
+        let Metrics { keyless_links, keyed_links, chains_skipped, failed_notifications, .. } =
+            &self.0.metrics;
+        for (name, help, counter) in [
+            ("keyless_links", "New links made without a key", keyless_links),
+            ("keyed_links", "New links made with a key", keyed_links),
+            ("chains_skipped", "New links not followed, being beyond a share", chains_skipped),
+            ("failed_notifications", "Attempts to notify that failed", failed_notifications),
+        ] {
+            registry.register(name, help, counter.clone());
+        }
         registry.register_collector(Box::new(Gauges(self.clone())));
     }
 
@@ -51,7 +76,15 @@ impl Collector for Gauges {
                 self.0.stalled_job().is_some().into(),
             ),
         ];
-        gauges.into_iter().try_for_each(|(name, help, value)| {
+        let backlog = self.0.0.metrics.backlog.load_full().into_iter().flat_map(|it| {
+            [
+                ("waves_open", "Waves that are neither held nor released.", it.open_waves as i64),
+                ("waves_held", "Waves that are held.", it.held_waves as i64),
+                ("reports_open", "Entries in the open report queue.", it.reports as i64),
+                ("chains_waiting", "New links that are yet to be followed.", it.chains as i64),
+            ]
+        });
+        gauges.into_iter().chain(backlog).try_for_each(|(name, help, value)| {
             encoder.encode_descriptor(name, help, None, MetricType::Gauge)?.encode_gauge(&value)
         })
     }

@@ -110,6 +110,7 @@ impl SafetyPolicy {
                 };
                 (lists_page || self.lists.may_list(host)) && !self.rules.allows(host)
             }
+            Cause::Wave => !self.rules.allows(&hold.subject),
             _ => true,
         }
     }

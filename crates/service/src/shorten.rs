@@ -1,9 +1,9 @@
 //! Creating one link.
 
 use shorthop_domain::{Destination, ErrorCode, Refusal, Scope};
-use shorthop_storage::{Charge, Creation, Draft, Outcome, Revision};
+use shorthop_storage::{Charge, Draft, Outcome, Revision};
 
-use crate::caller::key_refusal;
+use crate::caller::{check_not_suspended, key_refusal};
 use crate::error::{Error, Result};
 use crate::input::{self, LinkRequest, Sent};
 use crate::limits::{Activity, Spent, metered};
@@ -91,6 +91,7 @@ impl Shortener {
         if caller.is_anonymous() && !self.allows_anonymous() {
             return Err(key_refusal("Creating links on this instance needs an API key."));
         }
+        caller.account().map_or(Ok(()), |account| check_not_suspended(account))?;
         caller.require(Scope::Create)
     }
 
@@ -134,8 +135,7 @@ impl Shortener {
         draft: Draft,
         charge: Charge,
     ) -> Result<Option<Shortened>> {
-        let creation = Creation::new(vec![draft], caller.account().cloned(), charge);
-        let outcome = self.store().create(creation).await?.pop();
+        let outcome = self.store_drafts(caller, vec![draft], charge).await?.pop();
         outcome.map_or(Ok(None), |outcome| self.shortened(caller, outcome))
     }
 

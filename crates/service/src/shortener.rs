@@ -1,7 +1,7 @@
 //! Putting a [`Shortener`] together.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use shorthop_domain::BaseUrl;
 use shorthop_expander::Expander;
@@ -39,6 +39,8 @@ pub(crate) struct Parts {
     pub(crate) metrics: Metrics,
     /// As the jobs were started with.
     pub(crate) stats_days: AtomicU32,
+    /// Set once new links are recorded, which only the jobs make use of.
+    pub(crate) sender_salt: OnceLock<i64>,
 }
 
 impl Shortener {
@@ -57,6 +59,7 @@ impl Shortener {
             job_health: Health::default(),
             metrics: Metrics::default(),
             stats_days: JobOptions::default().stats_days.into(),
+            sender_salt: OnceLock::new(),
         })
     }
 

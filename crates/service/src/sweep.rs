@@ -84,6 +84,7 @@ impl Shortener {
                 holds.extend(ids.iter().map(|&id| Hold::new(id, *cause, subject)));
             }
             let has_unsafe_pages = snapshot.hosts_with_blocked_pages.contains(&host)
+                || snapshot.policy.rules.blocks_prefix_on(&host)
                 || snapshot.policy.lists.blocklist.lists_pages_on(&host);
             if has_unsafe_pages {
                 let links = self.store().links(&ids).await?;

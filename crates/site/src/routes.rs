@@ -53,11 +53,20 @@ const ROUTES: &[Route] = &[
         .under("/links")
         .get(|req| account::tags::show(req).boxed())
         .form(|req| account::tags::change(req).boxed()),
-    console_page("/admin", "console_reports", |req| console::queue::show(req).boxed()),
+    console_page("/admin", "console_overview", |req| console::overview::show(req).boxed()),
+    console_page("/admin/reports", "console_reports", |req| console::queue::show(req).boxed()),
     console_page("/admin/links", "console_links", |req| console::links::search(req).boxed()),
     console_page("/admin/links/{code}", "console_link", |req| console::links::show(req).boxed()),
+    console_page("/admin/links/{code}/erase", "console_erase", |req| {
+        console::erase::confirm(req).boxed()
+    })
+    .form(|req| console::erase::erase(req).boxed()),
+    console_page("/admin/accounts", "console_accounts", |req| console::accounts::list(req).boxed())
+        .form(|req| console::accounts::create(req).boxed()),
+    console_page("/admin/account", "console_account", |req| console::accounts::show(req).boxed())
+        .form(|req| console::accounts::change(req).boxed()),
     console_page("/admin/rules", "console_rules", |req| console::rules::show(req).boxed()),
-    console_page("/admin/block", "console_block", |req| console::rules::preview(req).boxed()),
+    console_page("/admin/block", "console_block", |req| console::block::preview(req).boxed()),
     route("/-/qr/{code}.svg", "site_qr", Files).get(|req| files::qr_svg(req).boxed()),
     route("/-/qr/{code}.png", "site_qr", Files).get(|req| files::qr_png(req).boxed()),
     route("/-/assets/{file}", "site_asset", Files).get(|req| files::asset(req).boxed()),

@@ -9,7 +9,7 @@ use shorthop_domain::{ApiKey, Day, Quota, Tier};
 use crate::Store;
 use crate::database::Connection;
 use crate::error::Result;
-use crate::schema::{accounts, count, named, time};
+use crate::schema::{accounts, count, links, named, time};
 
 /// How far one node's clock may be ahead of another's.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(10);
@@ -29,6 +29,11 @@ pub struct AccountRecord {
     /// Whether it is without a working key.
     pub revoked: bool,
     pub created_at: Timestamp,
+    /// Whether its links are held and its key is refused.
+    pub suspended: bool,
+    /// Its key's [version](ApiKey::version); empty once revoked.
+    #[doc(hidden)]
+    pub key_version: String,
     usage: Usage,
 }
 
@@ -60,6 +65,16 @@ impl<'a> Accounts<'a> {
         let query = accounts::table.filter(accounts::name.eq(name.to_owned()));
         let row = self.0.database.read(move |db| db.first(query)).await?;
         row.map(|row| record(row, self.0.now())).transpose()
+    }
+
+    /// How many links each of these accounts has, which are at most a page's worth.
+    pub async fn link_counts(&self, ids: &[AccountId]) -> Result<HashMap<AccountId, u64>> {
+        let query = links::table
+            .filter(links::account_id.eq_any(Vec::from_iter(ids.iter().map(|id| id.0))))
+            .group_by(links::account_id)
+            .select((links::account_id.assume_not_null(), diesel::dsl::count_star()));
+        let rows: Vec<(i64, i64)> = self.0.database.read(move |db| db.load(query)).await?;
+        Ok(rows.into_iter().map(|(id, links)| (AccountId(id), count(links))).collect())
     }
 
     /// The names of the accounts with these ids, which are at most a page's worth.
@@ -95,9 +110,11 @@ impl Store {
         Ok(self.database.write(move |db| db.execute(update)).await? > 0)
     }
 
-    /// The account that `key` opens.
+    /// The account that `key` opens. A suspended one's opens none.
     pub async fn account_for(&self, key: &ApiKey) -> Result<Option<AccountRecord>> {
-        let query = accounts::table.filter(accounts::key_digest.eq(key.digest().to_vec()));
+        let query = accounts::table
+            .filter(accounts::key_digest.eq(key.digest().to_vec()))
+            .filter(accounts::suspended_at.is_null());
         let row = self.database.read(move |db| db.first(query)).await?;
         row.map(|row| record(row, self.now())).transpose()
     }
@@ -160,10 +177,10 @@ impl Usage {
     }
 }
 
-pub(crate) type Row = (i64, String, String, Option<Vec<u8>>, i64, i64, i64);
+pub(crate) type Row = (i64, String, String, Option<Vec<u8>>, i64, i64, i64, Option<i64>);
 
 fn record(
-    (id, name, tier, digest, created_at, start, links): Row,
+    (id, name, tier, digest, created_at, start, links, suspended_at): Row,
     now: Timestamp,
 ) -> Result<AccountRecord> {
     Ok(AccountRecord {
@@ -171,6 +188,8 @@ fn record(
         name,
         tier: named(&tier)?,
         revoked: digest.is_none(),
+        key_version: ApiKey::version_of(&digest.unwrap_or_default()),
+        suspended: suspended_at.is_some(),
         created_at: time(created_at),
         usage: Usage::new(start, links, now),
     })

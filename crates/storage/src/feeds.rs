@@ -143,15 +143,16 @@ async fn succeeded(db: &mut Connection, id: String, now: Timestamp) -> Result<()
         feeds::checked_at.eq(now.as_millisecond()),
         feeds::failures.eq(0),
         feeds::error.eq(None::<String>),
+        feeds::told.eq(0),
     );
     db.execute(diesel::update(feeds::table.find(id)).set(success)).await.map(drop)
 }
 
 async fn all(db: &mut Connection) -> Result<Vec<FeedRecord>> {
-    let rows: Vec<(_, _, _, _, _, Option<i64>, Option<i64>, _, _)> =
+    let rows: Vec<(_, _, _, _, _, Option<i64>, Option<i64>, _, _, i64)> =
         db.load(feeds::table.order((feeds::label, feeds::id))).await?;
     let feeds = rows.into_iter().map(
-        |(id, label, revision, entries, validator, updated_at, checked_at, failures, error)| {
+        |(id, label, revision, entries, validator, updated_at, checked_at, failures, error, _)| {
             FeedRecord {
                 id,
                 label,

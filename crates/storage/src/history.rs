@@ -7,8 +7,9 @@ use shorthop_domain::{Action, Actor, Cause};
 
 use crate::database::{Connection, Insert, LIST_LENGTH, Value};
 use crate::error::Result;
+use crate::links::is_erased;
 use crate::schema::{events, named, time};
-use crate::{LinkId, Store, changes};
+use crate::{LinkId, Store, changes, history_bound};
 
 /// The most entries of one link's history that are read.
 const SHOWN: i64 = 1000;
@@ -94,8 +95,23 @@ impl Store {
 impl Editor<'_> {
     /// Where the history of all links ends now, for [`Self::sign_sweep`].
     pub async fn latest_event(&self) -> Result<i64> {
-        let query = events::table.select(events::id).order(events::id.desc()).limit(1);
-        Ok(self.store.database.read(move |db| db.first(query)).await?.unwrap_or(0))
+        self.store.database.read(|db| Box::pin(latest_event(db))).await
+    }
+
+    /// Adds a note to a link's history. `false` if the link is erased.
+    pub async fn note(&self, link: LinkId, text: &str) -> Result<bool> {
+        let note =
+            Event { link, action: Action::Noted, cause: Cause::Operator, detail: text.into() };
+        self.write(move |db, author| {
+            Box::pin(async move {
+                if is_erased(db, link).await? {
+                    return Ok(false);
+                }
+                author.record(db, &[note]).await?;
+                history_bound::trim(db, link, Action::Noted).await.map(|()| true)
+            })
+        })
+        .await
     }
 
     /// Names the actor in what a background sweep did to these links after the event `after`. The
@@ -138,6 +154,11 @@ impl Editor<'_> {
         });
         Box::pin(written).await
     }
+}
+
+pub(crate) async fn latest_event(db: &mut Connection) -> Result<i64> {
+    let query = events::table.select(events::id).order(events::id.desc()).limit(1);
+    Ok(db.first(query).await?.unwrap_or(0))
 }
 
 impl Author {

@@ -8,6 +8,7 @@ use shorthop_domain::{Action, Cause};
 use crate::database::LIST_LENGTH;
 use crate::error::Result;
 use crate::history::Editor;
+use crate::links::is_erased;
 use crate::schema::{holds, named, time};
 use crate::{Hold, LinkId, Store};
 
@@ -70,7 +71,9 @@ impl Editor<'_> {
                             holds::subject.eq(row.subject.clone()),
                             holds::created_at.eq(row.created_at.as_millisecond()),
                         );
-                        let count = if action == Action::Held {
+                        let count = if is_erased(db, row.link).await? {
+                            0
+                        } else if action == Action::Held {
                             let values =
                                 (link, cause, subject, at, holds::refuses.eq(row.refuses.clone()));
                             let insert = diesel::insert_into(holds::table).values(values);

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use diesel::prelude::*;
-use shorthop_domain::{Action, Cause, Destination, Subject};
+use shorthop_domain::{Action, Cause, Coverage, Destination, Subject};
 
 use crate::database::{Connection, Insert, LIST_LENGTH, Value};
 use crate::error::Result;
 use crate::history::{Author, Editor, Event};
-use crate::links::end_reuse;
+use crate::links::{end_reuse, is_erased};
 use crate::schema::{holds, named};
 use crate::{LinkId, Store};
 
@@ -38,7 +38,11 @@ impl Hold {
 
 /// What the history says of a hold's subject. A page's key is a digest, which would tell nothing.
 pub(crate) fn detail_of(subject: &str) -> &str {
-    if subject.starts_with("page:") { "this URL" } else { subject }
+    if subject.starts_with("page:") {
+        "this URL"
+    } else {
+        Coverage::prefix_in(subject).unwrap_or(subject)
+    }
 }
 
 impl Store {
@@ -85,6 +89,9 @@ impl Editor<'_> {
         let refuses = refused.map(|page| Subject::Page(page).key());
         self.write(move |db, author| {
             Box::pin(async move {
+                if hold.cause != Cause::Owner && is_erased(db, hold.link).await? {
+                    return Ok(());
+                }
                 if refuses.is_none() {
                     db.execute(end_reuse(hold.link)).await?;
                 }
@@ -108,11 +115,7 @@ impl Editor<'_> {
             return Ok(0);
         }
         self.write(move |db, author| {
-            Box::pin(async move {
-                let (new, newly_disabled) = not_in_place(db, wanted).await?;
-                insert(db, author, &new, None).await?;
-                Ok(newly_disabled)
-            })
+            Box::pin(async move { Ok(add_missing(db, author, wanted).await?.1) })
         })
         .await
     }
@@ -124,7 +127,7 @@ impl Editor<'_> {
         self.write(move |db, author| {
             Box::pin(async move {
                 let mut events = Vec::new();
-                for hold in lifted {
+                for hold in lifted.into_iter().filter(|hold| hold.cause != Cause::Erasure) {
                     let event = hold.event(Action::Released);
                     let row = holds::table.find((hold.link.0, hold.cause.as_str(), hold.subject));
                     if db.execute(diesel::delete(row)).await? > 0 {
@@ -157,11 +160,24 @@ async fn of_links(db: &mut Connection, links: Vec<i64>) -> Result<Vec<Hold>> {
     Ok(found)
 }
 
-/// Those of `wanted` that are missing, and how many of their links have no hold at all.
+/// Says how many holds it added, and how many of their links had none.
+pub(crate) async fn add_missing(
+    db: &mut Connection,
+    author: &Author,
+    wanted: Vec<Hold>,
+) -> Result<(usize, u64)> {
+    let (new, newly_disabled) = not_in_place(db, wanted).await?;
+    insert(db, author, &new, None).await?;
+    Ok((new.len(), newly_disabled))
+}
+
+/// Those of `wanted` that are missing, and how many of their links have no hold at all. An erased
+/// link misses none: a hold's subject would tell where it led.
 async fn not_in_place(db: &mut Connection, mut wanted: Vec<Hold>) -> Result<(Vec<Hold>, u64)> {
     let existing = of_links(db, wanted.iter().map(|hold| hold.link.0).collect()).await?;
     let mut held: HashSet<LinkId> = existing.iter().map(|hold| hold.link).collect();
     let mut in_place: HashSet<Hold> = existing.into_iter().collect();
+    wanted.retain(|hold| !in_place.contains(&Hold::new(hold.link, Cause::Erasure, "")));
     wanted.retain(|hold| in_place.insert(hold.clone()));
     let unheld = wanted.iter().filter(|hold| held.insert(hold.link)).count();
     Ok((wanted, unheld as u64))

@@ -25,11 +25,8 @@ pub struct HostScan {
 impl Store {
     /// Starts a walk over the links that lead to `domain`, or over all.
     pub fn scan_hosts(&self, domain: Option<&str>) -> HostScan {
-        // Keys are ASCII, and `/` follows `.`.
-        let (host, end) = match domain.map(host_key) {
-            Some(key) => (key.clone(), format!("{}/", key.trim_end_matches('.'))),
-            None => (String::new(), "\u{7f}".to_owned()),
-        };
+        // Keys are ASCII. An erased link's is empty.
+        let (host, end) = domain.map_or_else(|| (" ".to_owned(), "\u{7f}".to_owned()), key_range);
         HostScan { store: self.clone(), host, unfinished_at: Some(0), end }
     }
 }
@@ -54,10 +51,9 @@ impl HostScan {
         let Some((host, last)) = rows.last().cloned() else { return Ok(None) };
         self.host = host;
         self.unfinished_at = (rows.len() as i64 == LINKS_PER_STEP).then_some(last);
-        let groups = rows.chunk_by(|a, b| a.0 == b.0).map(|group| {
-            let labels: Vec<&str> = group[0].0.split_terminator('.').rev().collect();
-            (labels.join("."), group.iter().map(|(_, id)| LinkId(*id)).collect())
-        });
+        let groups = rows
+            .chunk_by(|a, b| a.0 == b.0)
+            .map(|group| (host_in(&group[0].0), group.iter().map(|(_, id)| LinkId(*id)).collect()));
         Ok(Some(groups.collect()))
     }
 
@@ -72,6 +68,18 @@ pub(crate) fn host_key(host: &str) -> String {
     host.rsplit('.').flat_map(|label| [label, "."]).collect()
 }
 
+/// The reverse of [`host_key`].
+pub(crate) fn host_in(key: &str) -> String {
+    key.split_terminator('.').rev().join(".")
+}
+
+/// The first key of `domain` and its subdomains, and the first beyond them: `/` follows `.`.
+pub(crate) fn key_range(domain: &str) -> (String, String) {
+    let first = host_key(domain);
+    let end = format!("{}/", first.trim_end_matches('.'));
+    (first, end)
+}
+
 /// The keys of the hosts that `options` lead to, each once.
 pub(crate) fn keys_in(options: &LinkOptions) -> Vec<String> {
     let pages = options.urls().filter_map(|(_, url)| Destination::parse_stored(url).ok());
@@ -80,7 +88,7 @@ pub(crate) fn keys_in(options: &LinkOptions) -> Vec<String> {
 
 /// Notes further hosts, each with its link's id.
 pub(crate) async fn insert(db: &mut Connection, rows: &[(i64, &str)]) -> Result<()> {
-    let insert = Insert { into: "link_hosts (link_id, host_key)", then: "" };
+    let insert = Insert { into: "link_hosts (link_id, host_key)", then: "ON CONFLICT DO NOTHING" };
     insert.run(db, rows, |&(link, key)| [link.into(), key.into()]).await.map(drop)
 }
 

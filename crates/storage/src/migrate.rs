@@ -32,6 +32,7 @@ macro_rules! migration {
 pub(crate) const MIGRATIONS: &[Migration] = &[
     migration!("0001_initial.sql", compatible_from = 1),
     migration!("0002_options_and_labels.sql", compatible_from = 1),
+    migration!("0003_moderation.sql", compatible_from = 1),
 ];
 
 /// The key is "shorthop" in ASCII.

@@ -1,22 +1,25 @@
 //! The operator's blocks and allows.
 
 use diesel::prelude::*;
+use diesel::sql_types::Bool;
 use jiff::Timestamp;
-use shorthop_domain::{Destination, RuleKind, Rules, Subject};
+use shorthop_domain::{
+    Coverage, Destination, RuleKind, Rules, Subject, WaveState, host_and_parents,
+};
 
 use crate::Store;
 use crate::changes::{advance, counter};
 use crate::database::{Connection, LIST_LENGTH, one_of};
 use crate::error::Result;
-use crate::schema::{holds, named, rules, time};
+use crate::schema::{holds, named, rules, time, waves};
 
 /// A block or an allow.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RuleRecord {
-    /// Which of the two.
+    /// What it does.
     pub kind: RuleKind,
-    /// The host or the page.
+    /// The host, the page or the prefix.
     pub subject: String,
     /// The [key](Subject::key) of the subject.
     pub key: String,
@@ -35,19 +38,31 @@ impl<'a> RuleBook<'a> {
     }
 
     /// `false` if the rule was there already.
-    pub async fn add(self, kind: RuleKind, subject: &Subject, since: Timestamp) -> Result<bool> {
+    pub async fn add(self, kind: RuleKind, subject: &Coverage, since: Timestamp) -> Result<bool> {
         let row = (
             rules::key.eq(subject.key()),
             rules::kind.eq(kind.as_str()),
             rules::subject.eq(subject.to_string()),
             rules::created_at.eq(since.as_millisecond()),
+            rules::site.eq(site_of(subject).map(str::to_owned)),
         );
         let insert = diesel::insert_into(rules::table).values(row).on_conflict_do_nothing();
         self.0.change_rules(move |db| db.execute(insert)).await
     }
 
+    /// The operator's own rules on these hosts and their parents.
+    pub async fn on_hosts(self, hosts: &[&str]) -> Result<Rules> {
+        let keys = hosts.iter().copied().flat_map(host_and_parents).map(str::to_owned).collect();
+        self.0.database.read(move |db| Box::pin(own_with_keys(db, keys))).await
+    }
+
     /// `false` if there was no such rule with this time.
-    pub async fn remove(self, kind: RuleKind, subject: &Subject, since: Timestamp) -> Result<bool> {
+    pub async fn remove(
+        self,
+        kind: RuleKind,
+        subject: &Coverage,
+        since: Timestamp,
+    ) -> Result<bool> {
         let rule = rules::table.find((subject.key(), kind.as_str()));
         let delete = diesel::delete(rule.filter(rules::created_at.eq(since.as_millisecond())));
         self.0.change_rules(move |db| db.execute(delete)).await
@@ -57,7 +72,7 @@ impl<'a> RuleBook<'a> {
 impl Store {
     /// Adds a rule. `false` if it was there already.
     pub async fn add_rule(&self, kind: RuleKind, subject: &Subject) -> Result<bool> {
-        RuleBook(self).add(kind, subject, self.now()).await
+        RuleBook(self).add(kind, &subject.into(), self.now()).await
     }
 
     /// Removes a rule. `false` if there was none.
@@ -68,7 +83,12 @@ impl Store {
 
     /// All rules, newest first.
     pub async fn rules(&self) -> Result<Vec<RuleRecord>> {
-        let query = rules::table.order((rules::created_at.desc(), rules::key));
+        let query = rules::table.order((rules::created_at.desc(), rules::key)).select((
+            rules::key,
+            rules::kind,
+            rules::subject,
+            rules::created_at,
+        ));
         let rows: Vec<(String, String, String, i64)> =
             self.database.read(move |db| db.load(query)).await?;
         let rules = rows.into_iter().map(|(key, kind, subject, created_at)| {
@@ -110,16 +130,30 @@ impl Store {
     }
 }
 
-/// The rules with these keys, and a block for each that a disabled link refuses.
+/// What the `site` column holds.
+pub(crate) fn site_of(subject: &Coverage) -> Option<&str> {
+    matches!(subject, Coverage::Prefix(_)).then(|| subject.domain())
+}
+
+/// The rules with these keys, a block for each that a disabled link refuses, and the held waves.
 pub(crate) async fn with_keys(db: &mut Connection, keys: Vec<String>) -> Result<Rules> {
-    let (keys, mut found) = (distinct(keys), Vec::new());
+    let (keys, mut found, mut held_waves) = (distinct(keys), Vec::new(), Vec::new());
     for chunk in keys.chunks(LIST_LENGTH) {
         found.extend(own(db, chunk).await?);
-        let refusing = holds::table.filter(one_of(holds::refuses, chunk));
-        let pages = db.load(refusing.select(holds::refuses.assume_not_null())).await?;
-        found.extend(pages.into_iter().map(|key| (RuleKind::Block, key)));
+        // One statement, since each costs every create a round trip.
+        let pages = holds::table
+            .filter(one_of(holds::refuses, chunk))
+            .select((holds::refuses.assume_not_null(), false.into_sql::<Bool>()));
+        let domains = waves::table
+            .filter(one_of(waves::domain, chunk).and(waves::state.eq(WaveState::Held.as_str())))
+            .select((waves::domain, true.into_sql::<Bool>()));
+        for (key, is_wave) in db.load::<_, (String, bool)>(pages.union_all(domains)).await? {
+            if is_wave { held_waves.push(key) } else { found.push((RuleKind::Block, key)) }
+        }
     }
-    Ok(found.into_iter().collect())
+    let mut rules = Rules::from_iter(found);
+    held_waves.into_iter().for_each(|domain| rules.add_held_wave(domain));
+    Ok(rules)
 }
 
 /// The rules with these keys.
@@ -132,7 +166,9 @@ pub(crate) async fn own_with_keys(db: &mut Connection, keys: Vec<String>) -> Res
 }
 
 async fn own(db: &mut Connection, keys: &[String]) -> Result<Vec<(RuleKind, String)>> {
-    let query = rules::table.filter(one_of(rules::key, keys)).select((rules::kind, rules::key));
+    let query = rules::table
+        .filter(one_of(rules::key, keys).or(one_of(rules::site, keys)))
+        .select((rules::kind, rules::key));
     let rows: Vec<(String, String)> = db.load(query).await?;
     rows.into_iter().map(|(kind, key)| Ok((named(&kind)?, key))).collect()
 }

@@ -18,6 +18,7 @@ table! {
     accounts {
         id -> BigInt, name -> Text, tier -> Text, key_digest -> Nullable<Binary>,
         created_at -> BigInt, period_start -> BigInt, period_links -> BigInt,
+        suspended_at -> Nullable<BigInt>,
     }
 }
 table! {
@@ -59,7 +60,9 @@ table! {
     changes (seq) { seq -> BigInt, code_key -> Text }
 }
 table! {
-    rules (key, kind) { key -> Text, kind -> Text, subject -> Text, created_at -> BigInt }
+    rules (key, kind) {
+        key -> Text, kind -> Text, subject -> Text, created_at -> BigInt, site -> Nullable<Text>,
+    }
 }
 table! {
     reports {
@@ -87,6 +90,7 @@ table! {
         id -> Text, label -> Text, revision -> Nullable<BigInt>, entries -> BigInt,
         validator -> Nullable<Text>, updated_at -> Nullable<BigInt>,
         checked_at -> Nullable<BigInt>, failures -> BigInt, error -> Nullable<Text>,
+        told -> BigInt,
     }
 }
 table! {
@@ -100,6 +104,35 @@ table! {
 }
 table! {
     uptime (day) { day -> BigInt, up_minutes -> BigInt, last_minute -> BigInt }
+}
+table! {
+    arrivals (link_id) { link_id -> BigInt, sender -> Nullable<BigInt> }
+}
+table! {
+    bursts (domain, minute, sender) {
+        domain -> Text, minute -> BigInt, sender -> BigInt, links -> BigInt, first_at -> BigInt,
+        last_at -> BigInt,
+    }
+}
+table! {
+    domain_hours (hour, domain) { hour -> BigInt, domain -> Text, links -> BigInt }
+}
+table! {
+    link_hours (hour) { hour -> BigInt, keyless -> BigInt, keyed -> BigInt }
+}
+table! {
+    waves (domain) {
+        domain -> Text, state -> Text, links -> BigInt, began_at -> BigInt, last_at -> BigInt,
+        changed_at -> BigInt, told -> BigInt,
+    }
+}
+table! {
+    second_passes (cause, subject) {
+        cause -> Text, subject -> Text, after_event -> BigInt, due_at -> BigInt,
+    }
+}
+table! {
+    chain_checks (link_id) { link_id -> BigInt, due_at -> BigInt }
 }
 
 joinable!(click_totals -> links (link_id));

@@ -3,7 +3,7 @@
 use shorthop_domain::{ApiKey, Tier};
 use shorthop_service::Operator;
 
-use crate::output::{self, Format, inert, time};
+use crate::output::{self, Format, counted, inert, time};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -22,6 +22,10 @@ pub(crate) enum Command {
     List(Format),
     /// Stop an account's key from working; its links keep redirecting
     Revoke { name: String },
+    /// Disable all of an account's links, and refuse its key
+    Suspend { name: String },
+    /// Undo `suspend`
+    Resume { name: String },
 }
 
 pub(crate) async fn run(command: Command, operator: Operator<'_>) -> anyhow::Result<()> {
@@ -29,7 +33,11 @@ pub(crate) async fn run(command: Command, operator: Operator<'_>) -> anyhow::Res
         Command::Create { name, tier } => show_once(&operator.create_account(&name, tier).await?),
         Command::Rotate { name } => show_once(&operator.rotate_key(&name).await?),
         Command::List(format) => format.all(&operator.accounts().await?, |account| {
-            let state = if account.revoked { "revoked" } else { "active" };
+            let state = match account {
+                _ if account.suspended => "suspended",
+                _ if account.revoked => "revoked",
+                _ => "active",
+            };
             format!(
                 "{}  {:<5}  {state:<7}  {}",
                 time(account.created_at),
@@ -41,7 +49,19 @@ pub(crate) async fn run(command: Command, operator: Operator<'_>) -> anyhow::Res
             operator.revoke_key(&name).await?;
             output::line(format_args!("Revoked the key of {}.", inert(&name)))
         }
+        Command::Suspend { name } => set_suspended(operator, &name, true).await,
+        Command::Resume { name } => set_suspended(operator, &name, false).await,
     }
+}
+
+async fn set_suspended(operator: Operator<'_>, name: &str, is_on: bool) -> anyhow::Result<()> {
+    let (links, name) = (operator.set_suspended(name, is_on).await?, inert(name));
+    output::line(match (links.map(|links| counted(links, "link")), is_on) {
+        (Some(links), true) => format!("Suspended {name}, with {links}."),
+        (Some(links), false) => format!("Resumed {name}, with {links}."),
+        (None, true) => format!("{name} was already suspended."),
+        (None, false) => format!("{name} was not suspended."),
+    })
 }
 
 fn show_once(key: &ApiKey) -> anyhow::Result<()> {

@@ -9,10 +9,10 @@ mod reports;
 mod rules;
 mod spool;
 mod tags;
+mod waves;
 
 use std::path::PathBuf;
 
-use shorthop_domain::RuleKind;
 use shorthop_node::Instance;
 use shorthop_service::{Caller, Operator, Shortener};
 
@@ -21,7 +21,7 @@ use crate::output;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    /// Create, find, change, disable and enable links
+    /// Create, find, change, disable, enable and erase links
     #[command(subcommand)]
     Links(links::Command),
     /// List, rename and remove tags
@@ -29,13 +29,16 @@ pub(crate) enum Command {
     /// Work through abuse reports
     #[command(subcommand)]
     Reports(reports::Command),
+    /// See floods of spam, and hold or release each as one
+    #[command(subcommand)]
+    Waves(waves::Command),
     /// Block domains or URLs, for existing links as well as new ones
     #[command(subcommand)]
-    Block(rules::Command),
+    Block(rules::Command<rules::Blocks>),
     /// Allow domains that a blocklist feed lists by mistake
     #[command(subcommand)]
-    Allow(rules::Command),
-    /// Issue and revoke API keys
+    Allow(rules::Command<rules::Allows>),
+    /// Issue and revoke API keys, and suspend accounts
     #[command(subcommand)]
     Keys(keys::Command),
     /// Bring in links from another shortener, a list of URLs, or a Shorthop export
@@ -73,8 +76,9 @@ pub(crate) async fn run(instance: &Instance, command: Command) -> anyhow::Result
         Command::Links(command) => links::run(command, &shortener, operator).await,
         Command::Tags(args) => tags::run(args, &shortener, operator).await,
         Command::Reports(command) => reports::run(command, operator).await,
-        Command::Block(command) => rules::run(RuleKind::Block, command, operator).await,
-        Command::Allow(command) => rules::run(RuleKind::Allow, command, operator).await,
+        Command::Waves(command) => waves::run(command, operator).await,
+        Command::Block(command) => rules::block(command, operator).await,
+        Command::Allow(command) => rules::allow(command, operator).await,
         Command::Keys(command) => keys::run(command, operator).await,
         Command::Import(args) => import::run(args, &shortener).await,
         Command::Export(args) => export::run(args, &shortener).await,
@@ -91,4 +95,8 @@ async fn caller_for(operator: Operator<'_>, account: Option<String>) -> anyhow::
         Some(name) => operator.acting_for(&name).await?,
         None => Caller::operator(),
     })
+}
+
+fn strs(texts: &[String]) -> Vec<&str> {
+    texts.iter().map(String::as_str).collect()
 }

@@ -1,6 +1,6 @@
 // Each form that changes something, put through all of `habits.js`.
 import { testForm } from "./habits.js";
-import { api, shorthop } from "./instance.js";
+import { api, flood, shorthop } from "./instance.js";
 
 const asOperator = async (...words) => JSON.parse(await shorthop(...words, "--json"));
 
@@ -100,7 +100,7 @@ testForm("renaming a tag", "free", async (name, key) => {
 testForm("dismissing", "admin", async (name) => {
   await reported(name);
   return {
-    path: "/admin",
+    path: "/admin/reports",
     row: name,
     button: "Dismiss",
     says: "Dismissed 1 report.",
@@ -112,7 +112,7 @@ testForm("dismissing", "admin", async (name) => {
 testForm("disabling several", "admin", async (name) => {
   await Promise.all([name, `${name}b`].map(reported));
   return {
-    path: "/admin",
+    path: "/admin/reports",
     ticked: [new RegExp(`Tick /${name}$`), `Tick /${name}b`],
     button: "Disable ticked",
     says: "Disabled 2 links.",
@@ -142,5 +142,66 @@ testForm("removing a block", "admin", async (name) => {
     says: `Unblocked ${name}.example, which restored 1 link.`,
     saysAgain: "Nothing changed: that rule was already removed.",
     count: async () => 1 - (await rules("block", name)),
+  };
+});
+
+testForm("holding a wave", "admin", async (name) => {
+  await flood([`${name}.example`]);
+  const wave = async () =>
+    (await asOperator("waves", "list")).find((it) => it.domain.startsWith(name));
+  return {
+    path: "/admin",
+    row: name,
+    button: "Hold",
+    says: `Held ${name}.example, with 100 links.`,
+    saysAgain: "Nothing changed: that was already held.",
+    count: async () => Number((await wave()).held),
+  };
+});
+
+testForm("writing a note", "admin", async (name) => {
+  await link(name);
+  return {
+    path: `/admin/links/${name}`,
+    typed: { Note: "The bank wrote in." },
+    button: "Add note",
+    says: "The note was added.",
+    saysAgain: "The note was added.",
+    count: () => changes(name, "noted"),
+    countOfTwoTabs: 2,
+  };
+});
+
+testForm("erasing", "admin", async (name) => {
+  await link(name);
+  return {
+    path: `/admin/links/${name}/erase`,
+    button: "Erase for good",
+    says: `Erased /${name}.`,
+    saysAgain: "Nothing changed: that was already erased.",
+    count: () => changes(name, "held"),
+  };
+});
+
+const accounts = async (name) =>
+  (await asOperator("keys", "list")).filter((it) => it.name === name);
+
+testForm("issuing a key", "admin", async (name) => ({
+  path: "/admin/accounts",
+  typed: { "Name of a new account": name },
+  button: "Issue key",
+  says: "The account was made.",
+  saysAgain: `An account named "${name}" exists; rotate gives it a new key.`,
+  count: async () => (await accounts(name)).length,
+}));
+
+testForm("suspending", "admin", async (name) => {
+  await link(name, await shorthop("keys", "create", "--name", name));
+  return {
+    path: `/admin/account?name=${name}`,
+    button: "Suspend",
+    says: "Suspended it, with 1 link.",
+    saysAgain: "Nothing changed: it was already suspended.",
+    count: () => changes(name, "held"),
   };
 });

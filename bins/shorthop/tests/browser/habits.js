@@ -27,7 +27,7 @@ let names = 0;
  * @param {(name: string, key?: string) => Promise<Use>} prepare Gets a new name for each use.
  */
 export function testForm(title, tier, prepare) {
-  testBothWays(title, { refusals: [403] }, async (page, mode) => {
+  testBothWays(title, { refusals: [403, 422] }, async (page, mode) => {
     const account = { name: `account${++names}` };
     if (tier) {
       account.key = await shorthop("keys", "create", "--name", account.name, "--tier", tier);

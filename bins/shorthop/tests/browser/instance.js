@@ -13,8 +13,8 @@ export const PHONE = "Mozilla/5.0 (Android 15; Mobile; rv:140.0) Gecko/140.0 Fir
 export const DESKTOP = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0";
 
 /** Calls the API, which must accept. */
-export async function api(method, path, body, key) {
-  const headers = key ? { Authorization: `Bearer ${key}` } : {};
+export async function api(method, path, body, key, from = "192.0.2.1") {
+  const headers = { "X-Forwarded-For": from, ...(key && { Authorization: `Bearer ${key}` }) };
   const options = { method, headers, body: body && JSON.stringify(body) };
   const response = await fetch(`${BY_ADDRESS}/v1${path}`, options);
   const text = await response.text();
@@ -43,4 +43,19 @@ export async function eventually(what, holds) {
     assert.ok(Date.now() < deadline, `waited in vain: ${what}`);
     await setTimeout(50);
   }
+}
+
+/** Makes a wave of 100 links on each domain, from ten addresses, and waits until all are found. */
+export async function flood(domains) {
+  const urls = domains.flatMap((name) => Array.from({ length: 10 }, (_, n) => `${name}/${n}`));
+  for (let sender = 0; sender < 10; sender++) {
+    for (let start = 0; start < urls.length; start += 100) {
+      const own = urls.slice(start, start + 100).map((url) => `s${sender}.${url}`);
+      await api("POST", "/links/bulk", { urls: own }, undefined, `198.51.100.${sender}`);
+    }
+  }
+  await eventually("the waves", async () => {
+    const { waves } = await api("GET", "/admin/waves", undefined, ADMIN_KEY);
+    return domains.every((name) => waves.some((it) => it.domain === name));
+  });
 }

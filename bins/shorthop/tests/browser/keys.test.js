@@ -11,6 +11,7 @@ import {
   api,
   click,
   eventually,
+  flood,
 } from "./instance.js";
 
 test("an owner makes, finds, edits, expires and deletes a link", () =>
@@ -54,7 +55,7 @@ test("the operator sees what a block would do, and undoes it", () =>
     await api("POST", "/links", { url: "spam.example/one", alias: "spam1" });
     await api("POST", "/links", { url: "www.spam.example/two", alias: "spam2" });
     await api("POST", "/reports", { short_url: "spam1" });
-    await signIn(page, ADMIN_KEY, "/admin");
+    await signIn(page, ADMIN_KEY, "/admin/reports");
     await press(page, "Block domain…");
     await see(page, "This would disable 2 links");
     await press(page, "Block it");
@@ -72,10 +73,23 @@ test("the operator sees what a block would do, and undoes it", () =>
 test("a page on another port cannot press the console's buttons", () =>
   browse({ refusals: [403] }, async (page) => {
     await api("POST", "/links", { url: "example.com/victim", alias: "victim" });
-    await signIn(page, ADMIN_KEY, "/admin");
+    await signIn(page, ADMIN_KEY, "/admin/reports");
     // It counts as the same site, so the browser does send the cookie.
     await page.goto(`http://localhost:${ELSEWHERE_PORT}/`);
     await press(page, "Win");
     await see(page, "nothing was changed");
     assert.equal((await api("GET", "/links/victim")).short_url, `${SHORT_BASE}/victim`);
+  }));
+
+test("a wave over forty domains is cleared in two clicks", () =>
+  browse({}, async (page) => {
+    const domains = Array.from({ length: 40 }, (_, n) => `prize-${n}.example`);
+    await flood(domains);
+    const { links } = await api("GET", "/admin/links?q=prize-7.", undefined, ADMIN_KEY);
+    await signIn(page, ADMIN_KEY, "/login?next=/");
+    await press(page, "Console");
+    await see(page, "40 open waves, with 4,000 links");
+    await press(page, "Hold all 40");
+    await see(page, "Held 40 waves, with 4,000 links.");
+    await eventually("the hold", async () => (await click(links[0].code)) === 410);
   }));

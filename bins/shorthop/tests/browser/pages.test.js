@@ -65,10 +65,16 @@ const OWNER_PAGES = [
   ["unsent", "/", "Your form was not sent", sendSignedOut],
 ];
 const CONSOLE_PAGES = [
-  ["console-reports", "/admin", MARKUP],
-  ["console-notice", "/admin", "Undo", (page) => press(page.locator("#row-2"), "Dismiss")],
-  ["console-dismissed", "/admin?view=dismissed", "Reopen"],
-  ["console-disabled", "/admin?view=disabled", "/held"],
+  ["console-overview", "/admin", "Hold all 7"],
+  ["console-accounts", "/admin/accounts", OWNER_NAME],
+  ["console-account", `/admin/account?name=${encodeURIComponent(OWNER_NAME)}`, STORED],
+  ["console-key", "/admin/accounts", "Its key", submit("Name of a new account", MARKUP)],
+  ["console-erase", "/admin/links/marked/erase", "Other links lead to the same URL"],
+  ["console-erased", "/admin/links/erased", "This link was erased"],
+  ["console-reports", "/admin/reports", MARKUP],
+  ["console-notice", "/admin/reports", "Undo", (page) => press(page.locator("#row-2"), "Dismiss")],
+  ["console-dismissed", "/admin/reports?view=dismissed", "Reopen"],
+  ["console-disabled", "/admin/reports?view=disabled", "/held"],
   ["console-link-reported", "/admin/links/marked", MARKUP],
   ["console-links", "/admin/links", STORED],
   ["console-link", "/admin/links/deleted", OWNER_NAME],
@@ -77,6 +83,12 @@ const CONSOLE_PAGES = [
 ];
 
 before(async () => {
+  const names = ["a", "b", "c", "d", "e", "f", "g", "h", "w".repeat(63)];
+  await instance.flood(names.map((name) => `${name}.example`));
+  await instance.shorthop("waves", "hold", "a.example");
+  await instance.shorthop("waves", "release", "b.example");
+  await api("POST", "/links", { url: "example.com/someone", alias: "erased" });
+  await instance.shorthop("links", "erase", "erased", "--yes");
   await api("POST", "/links", { url: "\u0430pple.example/sign-in", alias: "lookalike" });
   for (const alias of ["deleted", "lapsed", "marked"]) {
     const labels =
@@ -97,6 +109,8 @@ before(async () => {
     await api("POST", "/reports", { short_url, reason: `a${"\n".repeat(998)}b` });
   }
   await instance.shorthop("links", "disable", "held");
+  await instance.shorthop("links", "note", "marked", MARKUP);
+  await instance.shorthop("block", "add", "--prefix", "--anonymous", `${LANDING}/unwanted`);
   const referrers = [
     "https://news.example/",
     "https://news.example/2",

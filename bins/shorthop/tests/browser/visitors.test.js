@@ -37,7 +37,7 @@ for (const javaScriptEnabled of [true, false]) {
       await see(page, "We have your report");
 
       await browse({ javaScriptEnabled }, async (operator) => {
-        await signIn(operator, ADMIN_KEY, "/admin");
+        await signIn(operator, ADMIN_KEY, "/admin/reports");
         await press(operator.locator("article", { hasText: `/${mode}` }), "Disable link");
         await see(operator, `Disabled /${mode}.`);
       });

@@ -70,7 +70,7 @@ testBothWays("a second click that lands on the next page does nothing", {}, asyn
     await api("POST", "/links", { url: `example.com/${code}`, alias: code });
     await api("POST", "/reports", { short_url: code });
   }
-  await signIn(page, ADMIN_KEY, "/admin");
+  await signIn(page, ADMIN_KEY, "/admin/reports");
   // The page's time stands still, so the second click comes at once however slow the machine is.
   const devtools = await page.context().newCDPSession(page);
   await devtools.send("Animation.enable");
@@ -194,7 +194,7 @@ testBothWays("an action and its undo keep the place in the queue", {}, async (pa
     const { code } = await api("POST", "/links", { url: `example.com/queue-${mode}/${index}` });
     await api("POST", "/reports", { short_url: code });
   }
-  await signIn(page, ADMIN_KEY, "/admin");
+  await signIn(page, ADMIN_KEY, "/admin/reports");
   const heading = (row) => page.locator(`#row-${row} h2`);
   const [chosen, following] = [await heading(5).innerText(), await heading(6).innerText()];
   await press(page.locator("#row-5"), "Disable link");

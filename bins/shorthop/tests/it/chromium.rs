@@ -88,6 +88,8 @@ fn prepare(file: &str, scheme: &str, site: &Port, short: &Port) -> (Settings, Co
         .set("short-base", &short_base)
         .set("status-probe-url", format!("{scheme}://{}", short.address()))
         .set("abuse-contact", "abuse@example.org")
+        .set("terms-url", "https://example.org/terms")
+        .set("trusted-proxies", "127.0.0.1")
         .set("blocklist", "feed.txt")
         .set("rate-limits", "off");
     fs::write(settings.folder().join("feed.txt"), LISTED_HOST).unwrap();

@@ -59,6 +59,7 @@ fn commands(page: &str) -> Vec<String> {
 }
 
 fn operations(document: &Value) -> usize {
-    let paths = document["paths"].as_object().unwrap().values();
-    paths.flat_map(|path| path.as_object().unwrap().values()).count()
+    let paths = document["paths"].as_object().unwrap().iter();
+    let public = paths.filter(|(name, _)| !name.starts_with("/admin/"));
+    public.flat_map(|(_, path)| path.as_object().unwrap().values()).count()
 }

@@ -6,6 +6,7 @@ mod cli;
 mod cli_labels;
 mod curl;
 mod faults;
+mod moderation;
 mod python;
 mod released;
 mod settings;

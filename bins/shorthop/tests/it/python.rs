@@ -30,7 +30,8 @@ fn the_served_description_is_valid_openapi() {
 /// Limits are off: a single bulk call would turn the rest of the run into 429s.
 #[test]
 fn replies_without_a_key_keep_to_the_description() {
-    Site::start(Settings::new().set("rate-limits", "off")).schemathesis(&[]);
+    Site::start(Settings::new().set("rate-limits", "off"))
+        .schemathesis(&["--exclude-path-regex", "^/admin/"]);
 }
 
 /// Limits are on, for their headers. Only the limit on reports is low enough to be reached.
@@ -38,7 +39,24 @@ fn replies_without_a_key_keep_to_the_description() {
 fn replies_with_a_key_keep_to_the_description() {
     let roomy = Settings::new().set("key-links-per-minute", "100000");
     let site = Site::start(roomy.set("lookups-per-minute", "100000"));
-    site.schemathesis(&["--header", &format!("Authorization: Bearer {}", site.key)]);
+    let header = format!("Authorization: Bearer {}", site.key);
+    site.schemathesis(&["--exclude-path-regex", "^/admin/", "--header", &header]);
+}
+
+#[test]
+fn replies_to_an_admin_keep_to_the_description() {
+    let site = Site::start(Settings::new());
+    site.server.cli(&["keys", "create", "--name", "newsletter"]);
+    let key = site.server.cli(&["keys", "create", "--name", "operator", "--tier", "admin"]);
+    let header = format!("Authorization: Bearer {}", key.trim());
+    site.schemathesis(&[
+        "--include-path-regex",
+        "^/admin/",
+        "--phases",
+        "examples,coverage",
+        "--header",
+        &header,
+    ]);
 }
 
 fn call_every_tool(mode: &str, revision: &str) {

@@ -1,6 +1,7 @@
 //! The table of endpoints. Each stands in its own file, beside its handler and its types.
 
 mod account;
+mod admin;
 mod bulk;
 mod edit;
 mod expand;
@@ -15,7 +16,7 @@ use crate::endpoint::Endpoint;
 
 /// Endpoints that share a path stand together.
 pub(crate) static ENDPOINTS: LazyLock<Vec<Endpoint>> = LazyLock::new(|| {
-    vec![
+    let mut all = vec![
         links::create(),
         bulk::create(),
         links::look_up(),
@@ -33,5 +34,7 @@ pub(crate) static ENDPOINTS: LazyLock<Vec<Endpoint>> = LazyLock::new(|| {
         meta::status(),
         meta::health(),
         meta::description(),
-    ]
+    ];
+    all.extend(admin::endpoints());
+    all
 });

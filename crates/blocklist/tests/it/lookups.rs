@@ -137,3 +137,19 @@ fn feeds_are_merged_and_counted_once() {
         assert_lists(&empty, &[], &["a.example.net"]);
     }
 }
+
+#[test]
+fn a_tenant_domain_is_what_one_party_controls() {
+    for (host, domain) in [
+        ("a.b.example.co.uk", Some("example.co.uk")),
+        ("www.someone.github.io", Some("someone.github.io")),
+        ("a.someone.wordpress.com", Some("someone.wordpress.com")),
+        ("11.22.33.44", Some("11.22.33.44")),
+        ("[2a00:1::1]", Some("[2a00:1::1]")),
+        ("github.io", None),
+        ("docs.google.com", None),
+        ("www.medium.com", None),
+    ] {
+        assert_eq!(shorthop_blocklist::tenant_domain(host), domain, "{host}");
+    }
+}

@@ -4,12 +4,14 @@
 mod addresses;
 mod agents;
 mod codes;
+mod coverage;
 mod destinations;
 mod formulas;
 mod labels;
 mod links;
 mod pasted;
 mod rules;
+mod waves;
 
 use proptest::test_runner::{Config, RngSeed};
 

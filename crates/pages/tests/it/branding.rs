@@ -58,3 +58,20 @@ fn no_contact_can_run_a_script() {
     });
     checked.unwrap();
 }
+
+#[test]
+fn the_footer_links_to_the_operator_s_own_terms_and_privacy_policy() {
+    let footer = |flags: &[&str]| {
+        let flags = Flags::try_parse_from([&["test"], flags].concat()).ok()?;
+        Some(text(&pages_at(flags.branding, "https://example.org").not_found()).to_owned())
+    };
+    let usual = footer(&[]).unwrap();
+    assert!(usual.contains("\"https://example.org/privacy\">Privacy<") && !usual.contains("Terms"));
+    let own = footer(&["--terms-url", " acme.example/t", "--privacy-url", "http://acme.example/p"]);
+    let own = own.unwrap();
+    assert!(own.contains("\"https://acme.example/t\">Terms<"));
+    assert!(own.contains("\"http://acme.example/p\">Privacy<") && !own.contains("/privacy"));
+    for unusable in ["terms", "/terms.html", "javascript:alert(1)//.", "a@acme.example"] {
+        assert_eq!(footer(&["--terms-url", unusable]), None, "{unusable}");
+    }
+}

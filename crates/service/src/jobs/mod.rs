@@ -2,6 +2,8 @@
 
 mod feeds;
 mod health;
+mod lease;
+mod moderation;
 mod reports;
 
 use std::sync::atomic::Ordering;
@@ -10,18 +12,20 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use shorthop_blocklist::Source;
 use shorthop_domain::Day;
-use shorthop_storage::{Leadership, Lease, Receipts, SteadyClock, Timeline};
+use shorthop_storage::{Receipts, SteadyClock, Timeline};
 use tokio::task::JoinHandle;
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 
 use self::feeds::Feeds;
 pub(crate) use self::health::Health;
+use self::lease::Contender;
+pub use self::moderation::{Notifier, Watcher};
 use crate::Shortener;
 use crate::error::{Error, Result};
 
 const LEASE: &str = "jobs";
-const LEASE_TERM: Duration = Duration::from_secs(6);
-const LEASE_RENEWAL: Duration = Duration::from_secs(2);
+/// Apart from the other, which a node of the first release may have.
+const MODERATION_LEASE: &str = "moderation";
 
 /// How often a job looks whether there is work.
 const TICK: Duration = Duration::from_millis(500);
@@ -43,6 +47,13 @@ pub struct JobOptions {
     pub check_reports: bool,
     /// For how many days the detail of clicks is kept; 400 by default.
     pub stats_days: u32,
+    /// How many keyless links to one domain in an hour can be a wave; 100 by default.
+    pub wave_links: u32,
+    /// Whether waves are held, and new keyless links' redirects followed. Off by default.
+    pub auto_moderate: bool,
+    /// What tells the operator of waves, reports and failing feeds.
+    #[doc(hidden)]
+    pub notifier: Option<Notifier>,
 }
 
 /// Why the jobs could not start.
@@ -57,7 +68,7 @@ pub enum StartError {
     Storage(#[from] Error),
 }
 
-/// The running jobs. Dropping this stops them, and leaves the lease to lapse.
+/// The running jobs. Dropping this stops them, and leaves the leases to lapse.
 #[derive(Debug)]
 #[must_use]
 pub struct Jobs {
@@ -68,15 +79,23 @@ pub struct Jobs {
 
 impl Default for JobOptions {
     fn default() -> Self {
-        Self { feeds: Vec::new(), check_reports: true, stats_days: 400 }
+        Self {
+            feeds: Vec::new(),
+            check_reports: true,
+            stats_days: 400,
+            wave_links: 100,
+            auto_moderate: false,
+            notifier: None,
+        }
     }
 }
 
 impl Shortener {
     /// Loads the feeds that are local files, then starts the jobs: feed downloads, sweeps, report
-    /// checks and retention.
+    /// checks, watching for waves, and retention.
     pub async fn start_jobs(&self, options: JobOptions) -> Result<Jobs, StartError> {
         let feeds = Feeds::start(self.clone(), options.feeds.clone()).await?;
+        self.record_arrivals().await?;
         let (shortener, holder) = (self.clone(), rand::random());
         self.0.job_health.note_leader();
         self.0.stats_days.store(options.stats_days, Ordering::Relaxed);
@@ -92,6 +111,7 @@ impl Shortener {
                     Ok(store.fold_clicks().await?)
                 }),
                 lead(&shortener, holder, &feeds, &options),
+                lead_moderation(&shortener, holder, &options),
             );
         });
         Ok(Jobs { shortener: self.clone(), holder, task })
@@ -99,12 +119,12 @@ impl Shortener {
 }
 
 impl Jobs {
-    /// Stops the jobs and gives up the lease, so that another node takes over at once.
+    /// Stops the jobs and gives up the leases, so that another node takes over at once.
     pub async fn stop(mut self) {
         self.task.abort();
         (&mut self.task).await.ok();
-        // If this fails, the lease lapses.
-        timeout(LEASE_RENEWAL, self.shortener.store().release_lease(LEASE, self.holder)).await.ok();
+        let give_up = |name| lease::give_up(self.shortener.store(), name, self.holder);
+        tokio::join!(give_up(LEASE), give_up(MODERATION_LEASE));
     }
 }
 
@@ -116,39 +136,31 @@ impl Drop for Jobs {
 
 /// Runs the leased jobs whenever, and only while, this node has the lease.
 async fn lead(shortener: &Shortener, holder: i64, feeds: &Feeds, options: &JobOptions) {
-    let mut lease = Lease::new(LEASE, holder, LEASE_TERM);
+    let note_leader = || shortener.0.job_health.note_leader();
+    let mut contender = Contender::new(shortener.store(), LEASE, holder, &note_leader);
     loop {
-        if take(shortener, &mut lease).await {
-            let jobs = async {
-                tokio::join!(
-                    feeds.keep_fresh(),
-                    keep_swept(shortener),
-                    reports::keep_checking(shortener, options.check_reports),
-                    keep_forgetting(shortener, options.stats_days),
-                )
-            };
-            let renewals = async {
-                sleep(LEASE_RENEWAL).await;
-                while timeout(LEASE_TERM - LEASE_RENEWAL, take(shortener, &mut lease)).await
-                    == Ok(true)
-                {
-                    sleep(LEASE_RENEWAL).await;
-                }
-            };
-            tokio::select! { _ = jobs => {}, () = renewals => {} }
-            shortener.0.job_health.forget_failures();
-        }
+        let jobs = async {
+            tokio::join!(
+                feeds.keep_fresh(),
+                keep_swept(shortener),
+                reports::keep_checking(shortener, options.check_reports),
+                keep_forgetting(shortener, options.stats_days),
+            )
+        };
+        contender.lead(jobs).await;
+        shortener.0.job_health.forget_failures();
         sleep(TICK).await;
     }
 }
 
-/// Whether this node has the lease now.
-async fn take(shortener: &Shortener, lease: &mut Lease) -> bool {
-    let leadership = lease.take(shortener.store()).await.unwrap_or(Leadership::Unchanged);
-    if leadership != Leadership::Unchanged {
-        shortener.0.job_health.note_leader();
+async fn lead_moderation(shortener: &Shortener, holder: i64, options: &JobOptions) {
+    let mut contender = Contender::new(shortener.store(), MODERATION_LEASE, holder, &|| ());
+    loop {
+        contender.lead(Box::pin(moderation::run(shortener, options))).await;
+        shortener.0.job_health.forget_failures();
+        shortener.0.metrics.backlog.store(None);
+        sleep(TICK).await;
     }
-    leadership == Leadership::Ours
 }
 
 /// Sweeps at start and after each change to the feeds or rules, and once more when that settles.

@@ -1,14 +1,17 @@
-//! Issuing and revoking keys.
+//! Issuing and revoking keys, and suspending accounts.
 
-use shorthop_domain::{ApiKey, ErrorCode, Refusal, Tier, trim_pasted};
-use shorthop_storage::{AccountRecord, Accounts};
+use shorthop_domain::{ApiKey, ErrorCode, Refusal, Tier, fold_case, trim_pasted};
+use shorthop_storage::{AccountRecord, Accounts, HoldGroup};
 
 use super::Operator;
 use crate::Caller;
+use crate::caller::check_not_suspended;
 use crate::error::{Error, Result};
-use crate::views::AccountSummary;
+use crate::listing::bad_cursor;
+use crate::views::{AccountPage, AccountSummary};
 
 const MAX_NAME_CHARS: usize = 64;
+const PAGE: usize = 50;
 
 impl Operator<'_> {
     /// Makes an account and returns its key, which is not stored and cannot be shown again.
@@ -35,14 +38,54 @@ impl Operator<'_> {
 
     /// All accounts, oldest first.
     pub async fn accounts(&self) -> Result<Vec<AccountSummary>> {
-        let accounts =
-            self.shortener.store().accounts().await?.into_iter().map(|it| AccountSummary {
-                name: it.name,
-                tier: it.tier,
-                revoked: it.revoked,
-                created_at: it.created_at,
-            });
-        Ok(accounts.collect())
+        let mut all = Vec::new();
+        for accounts in self.shortener.store().accounts().await?.chunks(PAGE) {
+            all.extend(self.summaries(accounts).await?);
+        }
+        Ok(all)
+    }
+
+    /// Up to 50 accounts whose name contains `search`, newest first. `cursor` is empty at first.
+    #[doc(hidden)]
+    pub async fn account_page(&self, search: &str, cursor: &str) -> Result<AccountPage> {
+        let before =
+            if cursor.is_empty() { i64::MAX } else { cursor.parse().map_err(|_| bad_cursor())? };
+        let (search, all) =
+            (fold_case(trim_pasted(search)), self.shortener.store().accounts().await?);
+        let found = all
+            .into_iter()
+            .rev()
+            .filter(|it| it.id.0 < before && fold_case(&it.name).contains(&search));
+        let found = Vec::from_iter(found.take(PAGE + 1));
+        let next_cursor = (found.len() > PAGE).then(|| found[PAGE - 1].id.0.to_string());
+        Ok(AccountPage {
+            accounts: self.summaries(&found[..found.len().min(PAGE)]).await?,
+            next_cursor,
+        })
+    }
+
+    /// The account with this name.
+    #[doc(hidden)]
+    pub async fn account_summary(&self, name: &str) -> Result<AccountSummary> {
+        Ok(self.summaries(&[self.account(name).await?]).await?.remove(0))
+    }
+
+    /// The [version](ApiKey::version) of an account's key; empty once revoked.
+    #[doc(hidden)]
+    pub async fn key_version(&self, name: &str) -> Result<String> {
+        Ok(self.account(name).await?.key_version)
+    }
+
+    /// Holds all of an account's links and refuses its key, or ends that. Says how many links gained
+    /// or lost the hold; `None` if the account was already so.
+    #[doc(hidden)]
+    pub async fn set_suspended(&self, name: &str, is_suspended: bool) -> Result<Option<u64>> {
+        let name = self.account(name).await?.name;
+        if is_suspended && self.caller.account_name() == Some(&name) {
+            let message = "Suspending your own account would lock you out. Use the command line.";
+            return Err(Error::invalid("name", message));
+        }
+        Ok(self.editor().set_held(HoldGroup::Account(name), is_suspended).await?)
     }
 
     /// A caller whose links are the account's, and who spends none of its allowance.
@@ -54,6 +97,26 @@ impl Operator<'_> {
     pub(super) async fn account(&self, name: &str) -> Result<AccountRecord> {
         let name = checked(name)?;
         Accounts::of(self.shortener.store()).named(name).await?.ok_or_else(|| no_such_account(name))
+    }
+
+    /// The same, for an account that is to get links.
+    pub(super) async fn active_account(&self, name: &str) -> Result<AccountRecord> {
+        let account = self.account(name).await?;
+        check_not_suspended(&account).map(|()| account)
+    }
+
+    async fn summaries(&self, accounts: &[AccountRecord]) -> Result<Vec<AccountSummary>> {
+        let ids = Vec::from_iter(accounts.iter().map(|account| account.id));
+        let links = Accounts::of(self.shortener.store()).link_counts(&ids).await?;
+        let summaries = accounts.iter().map(|it| AccountSummary {
+            name: it.name.clone(),
+            tier: it.tier,
+            revoked: it.revoked,
+            created_at: it.created_at,
+            suspended: it.suspended,
+            links: links.get(&it.id).copied().unwrap_or(0),
+        });
+        Ok(summaries.collect())
     }
 
     async fn set_key(&self, name: &str, key: Option<&ApiKey>) -> Result<()> {

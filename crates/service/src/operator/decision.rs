@@ -14,7 +14,7 @@ use crate::views::{Link, RuleEffect};
 const MAX_HOLDS_TO_UNDO: usize = 5000;
 const MAX_REPORTS_TO_UNDO: usize = 100_000;
 
-/// A change to exactly these holds, reports or this rule. The default changes nothing.
+/// A change to exactly these holds, reports or rules. The default changes nothing.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Decision(pub(super) Step);
 
@@ -26,7 +26,7 @@ pub(super) enum Step {
     Release(Vec<HoldRow>),
     Dismiss(Vec<i64>, Timestamp),
     Reopen(Vec<i64>, Timestamp),
-    Rule(RuleChange),
+    Rules(Vec<RuleChange>),
 }
 
 /// A decision that has been carried out.
@@ -51,10 +51,10 @@ pub enum Effect {
     Dismissed(u64),
     /// So many reports were reopened.
     Reopened(u64),
-    /// A rule was added.
-    RuleAdded(RuleKind, RuleEffect),
-    /// A rule was removed.
-    RuleRemoved(RuleKind, RuleEffect),
+    /// Rules of one kind were added.
+    RulesAdded(RuleKind, Vec<RuleEffect>),
+    /// Rules of one kind were removed.
+    RulesRemoved(RuleKind, Vec<RuleEffect>),
 }
 
 #[doc(hidden)]
@@ -80,12 +80,7 @@ impl Operator<'_> {
                 let ids = queue.reopen(&ids, at).await?;
                 (Effect::Reopened(ids.len() as u64), Step::Dismiss(ids, at))
             }
-            Step::Rule(change) => {
-                let done = if change.is_added { Effect::RuleAdded } else { Effect::RuleRemoved };
-                let kind = change.kind;
-                let (effect, inverse) = self.change_rule(change).await?;
-                (done(kind, effect), inverse.map_or(Step::Nothing, Step::Rule))
-            }
+            Step::Rules(changes) => self.change_rules(changes).await?,
         };
         let (is_empty, fits) = match &undo {
             Step::Nothing => (true, false),
@@ -95,12 +90,28 @@ impl Operator<'_> {
             Step::Dismiss(ids, _) | Step::Reopen(ids, _) => {
                 (ids.is_empty(), ids.len() <= MAX_REPORTS_TO_UNDO)
             }
-            Step::Rule(change) => (false, change.holds.len() <= MAX_HOLDS_TO_UNDO),
+            Step::Rules(changes) => {
+                let holds: usize = changes.iter().map(|change| change.holds.len()).sum();
+                (changes.is_empty(), holds <= MAX_HOLDS_TO_UNDO)
+            }
         };
         Ok(match is_empty {
             true => Decided { effect: Effect::Nothing, undo: None },
             false => Decided { effect, undo: fits.then_some(Decision(undo)) },
         })
+    }
+
+    async fn change_rules(&self, changes: Vec<RuleChange>) -> Result<(Effect, Step)> {
+        let Some(first) = changes.first() else { return Ok((Effect::Nothing, Step::Nothing)) };
+        let done = if first.is_added { Effect::RulesAdded } else { Effect::RulesRemoved };
+        let (kind, mut effects, mut inverses) = (first.form.kind, Vec::new(), Vec::new());
+        for change in changes {
+            if let (effect, Some(inverse)) = self.change_rule(change).await? {
+                effects.push(effect);
+                inverses.push(inverse);
+            }
+        }
+        Ok((done(kind, effects), Step::Rules(inverses)))
     }
 
     async fn links_of(&self, rows: &[HoldRow]) -> Result<Vec<Link>> {

@@ -5,10 +5,17 @@ use shorthop_storage::{Accounts, Hold, LinkQuery, LinkRecord};
 
 use super::Operator;
 use crate::LinkSearch;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::views::{Event, Link, LinkDetail, LinkPage};
 
+/// The most characters in a note on a link.
+pub const MAX_NOTE_CHARS: usize = 1000;
+
 impl Operator<'_> {
+    /// The causes whose holds [`Self::enable`] lifts.
+    #[doc(hidden)]
+    pub const LIFTED_BY_ENABLING: [Cause; 3] = [Cause::Operator, Cause::Report, Cause::Wave];
+
     /// Everyone's links in every state, newest first. A search for an account's name also finds its
     /// links.
     pub async fn links(&self, search: &LinkSearch) -> Result<LinkPage> {
@@ -45,18 +52,54 @@ impl Operator<'_> {
 
     /// Disables a link, and refuses its exact destination for new links.
     pub async fn disable(&self, link: &str) -> Result<LinkDetail> {
-        let record = self.find(link).await?;
-        self.hold(&record, Destination::parse_stored(&record.url).ok()).await
+        Ok(self.disable_all(&[link], false, "").await?.remove(0))
     }
 
     /// Disables a link, but lets its destination be shortened again.
     pub async fn disable_only(&self, link: &str) -> Result<LinkDetail> {
-        self.hold(&self.find(link).await?, None).await
+        Ok(self.disable_all(&[link], true, "").await?.remove(0))
     }
 
-    /// Lifts the operator's own hold and any report's. Other causes still hold the link.
+    /// Disables links, and refuses their destinations unless `only`. A `note` that is not blank goes
+    /// into each one's history. If one of them does not exist, none is disabled.
+    #[doc(hidden)]
+    pub async fn disable_all(
+        &self,
+        links: &[&str],
+        only: bool,
+        note: &str,
+    ) -> Result<Vec<LinkDetail>> {
+        let (note, mut records, mut details) = (checked(note)?, Vec::new(), Vec::new());
+        for link in links {
+            records.push(self.find(link).await?);
+        }
+        for record in records {
+            let refused = Destination::parse_stored(&record.url).ok().filter(|_| !only);
+            self.editor().hold(Hold::new(record.id, Cause::Operator, ""), refused).await?;
+            if !note.is_empty() {
+                self.editor().note(record.id, note).await?;
+            }
+            details.push(self.link(&record.code).await?);
+        }
+        Ok(details)
+    }
+
+    /// Adds to a link's history a note, which only the operator sees.
+    #[doc(hidden)]
+    pub async fn note(&self, link: &str, note: &str) -> Result<LinkDetail> {
+        let (note, record) = (checked(note)?, self.find(link).await?);
+        if note.is_empty() {
+            return Err(Error::invalid("note", "The note is empty."));
+        }
+        if !self.editor().note(record.id, note).await? {
+            return Err(Error::invalid("note", "An erased link takes no notes."));
+        }
+        self.link(&record.code).await
+    }
+
+    /// Lifts the operator's own hold, and any report's or wave's. Other causes still hold the link.
     pub async fn enable(&self, link: &str) -> Result<LinkDetail> {
-        self.release(link, &[Cause::Operator, Cause::Report]).await
+        self.release(link, &Self::LIFTED_BY_ENABLING).await
     }
 
     /// Takes back the owner's deletion, as after a leaked key. Other causes still hold the link.
@@ -72,11 +115,6 @@ impl Operator<'_> {
             ..self.shortener.view(self.caller, record)
         });
         Ok(links.collect())
-    }
-
-    async fn hold(&self, record: &LinkRecord, refused: Option<Destination>) -> Result<LinkDetail> {
-        self.editor().hold(Hold::new(record.id, Cause::Operator, ""), refused).await?;
-        self.link(&record.code).await
     }
 
     async fn release(&self, link: &str, causes: &[Cause]) -> Result<LinkDetail> {
@@ -98,4 +136,13 @@ impl Operator<'_> {
         };
         self.shortener.find(link).await?.ok_or_else(absent)
     }
+}
+
+fn checked(note: &str) -> Result<&str> {
+    let note = trim_pasted(note);
+    if note.chars().count() > MAX_NOTE_CHARS || note.contains('\0') {
+        let message = format!("A note has at most {MAX_NOTE_CHARS} characters, and no NUL.");
+        return Err(Error::invalid("note", message));
+    }
+    Ok(note)
 }

@@ -3,17 +3,23 @@
 mod accounts;
 mod decision;
 mod edit;
+mod erase;
 mod links;
+mod overview;
 mod plans;
 mod queue;
 mod reports;
+mod rule_form;
 mod rules;
+mod waves;
 
 use shorthop_domain::Actor;
 use shorthop_storage::Editor;
 
 pub use self::decision::{Decided, Decision, Effect};
+pub use self::links::MAX_NOTE_CHARS;
 pub use self::queue::{QueueEntry, QueuePage};
+pub use self::rule_form::{MAX_SUBJECTS, RuleForm};
 use crate::caller::key_refusal;
 use crate::error::Result;
 use crate::{Caller, Shortener};

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use sha2::{Digest, Sha256};
-use shorthop_domain::{Cause, Destination, ErrorCode, Refusal, RuleKind, Subject};
+use shorthop_domain::{Cause, Destination, ErrorCode, Refusal, Subject};
 use shorthop_storage::{HoldRow, LinkId, LinkRecord, ReportQueue};
 
-use super::Operator;
 use super::decision::{Decision, Step};
 use super::rules::RuleChange;
+use super::{Operator, RuleForm};
 use crate::error::Result;
 
 #[doc(hidden)]
@@ -66,34 +66,39 @@ impl Operator<'_> {
         Ok(Decision(dismissed.map_or(Step::Nothing, |(ids, at)| Step::Reopen(ids, at))))
     }
 
-    /// Adding a block or an allow.
-    pub fn to_add_rule(&self, kind: RuleKind, subject: &str) -> Result<Decision> {
-        Ok(Decision(Step::Rule(RuleChange::adding(kind, subject, self.shortener.store().now())?)))
+    /// Adding blocks or allows.
+    pub fn to_add_rules(&self, form: RuleForm, subjects: &[&str]) -> Result<Decision> {
+        Ok(Decision(Step::Rules(RuleChange::adding(form, subjects, self.shortener.store().now())?)))
     }
 
     /// Removing a block or an allow, if it is still the one that was added in the second `seen`.
     pub async fn to_remove_rule(
         &self,
-        kind: RuleKind,
+        form: RuleForm,
         subject: &str,
         seen: Option<&str>,
     ) -> Result<Decision> {
-        let removal = self.removal(kind, subject).await?;
+        let removal = self.removal(form, subject).await?;
         if removal
             .as_ref()
             .zip(seen)
             .is_some_and(|(it, seen)| it.since.as_second().to_string() != seen)
         {
             let message = format!(
-                "Nothing was changed, because that {kind} has been removed and added again since \
-                 your page showed it."
+                "Nothing was changed, because that {} has been removed and added again since \
+                 your page showed it.",
+                form.verb()
             );
             return Err(Refusal::new(ErrorCode::InvalidParameter, message).into());
         }
-        Ok(Decision(removal.map_or(Step::Nothing, Step::Rule)))
+        Ok(Decision(Step::Rules(Vec::from_iter(removal))))
     }
 
-    async fn as_seen(&self, link: &str, seen: Option<&str>) -> Result<(LinkRecord, Vec<HoldRow>)> {
+    pub(super) async fn as_seen(
+        &self,
+        link: &str,
+        seen: Option<&str>,
+    ) -> Result<(LinkRecord, Vec<HoldRow>)> {
         let record = self.find(link).await?;
         let holds = HoldRow::of_links(self.shortener.store(), &[record.id]).await?;
         if seen.is_some_and(|seen| seen != version(&record, &holds)) {

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
 use shorthop_storage::{HoldRow, QueuePlace, QueueView, ReportQueue};
 
 use super::{Operator, reports};
@@ -10,17 +12,17 @@ use crate::error::Result;
 use crate::listing::bad_cursor;
 use crate::views::{Link, Report};
 
-/// Some of the entries of one view.
-#[derive(Debug)]
+/// One page of the report queue.
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct QueuePage {
-    /// Up to [`Self::LENGTH`].
+    /// Up to 50.
     pub entries: Vec<QueueEntry>,
-    /// `None` on the last page.
+    /// The `cursor` of the next page; null on the last.
     pub next_cursor: Option<String>,
 }
 
 /// The reports on one link while it had one destination.
-#[derive(Debug)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct QueueEntry {
     /// It stands for these reports, and for none that come later.
     pub id: i64,
@@ -29,12 +31,14 @@ pub struct QueueEntry {
     /// The destination that was reported.
     pub url: String,
     /// Whether the operator has disabled the link for that destination.
+    #[serde(rename = "refused")]
     pub is_refused: bool,
     /// How many reports there are.
     pub count: u64,
     /// The latest ten, newest first.
     pub reports: Vec<Report>,
-    /// `None` while they are open.
+    /// When they were dismissed; null while they are open.
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub dismissed_at: Option<Timestamp>,
 }
 

@@ -1,13 +1,11 @@
 //! Blocks, allows and the health of the feeds.
 
-use std::net::IpAddr;
-
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use shorthop_domain::{ErrorCode, Host, Refusal, RuleKind, Subject, parse_web_url, trim_pasted};
+use shorthop_domain::{Coverage, ErrorCode, Refusal, RuleKind};
 use shorthop_storage::{HoldRow, RuleBook};
 
-use super::Operator;
+use super::{Operator, RuleForm};
 use crate::error::{Error, Result};
 use crate::forecast::Forecast;
 use crate::views::{FeedHealth, Rule, RuleEffect};
@@ -15,7 +13,7 @@ use crate::views::{FeedHealth, Rule, RuleEffect};
 /// Adding or removing one rule.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct RuleChange {
-    pub(super) kind: RuleKind,
+    pub(super) form: RuleForm,
     subject: String,
     pub(super) is_added: bool,
     /// When the rule was first added.
@@ -25,53 +23,107 @@ pub(super) struct RuleChange {
 }
 
 impl RuleChange {
-    pub(super) fn adding(kind: RuleKind, subject: &str, since: Timestamp) -> Result<Self> {
-        parse(kind, subject)?;
-        Ok(Self { kind, subject: subject.to_owned(), is_added: true, since, holds: Vec::new() })
+    fn new(form: RuleForm, subject: &str, is_added: bool, since: Timestamp) -> Self {
+        Self { form, subject: subject.to_owned(), is_added, since, holds: Vec::new() }
+    }
+
+    /// One for each subject, if all are usable.
+    pub(super) fn adding(
+        form: RuleForm,
+        subjects: &[impl AsRef<str>],
+        since: Timestamp,
+    ) -> Result<Vec<Self>> {
+        let distinct = form.read_all(subjects)?;
+        Ok(distinct.into_iter().map(|(text, _)| Self::new(form, text, true, since)).collect())
     }
 }
 
 impl Operator<'_> {
-    /// The blocks or the allows, newest first.
+    /// The blocks or the allows, newest first. The blocks include those for links without a key.
     pub async fn rules(&self, kind: RuleKind) -> Result<Vec<Rule>> {
-        let rules =
-            self.shortener.store().rules().await?.into_iter().filter(|rule| rule.kind == kind);
-        Ok(rules.map(|rule| Rule { subject: rule.subject, created_at: rule.created_at }).collect())
+        let is_wanted =
+            |it: RuleKind| it == kind || (it, kind) == (RuleKind::BlockAnonymous, RuleKind::Block);
+        let rules = self.shortener.store().rules().await?.into_iter();
+        let rules = rules.filter(|rule| is_wanted(rule.kind)).map(|rule| Rule {
+            prefix: Coverage::prefix_in(&rule.key).is_some(),
+            anonymous: rule.kind == RuleKind::BlockAnonymous,
+            subject: rule.subject,
+            created_at: rule.created_at,
+        });
+        Ok(rules.collect())
     }
 
     /// How many links a block on a domain or URL would disable. Changes nothing.
     pub async fn preview_block(&self, subject: &str) -> Result<RuleEffect> {
-        let subject = parse(RuleKind::Block, subject)?;
-        Ok(effect(&subject, &self.shortener.forecast(RuleKind::Block, &subject, true).await?))
+        Ok(self.preview_rules(RuleKind::Block.into(), &[subject]).await?.remove(0))
     }
 
     /// Blocks a domain with its subdomains, or one URL; or allows a domain despite the feeds.
     pub async fn add_rule(&self, kind: RuleKind, subject: &str) -> Result<RuleEffect> {
-        let change = RuleChange::adding(kind, subject, self.shortener.store().now())?;
-        Ok(self.change_rule(change).await?.0)
+        Ok(self.add_rules(kind.into(), &[subject]).await?.remove(0))
     }
 
     /// Removes a block or an allow, and brings the links that it covered into line.
     pub async fn remove_rule(&self, kind: RuleKind, subject: &str) -> Result<RuleEffect> {
-        let name = parse(kind, subject)?;
-        let absent =
-            || Refusal::new(ErrorCode::NotFound, format!("There is no {kind} for {name}."));
-        let change = self.removal(kind, subject).await?.ok_or_else(absent)?;
-        let (effect, inverse) = self.change_rule(change).await?;
-        Ok(inverse.map(|_| effect).ok_or_else(absent)?)
+        Ok(self.remove_rules(kind.into(), &[subject]).await?.remove(0))
+    }
+
+    /// What adding each of these rules alone would do.
+    #[doc(hidden)]
+    pub async fn preview_rules(
+        &self,
+        form: RuleForm,
+        subjects: &[&str],
+    ) -> Result<Vec<RuleEffect>> {
+        let mut effects = Vec::new();
+        for (_, subject) in form.read_all(subjects)? {
+            let forecast = self.shortener.forecast(form.kind, &subject, true).await?;
+            effects.push(effect(&subject, &forecast));
+        }
+        Ok(effects)
+    }
+
+    /// If one subject is unusable, no rule is added.
+    #[doc(hidden)]
+    pub async fn add_rules(&self, form: RuleForm, subjects: &[&str]) -> Result<Vec<RuleEffect>> {
+        let mut effects = Vec::new();
+        for change in RuleChange::adding(form, subjects, self.shortener.store().now())? {
+            effects.push(self.change_rule(change).await?.0);
+        }
+        Ok(effects)
+    }
+
+    /// If one of the rules does not exist, none is removed.
+    #[doc(hidden)]
+    pub async fn remove_rules(&self, form: RuleForm, subjects: &[&str]) -> Result<Vec<RuleEffect>> {
+        let (mut changes, mut effects) = (Vec::new(), Vec::new());
+        for (text, subject) in form.read_all(subjects)? {
+            match self.removal(form, text).await? {
+                Some(change) => changes.push(change),
+                None => return Err(self.no_such_rule(form, &subject).await?),
+            }
+        }
+        for change in changes {
+            effects.push(self.change_rule(change).await?.0);
+        }
+        Ok(effects)
     }
 
     /// The change that removes a rule as it now is. `None` if there is no such rule.
-    pub(super) async fn removal(&self, kind: RuleKind, text: &str) -> Result<Option<RuleChange>> {
-        let (key, rules) = (parse(kind, text)?.key(), self.shortener.store().rules().await?);
-        let rule = rules.into_iter().find(|rule| rule.kind == kind && rule.key == key);
-        Ok(rule.map(|rule| RuleChange {
-            kind,
-            subject: text.to_owned(),
-            is_added: false,
-            since: rule.created_at,
-            holds: Vec::new(),
-        }))
+    pub(super) async fn removal(&self, form: RuleForm, text: &str) -> Result<Option<RuleChange>> {
+        let (key, rules) = (form.read(text)?.key(), self.shortener.store().rules().await?);
+        let rule = rules.into_iter().find(|rule| rule.kind == form.kind && rule.key == key);
+        Ok(rule.map(|rule| RuleChange::new(form, text, false, rule.created_at)))
+    }
+
+    async fn no_such_rule(&self, form: RuleForm, subject: &Coverage) -> Result<Error> {
+        let (name, blocks) = (subject.to_string(), self.rules(RuleKind::Block).await?);
+        let other = blocks.iter().find(|rule| form.kind != RuleKind::Allow && rule.subject == name);
+        let message = match other {
+            Some(rule) => format!("The block for {name} is of another kind: {}.", rule.reach()),
+            None => format!("There is no {} for {name}.", form.verb()),
+        };
+        Ok(Refusal::new(ErrorCode::NotFound, message).into())
     }
 
     /// Makes the change and sweeps. If the rules did change, also gives the change that takes it back.
@@ -79,9 +131,9 @@ impl Operator<'_> {
         &self,
         change: RuleChange,
     ) -> Result<(RuleEffect, Option<RuleChange>)> {
-        let RuleChange { kind, is_added, since, .. } = change;
+        let RuleChange { form: RuleForm { kind, .. }, is_added, since, .. } = change;
         let (shortener, editor) = (self.shortener, self.editor());
-        let (subject, book) = (parse(kind, &change.subject)?, RuleBook::of(shortener.store()));
+        let (subject, book) = (change.form.read(&change.subject)?, RuleBook::of(shortener.store()));
         let latest_event = editor.latest_event().await?;
         let mut forecast = shortener.forecast(kind, &subject, is_added).await?;
         let is_changed = if is_added {
@@ -98,10 +150,11 @@ impl Operator<'_> {
             editor.add_rows(change.holds).await?;
         }
         // Holds first, so that a link passing from one cause to another is never active.
-        if !(is_added && kind == RuleKind::Allow) {
-            shortener.disable_unsafe(Some(self.actor()), Some(subject.host())).await?;
+        let sweeps = kind != RuleKind::BlockAnonymous;
+        if sweeps && !(is_added && kind == RuleKind::Allow) {
+            shortener.disable_unsafe(Some(self.actor()), Some(subject.domain())).await?;
         }
-        if !(is_added && kind == RuleKind::Block) {
+        if sweeps && !(is_added && kind == RuleKind::Block) {
             shortener.release_cleared(Some(self.actor())).await?;
         }
         for (event, links) in &forecast.events {
@@ -125,33 +178,10 @@ impl Operator<'_> {
     }
 }
 
-fn parse(kind: RuleKind, text: &str) -> Result<Subject> {
-    let is_range =
-        |(start, bits): (&str, &str)| start.parse::<IpAddr>().is_ok() && bits.parse::<u8>().is_ok();
-    if trim_pasted(text).split_once('/').is_some_and(is_range) {
-        let message = "A rule takes a domain, one address or a URL, not a range of addresses.";
-        return Err(Error::invalid("subject", message));
-    }
-    let parsed = match text.parse() {
-        // An allow is for a whole domain, which people also paste as its home page.
-        Ok(Subject::Page(page)) if kind == RuleKind::Allow => {
-            if !parse_web_url(text).is_ok_and(|url| url.path() == "/" && url.query().is_none()) {
-                return Err(Error::invalid(
-                    "subject",
-                    "An allow takes a domain, not one of its pages.",
-                ));
-            }
-            Host::parse(page.host()).map(Subject::Host)
-        }
-        other => other,
-    };
-    parsed.map_err(|error| Error::invalid("subject", format!("Cannot {kind} {text:?}. {error}")))
-}
-
-fn effect(subject: &Subject, forecast: &Forecast) -> RuleEffect {
+fn effect(subject: &Coverage, forecast: &Forecast) -> RuleEffect {
     RuleEffect {
         subject: subject.to_string(),
-        is_domain: matches!(subject, Subject::Host(_)),
+        is_domain: matches!(subject, Coverage::Domain(_)),
         disabled: forecast.disabled.len() as u64,
         restored: forecast.restored,
     }

@@ -6,6 +6,7 @@ mod expansion;
 mod history;
 mod labels;
 mod link;
+mod moderation;
 mod operator;
 
 pub use self::account::{Account, AccountLimit, Count, Stats};
@@ -14,6 +15,8 @@ pub use self::expansion::{Expansion, Hop};
 pub use self::history::Event;
 pub use self::labels::{Labels, TagCount, TagPage};
 pub use self::link::{Link, LinkPage, Shortened, Standing};
+pub use self::moderation::{BusyDomain, Erasure, Hour, Overview, Wave, WaveEffect};
 pub use self::operator::{
-    AccountSummary, FeedHealth, LinkDetail, Report, ReportedLink, Rule, RuleEffect, Safety,
+    AccountPage, AccountSummary, FeedHealth, LinkDetail, Report, ReportedLink, Rule, RuleEffect,
+    Safety,
 };

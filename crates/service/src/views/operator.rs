@@ -1,13 +1,14 @@
 //! What only the operator sees.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 use shorthop_domain::{Cause, Tier};
 
 use super::{Event, Link};
 
 /// All about one link.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct LinkDetail {
     /// The link.
@@ -15,7 +16,9 @@ pub struct LinkDetail {
     pub link: Link,
     /// The name of the account that owns it.
     pub owner: Option<String>,
-    /// The causes that hold it disabled.
+    /// The causes that hold it disabled: `operator`, `block`, `feed`, `report`, `owner`, `wave`,
+    /// `suspension` or `erasure`.
+    #[schemars(with = "Vec<String>")]
     pub held_by: Vec<Cause>,
     /// Its latest 1,000 events, oldest first.
     pub history: Vec<Event>,
@@ -36,10 +39,11 @@ pub struct ReportedLink {
 }
 
 /// One abuse report.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Report {
     /// When it was made.
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub created_at: Timestamp,
     /// The link's destination at the time.
     pub url: String,
@@ -50,17 +54,22 @@ pub struct Report {
 }
 
 /// A block or an allow.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Rule {
     /// The domain or URL.
     pub subject: String,
     /// When it was added.
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub created_at: Timestamp,
+    /// Whether it covers every URL that begins with its subject.
+    pub prefix: bool,
+    /// Whether it refuses only new links without a key.
+    pub anonymous: bool,
 }
 
 /// What adding or removing a rule did, or would do.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RuleEffect {
     /// The domain or URL, normalised.
@@ -74,7 +83,7 @@ pub struct RuleEffect {
 }
 
 /// How a blocklist feed is doing.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct FeedHealth {
     /// Its file, or the host of its URL.
@@ -82,8 +91,10 @@ pub struct FeedHealth {
     /// The size of its last good copy.
     pub entries: u64,
     /// The last success.
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub updated_at: Option<Timestamp>,
     /// The last attempt.
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub checked_at: Option<Timestamp>,
     /// Why the last attempt failed, if it did.
     pub error: Option<String>,
@@ -102,12 +113,49 @@ pub struct Safety {
 }
 
 /// An account, without its key.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names say it all")]
 pub struct AccountSummary {
+    /// The name that the operator gave it.
     pub name: String,
+    /// Which limits it has.
+    #[schemars(with = "String", extend("enum" = ["free", "team", "admin"]))]
     pub tier: Tier,
+    /// Whether it is without a key.
     pub revoked: bool,
+    /// When it was made.
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub created_at: Timestamp,
+    /// Whether its links are held and its key is refused.
+    pub suspended: bool,
+    /// How many links it has, in any state.
+    pub links: u64,
+}
+
+/// One page of the accounts.
+#[doc(hidden)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct AccountPage {
+    /// Up to 50, newest first.
+    pub accounts: Vec<AccountSummary>,
+    /// The `cursor` of the next page; null on the last.
+    pub next_cursor: Option<String>,
+}
+
+impl Rule {
+    /// What it covers and for whom, such as `with its subdomains`.
+    #[doc(hidden)]
+    pub fn reach(&self) -> String {
+        Self::reach_of(&self.subject, self.prefix, self.anonymous)
+    }
+
+    #[doc(hidden)]
+    pub fn reach_of(subject: &str, is_prefix: bool, is_anonymous: bool) -> String {
+        let what = match subject.contains('/') {
+            _ if is_prefix => "every URL that begins so",
+            true => "this URL only",
+            false => "with its subdomains",
+        };
+        format!("{what}{}", if is_anonymous { ", for new links without a key" } else { "" })
+    }
 }

@@ -51,7 +51,8 @@ async fn undoing_leaves_or_puts_back_the_hold_of_a_report(db: TestDatabase) {
     operator.carry_out(disabled.unwrap().undo.unwrap()).await.unwrap();
     assert_eq!(app.held_by(&relayed).await, [Report]);
 
-    let allowed = operator.carry_out(operator.to_add_rule(Allow, "phish.example").unwrap()).await;
+    let allowed =
+        operator.carry_out(operator.to_add_rules(Allow.into(), &["phish.example"]).unwrap()).await;
     assert_eq!(app.held_by(&relayed).await, []);
     let released = history(&app, &direct).await.pop().unwrap();
     assert_eq!(released, "released by the operator from a hold by a feed");

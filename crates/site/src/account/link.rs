@@ -83,6 +83,7 @@ fn reason(cause: &Cause) -> &'static str {
         Cause::Block => "The operator has blocked its destination.",
         Cause::Feed => "Its destination is on a list of phishing and malware sites.",
         Cause::Report => "It was reported, and leads on to a listed phishing or malware site.",
+        Cause::Erasure => "The operator of this site erased it.",
         _ => "The operator of this site disabled it.",
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use shorthop_domain::Cause;
-use shorthop_domain::RuleKind::{Allow, Block};
+use shorthop_domain::RuleKind::Allow;
 use shorthop_service::{Decision, Effect, Operator, QueuePage};
 
-use super::{notices, rules};
+use super::block::{self, Wanted};
+use super::{notices, overview};
 use crate::forms::Done;
 use crate::place;
 use crate::problem::Problem;
@@ -15,14 +16,19 @@ use crate::request::PageRequest;
 pub(crate) async fn perform(req: &PageRequest<'_>) -> Result<Done, Problem> {
     let (operator, action) = (req.shortener().operator(&req.caller)?, req.form.get("action"));
     let done = Done::to(if req.form.find("counted").is_some() {
-        rules::back(req).to_owned()
+        block::back(req).to_owned()
     } else {
         req.here()
     });
     match (action, req.form.find("target")) {
         ("count", _) => {
-            let path = place::with("/admin/block", "subject", req.form.get("subject"));
-            Ok(Done::to(place::with(&path, "back", rules::back(req))))
+            let path = Wanted::in_fields(&req.form).path()?;
+            Ok(Done::to(place::with(&path, "back", block::back(req))))
+        }
+        ("hold" | "release", _) => overview::set_held(req, operator, action == "hold").await,
+        ("note", Some(link)) => {
+            operator.note(link, req.form.get("note")).await?;
+            Ok(done.saying("The note was added."))
         }
         ("undo", _) => {
             let gone =
@@ -51,21 +57,22 @@ pub(crate) async fn perform(req: &PageRequest<'_>) -> Result<Done, Problem> {
 async fn plan(req: &PageRequest<'_>, operator: Operator<'_>) -> Result<Decision, Problem> {
     let (form, seen) = (&req.form, req.form.find("shown"));
     let target = form.find("target").unwrap_or_else(|| form.get("subject"));
+    let wanted = Wanted::in_fields(form);
     Ok(match form.get("action") {
         "disable" if target.is_empty() => operator.to_disable_reported(&entries(req)?).await?,
         "disable" => operator.to_disable(target, seen).await?,
-        "enable" => operator.to_release(target, &[Cause::Operator, Cause::Report], seen).await?,
+        "enable" => operator.to_release(target, &Operator::LIFTED_BY_ENABLING, seen).await?,
         "undelete" => operator.to_release(target, &[Cause::Owner], seen).await?,
         "dismiss" => operator.to_dismiss(&entries(req)?).await?,
         "reopen" => operator.to_reopen(number(form.get("entry"))?).await?,
-        "block" if form.find("counted").is_some_and(|counted| counted != target) => {
+        "block" if form.find("counted").is_some_and(|counted| counted != wanted.as_counted()) => {
             let message = "Nothing was blocked, because you changed this after it was counted.";
             return Err(Problem::invalid(message).on("subject"));
         }
-        "block" => operator.to_add_rule(Block, target)?,
-        "allow" => operator.to_add_rule(Allow, target)?,
-        "unblock" => operator.to_remove_rule(Block, target, seen).await?,
-        "unallow" => operator.to_remove_rule(Allow, target, seen).await?,
+        "block" => operator.to_add_rules(wanted.form(), &wanted.subjects)?,
+        "allow" => operator.to_add_rules(Allow.into(), &wanted.subjects)?,
+        "unblock" => operator.to_remove_rule(wanted.form(), target, seen).await?,
+        "unallow" => operator.to_remove_rule(Allow.into(), target, seen).await?,
         _ => return Err(Problem::invalid("The console has no such action.")),
     })
 }

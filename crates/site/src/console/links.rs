@@ -3,7 +3,7 @@
 use askama::Template;
 use shorthop_domain::{Action, Cause};
 use shorthop_service::views::{Event, LinkDetail, LinkPage};
-use shorthop_service::{QueueEntry, QueueView};
+use shorthop_service::{Operator, QueueEntry, QueueView};
 
 use crate::request::{Outcome, PageRequest};
 use crate::{place, wording};
@@ -59,9 +59,9 @@ impl History<'_> {
         }
     }
 
-    /// The label of the button that lifts the operator's hold and any report's, if there is one.
+    /// The label of the button that lifts the operator's hold and any report's or wave's, if there is one.
     fn enabling(&self) -> Option<&'static str> {
-        const LIFTED: [Cause; 2] = [Cause::Operator, Cause::Report];
+        const LIFTED: [Cause; 3] = Operator::LIFTED_BY_ENABLING;
         let expiry = self.detail.link.standing.and_then(|standing| standing.expires_at);
         let label = if !self.is_held_only_by(&LIFTED) {
             "Lift hold; it stays disabled"
@@ -83,6 +83,7 @@ impl History<'_> {
 fn detail_of(event: &Event) -> String {
     match (event.action, event.detail.parse()) {
         (Action::ExpiryChanged, Ok(time)) => wording::moment(time),
+        (Action::Noted, _) => wording::compact(&event.detail),
         // The history does not say which URL, and it need not be the present one.
         _ if event.cause == Cause::Operator && event.detail == "this URL" => {
             "for a reported URL".to_owned()

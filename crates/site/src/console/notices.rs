@@ -18,17 +18,22 @@ pub(super) fn of(done: Done, action: &str, effect: &Effect) -> Done {
         Effect::Reopened(reports) => {
             done.saying(format!("Reopened {}.", counted(*reports, "report")))
         }
-        Effect::RuleAdded(RuleKind::Block, effect) => done.saying(ruled("Blocked", effect)),
-        Effect::RuleAdded(_, effect) => done.saying(ruled("Allowed", effect)),
-        Effect::RuleRemoved(RuleKind::Block, effect) => done.saying(ruled("Unblocked", effect)),
-        Effect::RuleRemoved(_, effect) => done.saying(ruled("No longer allowing", effect)),
+        Effect::RulesAdded(RuleKind::Allow, effects) => done.saying(ruled("Allowed", effects)),
+        Effect::RulesAdded(RuleKind::Block, effects) => done.saying(ruled("Blocked", effects)),
+        Effect::RulesAdded(_, effects) => {
+            done.saying(format!("Blocked {} for new links without a key.", subjects(effects)))
+        }
+        Effect::RulesRemoved(RuleKind::Allow, effects) => {
+            done.saying(ruled("No longer allowing", effects))
+        }
+        Effect::RulesRemoved(_, effects) => done.saying(ruled("Unblocked", effects)),
     }
 }
 
 fn why_not(action: &str) -> &'static str {
     match action {
         "disable" => "that was already disabled",
-        "enable" => "neither the operator nor a report holds that link",
+        "enable" => "neither the operator, a report nor a wave holds that link",
         "undelete" => "that link is not deleted",
         "dismiss" => "that was already dismissed",
         "reopen" => "those reports are already open",
@@ -64,11 +69,19 @@ fn named(links: &[Link]) -> String {
     }
 }
 
-fn ruled(verb: &str, effect: &RuleEffect) -> String {
-    let consequence = match (effect.disabled, effect.restored) {
+fn ruled(verb: &str, effects: &[RuleEffect]) -> String {
+    let sum = |of: fn(&RuleEffect) -> u64| effects.iter().map(of).sum::<u64>();
+    let consequence = match (sum(|it| it.disabled), sum(|it| it.restored)) {
         (0, 0) => "changed no link".to_owned(),
         (0, restored) => format!("restored {}", counted(restored, "link")),
         (disabled, _) => format!("disabled {}", counted(disabled, "link")),
     };
-    format!("{verb} {}, which {consequence}.", effect.subject)
+    format!("{verb} {}, which {consequence}.", subjects(effects))
+}
+
+fn subjects(effects: &[RuleEffect]) -> String {
+    match effects {
+        [only] => only.subject.clone(),
+        _ => format!("{} domains or URLs", effects.len()),
+    }
 }

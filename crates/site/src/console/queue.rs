@@ -36,7 +36,11 @@ pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
 }
 
 fn path_of(view: &str) -> String {
-    if view.is_empty() { "/admin".to_owned() } else { place::with("/admin", "view", view) }
+    if view.is_empty() {
+        "/admin/reports".to_owned()
+    } else {
+        place::with("/admin/reports", "view", view)
+    }
 }
 
 fn ids(page: &QueuePage) -> String {

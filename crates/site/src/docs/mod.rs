@@ -4,6 +4,7 @@ mod curl;
 mod examples;
 mod limits;
 mod operation;
+mod public;
 mod schema;
 
 use askama::Template;
@@ -45,6 +46,7 @@ pub(crate) fn render(
     shortener: &Shortener,
     has_mcp: bool,
 ) -> Rendered {
+    let openapi = &public::without_admin(openapi);
     let (document, usual_base) = (Document(openapi), format!("{}/v1", pages.site_base()));
     let base_url = openapi["servers"][0]["url"].as_str().unwrap_or(&usual_base);
     let objects = entries(&openapi["components"]["schemas"])

@@ -9,7 +9,7 @@ use crate::access::Access;
 use crate::request::PageRequest;
 
 /// The fields that people type, each by how its name begins.
-const LABELS: [(&str, &str); 11] = [
+const LABELS: [(&str, &str); 12] = [
     ("urls", "Long URLs"),
     ("url", "URL"),
     ("alias", "Custom ending"),
@@ -19,6 +19,7 @@ const LABELS: [(&str, &str); 11] = [
     ("name", "Name"),
     ("short_url", "Short link"),
     ("reason", "What is wrong"),
+    ("note", "Note"),
     ("subject", "Domain or URL"),
     ("line-", "Corrected line"),
 ];

@@ -5,8 +5,12 @@ use shorthop_testkit::TestDatabase;
 
 use crate::app::{App, SHORT, SITE};
 
-const CONSOLE: [&str; 5] = [
+const CONSOLE: [&str; 9] = [
     "/admin",
+    "/admin/reports",
+    "/admin/accounts",
+    "/admin/account?name=a",
+    "/admin/links/promo/erase",
     "/admin/links",
     "/admin/links/promo",
     "/admin/rules",

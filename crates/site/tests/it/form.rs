@@ -30,6 +30,7 @@ impl Reply {
         for (tag, text) in &tags {
             let value = match tag.split(' ').next().unwrap() {
                 "textarea" => unescaped(text.strip_prefix('\n').unwrap_or(text)),
+                "input" if tag.ends_with(" checked") => "on".to_owned(),
                 "input" if attribute(tag, "type").as_deref() == Some("checkbox") => continue,
                 "input" if tag.ends_with(" disabled") => continue,
                 "button" if unescaped(text) != label => continue,

@@ -13,6 +13,7 @@ mod form;
 mod forms;
 mod labels;
 mod markup;
+mod moderation;
 mod protocol;
 mod public;
 mod queue;

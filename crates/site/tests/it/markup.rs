@@ -24,7 +24,9 @@ async fn markup_is_escaped_wherever_it_comes_back() {
         admin.get(&format!("/links?q={sent}")).await,
         admin.get(&format!("/admin/block?subject={sent}")).await,
         admin.get("/admin/links/promo").await,
-        admin.get("/admin").await,
+        admin.get(&format!("/admin/accounts?q={sent}")).await,
+        admin.get(&format!("/admin/account?name={sent}")).await,
+        admin.get("/admin/reports").await,
         admin.get(&format!("/?url={sent}")).await,
         admin.post("/", &[("url", MARKUP), ("account", MARKUP), (MARKUP, "")]).await,
     ];
@@ -40,7 +42,7 @@ async fn the_console_never_links_to_a_destination_even_through_its_short_link() 
     app.link("bait", "https://phish.example/login").await;
     app.stranger().submit("/report", &[("short_url", "bait")]).await.is(200);
     let admin = app.signed_in("operator", Tier::Admin).await;
-    for path in ["/admin", "/admin/links", "/admin/links/bait"] {
+    for path in ["/admin/reports", "/admin/links/bait/erase", "/admin/links", "/admin/links/bait"] {
         let page = admin.get(path).await;
         for href in page.has("https://phish.example/login").values_after("href=\"") {
             assert!(href.starts_with(['/', '#']) && !href.starts_with("/bait"), "{href}");

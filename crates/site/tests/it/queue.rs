@@ -21,14 +21,14 @@ fn entries(page: &Reply) -> usize {
 async fn an_entry_leaves_the_queue_once_it_is_dealt_with(db: TestDatabase) {
     let (app, admin) = with_bait(db).await;
     app.report("bait", "A fake bank").await;
-    let disabled = admin.get("/admin").await.press("Disable link").await;
+    let disabled = admin.get("/admin/reports").await.press("Disable link").await;
     disabled.has("Disabled /bait.").has("No open reports");
     disabled.click("On disabled links (1)").await.has("A fake bank").lacks("Disable link");
     let queue = disabled.press("Undo").await;
     assert!(app.is_active("bait").await && !app.refuses("phish.example/login").await);
 
     let blocked = queue.click("Block domain…").await.press("Block it").await;
-    let queue = blocked.is_at("/admin").has("No open reports").press("Undo").await;
+    let queue = blocked.is_at("/admin/reports").has("No open reports").press("Undo").await;
     let dismiss = queue.form("Dismiss");
     let (dismissed, again) = tokio::join!(dismiss.send(), dismiss.send());
     for page in [&dismissed, &again] {
@@ -42,9 +42,9 @@ async fn an_entry_leaves_the_queue_once_it_is_dealt_with(db: TestDatabase) {
 async fn a_report_that_came_after_the_page_stays_open(db: TestDatabase) {
     let (app, admin) = with_bait(db).await;
     app.report("bait", "Earlier").await;
-    admin.get("/admin").await.press("Dismiss").await;
+    admin.get("/admin/reports").await.press("Dismiss").await;
     app.report("bait", "Seen").await;
-    let page = admin.get("/admin").await;
+    let page = admin.get("/admin/reports").await;
     app.report("bait", "Unseen").await;
     let dismissed = page.press("Dismiss").await;
     dismissed.has("Dismissed 1 report.").has(">Unseen<").lacks(">Seen<");
@@ -56,9 +56,9 @@ async fn the_buttons_act_on_the_destination_that_was_reported(db: TestDatabase) 
     let owner = app.signed_in("sly", Tier::Free).await;
     owner.submit("/", &[("url", "evil.example/bank"), ("alias", "switch")]).await.is(200);
     app.report("switch", "").await;
-    let before_the_edit = admin.get("/admin").await;
+    let before_the_edit = admin.get("/admin/reports").await;
     owner.submit("/links/switch", &[("url", "innocent.example/")]).await.is(200);
-    let after_it = admin.get("/admin").await;
+    let after_it = admin.get("/admin/reports").await;
     after_it.has("The link now leads to <span class=\"mono\">https://innocent.example/");
     for page in [before_the_edit, after_it] {
         assert_eq!(page.click("Block domain…").await.value("subject"), "evil.example");
@@ -93,7 +93,7 @@ async fn the_queue_has_pages_and_takes_many_entries_at_once(db: TestDatabase) {
         app.link(&format!("spam{number}"), &format!("spam.example/{number}")).await;
         app.report(&format!("spam{number}"), "").await;
     }
-    let first = admin.get("/admin").await;
+    let first = admin.get("/admin/reports").await;
     let second = first.has("Open (56)").click("Next page").await;
     assert_eq!((entries(&first), entries(second.lacks("Next page"))), (50, 6));
     let dismissed = second.form_after("id=\"row-4\"", "Dismiss").send().await;
@@ -108,7 +108,7 @@ async fn the_queue_has_pages_and_takes_many_entries_at_once(db: TestDatabase) {
     let too_many =
         first.form("Dismiss ticked").tick("entry", &first.value("all")).tick("entry", "0");
     too_many.send().await.is(422).has("at most 50 entries");
-    admin.get("/admin?cursor=x").await.is(422).has("The list has no such page.");
+    admin.get("/admin/reports?cursor=x").await.is(422).has("The list has no such page.");
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -117,5 +117,5 @@ async fn a_reason_takes_few_lines_however_many_it_has() {
     for reason in [format!("a{}b", "\n".repeat(998)), "c\u{2028}".repeat(500)] {
         app.report("bait", &reason).await;
     }
-    admin.get("/admin").await.has(">a\nb<").has(&format!(">{}c<", "c ".repeat(499)));
+    admin.get("/admin/reports").await.has(">a\nb<").has(&format!(">{}c<", "c ".repeat(499)));
 }

@@ -3,9 +3,10 @@
 use shorthop_domain::{Agent, Country};
 
 use super::encoding::combine;
-use super::{ClickDetail, ClickKey, Counts, referrers};
+use super::{ClickDetail, ClickKey, Counts, drop_detail, referrers};
 use crate::database::{Connection, Insert, Value};
 use crate::error::Result;
+use crate::links::erased_between;
 
 const ADD_TOTALS: Insert<3> = Insert {
     into: "click_totals (link_id, clicks, bots)",
@@ -20,6 +21,10 @@ pub(super) const ADD_DETAILS: Insert<6> = Insert {
 };
 
 pub(super) async fn add(db: &mut Connection, mut counts: Counts) -> Result<()> {
+    if let Some(((first, _), (last, _))) = counts.first().zip(counts.last()) {
+        let erased = erased_between(db, first.link, last.link).await?;
+        drop_detail(&mut counts, &erased);
+    }
     referrers::cap(db, &mut counts).await?;
     // One statement may not update a row twice.
     combine(&mut counts);

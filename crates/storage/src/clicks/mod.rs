@@ -17,7 +17,9 @@ use shorthop_domain::{Agent, Country, Day, Referrer};
 
 pub use self::breakdown::ClickBreakdown;
 use self::encoding::FORMAT;
+use crate::database::Connection;
 use crate::error::Result;
+use crate::links::erased_between;
 use crate::schema::{click_records, click_writers};
 use crate::{LinkId, Store, Timeline};
 
@@ -49,6 +51,8 @@ pub struct ClickRecord {
     writer: i64,
     seq: i64,
     counts: Arc<Vec<u8>>,
+    /// The lowest and the highest link in it.
+    span: (LinkId, LinkId),
 }
 
 impl ClickRecord {
@@ -57,7 +61,9 @@ impl ClickRecord {
     /// The counts may be in any order, and a key may repeat.
     pub fn new(writer: i64, seq: i64, counts: &mut Vec<(ClickKey, u64)>) -> Self {
         encoding::combine(counts);
-        Self { writer, seq, counts: Arc::new(encoding::encode(counts)) }
+        let link = |count: Option<&(ClickKey, u64)>| count.map_or(LinkId(0), |(key, _)| key.link);
+        let span = (link(counts.first()), link(counts.last()));
+        Self { writer, seq, counts: Arc::new(encoding::encode(counts)), span }
     }
 }
 
@@ -92,13 +98,32 @@ impl ClickRecord {
                     return Ok(false);
                 }
                 if db.execute(advance).await? > 0 {
+                    let counts = self.without_erased_detail(db).await?;
                     let row =
-                        (click_records::format.eq(FORMAT), click_records::counts.eq(&*self.counts));
+                        (click_records::format.eq(FORMAT), click_records::counts.eq(&*counts));
                     db.execute(diesel::insert_into(click_records::table).values(row)).await?;
                 }
                 Ok(true)
             })
         });
         write.await
+    }
+
+    async fn without_erased_detail(&self, db: &mut Connection) -> Result<Arc<Vec<u8>>> {
+        let erased = erased_between(db, self.span.0, self.span.1).await?;
+        let is_erased = |(key, _): (ClickKey, u64)| erased.binary_search(&key.link).is_ok();
+        if erased.is_empty() || !encoding::decode(&self.counts).any(is_erased) {
+            return Ok(Arc::clone(&self.counts));
+        }
+        let mut counts = encoding::decode(&self.counts).collect();
+        drop_detail(&mut counts, &erased);
+        Ok(Arc::new(encoding::encode(&counts)))
+    }
+}
+
+/// Leaves the clicks of the `erased` links, which are in order, to count in their totals alone.
+fn drop_detail(counts: &mut Counts, erased: &[LinkId]) {
+    for (key, _) in counts.iter_mut().filter(|(key, _)| erased.binary_search(&key.link).is_ok()) {
+        key.detail = None;
     }
 }

@@ -11,7 +11,7 @@ use super::{Charge, Draft, Outcome, Request};
 use crate::accounts::Usage;
 use crate::database::Connection;
 use crate::error::Result;
-use crate::{AccountId, rules};
+use crate::{AccountId, arrivals, rules};
 
 type Usages = BTreeMap<AccountId, Usage>;
 
@@ -49,6 +49,14 @@ pub(super) async fn create(
     for (account, usage) in usage {
         usage.save(db, account).await?;
     }
+    let watched = requests.iter().zip(&outcomes).filter(|(it, _)| it.creation.is_watched);
+    let new = watched.flat_map(|(request, outcomes)| {
+        outcomes.iter().filter_map(|outcome| match outcome {
+            Outcome::Created(link) => Some((link.id, request.creation.sender)),
+            _ => None,
+        })
+    });
+    arrivals::record(db, &Vec::from_iter(new)).await?;
     Ok(outcomes)
 }
 
@@ -64,6 +72,10 @@ fn admit<'a>(request: &'a Request, rules: &Rules, usage: &mut Usages) -> Vec<Can
             candidate.outcome = Some(Outcome::Withheld);
         } else if rules.refuses(&draft.destination, draft.listed) {
             candidate.outcome = Some(Outcome::Unsafe);
+        } else if request.creation.sender.is_some() && rules.refuses_anonymously(&draft.destination)
+        {
+            // A link that exists is still handed out.
+            candidate.if_new = Outcome::Unsafe;
         } else {
             candidate.may_insert = match charge {
                 Charge::PerNewLink(quota) => spend(quota, 1),

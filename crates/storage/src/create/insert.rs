@@ -19,6 +19,8 @@ pub(crate) const MAX_ROUNDS: u32 = 120;
 pub(super) struct Candidate<'a> {
     pub(super) request: &'a Request,
     pub(super) may_insert: bool,
+    /// What comes of it if it may not be inserted, and does not exist.
+    pub(super) if_new: Outcome,
     pub(super) outcome: Option<Outcome>,
     draft: &'a Draft,
     options: LinkOptions,
@@ -91,7 +93,7 @@ async fn resolve_conflicts(db: &mut Connection, candidates: &mut [Candidate<'_>]
                 Some(_) if candidate.draft.alias.is_some() => Some(Outcome::AliasTaken),
                 // A link keeps its digest only under a hold that blocks its destination.
                 Some(_) => Some(Outcome::Unsafe),
-                None => (!candidate.may_insert).then_some(Outcome::Withheld),
+                None => (!candidate.may_insert).then(|| candidate.if_new.clone()),
             };
         }
     }
@@ -103,7 +105,8 @@ impl<'a> Candidate<'a> {
         let owner = request.creation.account.as_ref().map(|account| account.name.as_str());
         let options = draft.all_options();
         let digest = draft.alias.is_none().then(|| options.reuse_digest(owner, &draft.destination));
-        Self { request, draft, options, digest, may_insert: false, outcome: None }
+        let if_new = Outcome::Withheld;
+        Self { request, draft, options, digest, may_insert: false, if_new, outcome: None }
     }
 
     fn account(&self) -> Option<AccountId> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use shorthop_domain::{Code, Destination, LinkLabels, LinkOptions, Quota};
+use shorthop_domain::{Code, Destination, LinkLabels, LinkOptions, Quota, Sender};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::database::{Address, Database, WRITE_WAIT};
@@ -50,6 +50,12 @@ pub struct Creation {
     pub account: Option<Arc<AccountRecord>>,
     /// What it costs the account.
     pub charge: Charge,
+    /// Who is asking, if they have no key.
+    #[doc(hidden)]
+    pub sender: Option<Sender>,
+    /// Whether new links become [`Arrivals`](crate::Arrivals).
+    #[doc(hidden)]
+    pub is_watched: bool,
 }
 
 /// What a [`Creation`] may spend.
@@ -98,7 +104,7 @@ impl Draft {
 impl Creation {
     /// Drafts for `account`, or for nobody in particular.
     pub fn new(drafts: Vec<Draft>, account: Option<Arc<AccountRecord>>, charge: Charge) -> Self {
-        Self { drafts, account, charge }
+        Self { drafts, account, charge, sender: None, is_watched: false }
     }
 }
 

@@ -7,7 +7,9 @@
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use shorthop_domain::{Action, Actor, Agent, Cause, LinkLabels, LinkOptions, RuleKind, Tier};
+use shorthop_domain::{Action, Actor, Agent, Cause, Host, LinkLabels, LinkOptions, RuleKind, Tier};
+
+use crate::WaveRecord;
 
 /// One thing that lasts. Holds, events, clicks and reports belong to the link before them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,6 +25,9 @@ pub enum Record {
     Event(Event),
     Clicks(Clicks),
     Report(Report),
+    /// One that is held.
+    #[doc(hidden)]
+    Wave(WaveRecord),
 }
 
 /// An account, with what it has used of its allowance.
@@ -36,6 +41,9 @@ pub struct Account {
     pub created_at: Timestamp,
     pub period_start: Date,
     pub period_links: u64,
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suspended_at: Option<Timestamp>,
 }
 
 /// A block or an allow.
@@ -45,6 +53,10 @@ pub struct Rule {
     pub kind: RuleKind,
     pub subject: String,
     pub created_at: Timestamp,
+    /// Whether it covers every URL that begins with its subject.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub prefix: bool,
 }
 
 /// One day of the status monitor.
@@ -79,6 +91,10 @@ pub struct Link {
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "LinkLabels::is_empty")]
     pub labels: LinkLabels,
+    /// The other hosts that it was found to lead to.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hosts: Vec<String>,
 }
 
 impl Link {
@@ -144,9 +160,17 @@ impl Record {
         fn optional(text: &Option<String>) -> &str {
             text.as_deref().unwrap_or_default()
         }
+        let is_no_host = |text: &String| !Host::parse(text).is_ok_and(|it| it.as_str() == text);
         let (texts, largest): (&[&str], u64) = match self {
             Self::Account(it) if it.digest().is_err() => return Some("the key digest is not hex"),
-            Self::Rule(it) if it.key().is_none() => return Some("the subject is no host or URL"),
+            Self::Rule(it) if it.coverage().is_none() => {
+                return Some("the subject is no host or URL");
+            }
+            Self::Wave(it) if is_no_host(&it.domain) => return Some("the domain is no host"),
+            Self::Link(it) if it.hosts.iter().any(is_no_host) => {
+                return Some("a host is malformed");
+            }
+            Self::Wave(it) => (&[], it.links),
             Self::Account(it) => (&[&it.name], it.period_links),
             Self::Rule(it) => (&[&it.subject], 0),
             Self::MonitoringSince(_) => (&[], 0),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use jiff::Timestamp;
-use shorthop_domain::{Code, Destination};
+use shorthop_domain::{Code, Destination, ERASED_URL};
 use tokio::sync::mpsc::Receiver;
 
 use super::link_rows::{self, Totals};
@@ -217,20 +217,29 @@ impl State {
     fn row(&self, link: &Link) -> Result<(NewLink, Totals), Conflict> {
         let code = Code::parse(&link.code).filter(|code| !code.is_reserved());
         let code = code.ok_or(Conflict::BadCode)?;
-        let destination = Destination::parse_stored(&link.url).map_err(|_| Conflict::BadUrl)?;
-        let options = link.all_options();
-        if options.urls().any(|(_, url)| Destination::parse_stored(url).is_err()) {
-            return Err(Conflict::BadUrl);
-        }
-        let owner = link.account.as_deref();
-        let account = owner.map(|name| self.owners.get(name).ok_or(Conflict::Account));
-        let mut new = NewLink::new(&code, &destination, &options, link.created_at);
-        new.row.reuse_digest =
-            link.reusable.then(|| options.reuse_digest(owner, &destination).into());
+        let mut new = match link.url.as_str() {
+            ERASED_URL => NewLink::erased(&code, link.created_at),
+            _ => whole(&code, link).ok_or(Conflict::BadUrl)?,
+        };
+        let account =
+            link.account.as_ref().map(|name| self.owners.get(name).ok_or(Conflict::Account));
         new.row.account_id = account.transpose()?.copied().flatten();
-        new.set_labels(link.labels.clone());
         Ok((new, [link.clicks, link.bots]))
     }
+}
+
+/// A link that is not erased, without its owner's id. `None` if one of its URLs is unusable.
+fn whole(code: &Code, link: &Link) -> Option<NewLink> {
+    let (destination, options) = (Destination::parse_stored(&link.url).ok()?, link.all_options());
+    if options.urls().any(|(_, url)| Destination::parse_stored(url).is_err()) {
+        return None;
+    }
+    let mut new = NewLink::new(code, &destination, &options, link.created_at);
+    new.row.reuse_digest =
+        link.reusable.then(|| options.reuse_digest(link.account.as_deref(), &destination).into());
+    new.set_labels(link.labels.clone());
+    new.add_hosts(&link.hosts);
+    Some(new)
 }
 
 impl Restored {

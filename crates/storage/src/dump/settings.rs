@@ -1,22 +1,24 @@
-//! What belongs to no link: accounts, rules and uptime. There are few enough to hold at once.
+//! What belongs to no link: accounts, rules, held waves and uptime. There are few enough to hold at once.
 
 use std::collections::HashMap;
 
 use diesel::prelude::*;
-use shorthop_domain::{Day, Destination, Subject};
+use shorthop_domain::{Coverage, Day, WaveState};
 
 use super::{Account, Record, Rule, Uptime};
 use crate::changes::advance;
 use crate::database::{Connection, Insert, Value};
 use crate::error::{Error, Result};
+use crate::rules::site_of;
 use crate::schema::{accounts, count, counters, named, rules, time, uptime};
 use crate::uptime::SINCE;
+use crate::waves;
 
-const ADD_RULES: Insert<4> =
-    Insert { into: "rules (key, kind, subject, created_at)", then: "ON CONFLICT DO NOTHING" };
+const ADD_RULES: Insert<5> =
+    Insert { into: "rules (key, kind, subject, created_at, site)", then: "ON CONFLICT DO NOTHING" };
 
-const ADD_ACCOUNT: Insert<6> = Insert {
-    into: "accounts (name, tier, key_digest, created_at, period_start, period_links)",
+const ADD_ACCOUNT: Insert<7> = Insert {
+    into: "accounts (name, tier, key_digest, created_at, period_start, period_links, suspended_at)",
     then: "RETURNING id, name",
 };
 
@@ -38,7 +40,7 @@ const MERGE_UPTIME: Insert<3> = Insert {
 pub(super) async fn read(db: &mut Connection) -> Result<(Vec<Record>, HashMap<i64, String>)> {
     let (mut records, mut owners) = (Vec::new(), HashMap::new());
     let rows: Vec<crate::accounts::Row> = db.load(accounts::table.order(accounts::id)).await?;
-    for (id, name, tier, digest, created_at, start, links) in rows {
+    for (id, name, tier, digest, created_at, start, links, suspended_at) in rows {
         owners.insert(id, name.clone());
         records.push(Record::Account(Account {
             name,
@@ -47,14 +49,22 @@ pub(super) async fn read(db: &mut Connection) -> Result<(Vec<Record>, HashMap<i6
             created_at: time(created_at),
             period_start: Day(start).date(),
             period_links: count(links),
+            suspended_at: suspended_at.map(time),
         }));
     }
-    let query = rules::table.select((rules::created_at, rules::kind, rules::subject));
-    let mut rows: Vec<(i64, String, String)> = db.load(query).await?;
+    let query = rules::table.select((
+        rules::created_at,
+        rules::kind,
+        rules::subject,
+        rules::site.is_not_null(),
+    ));
+    let mut rows: Vec<(i64, String, String, bool)> = db.load(query).await?;
     rows.sort_unstable();
-    for (at, kind, subject) in rows {
-        records.push(Record::Rule(Rule { kind: named(&kind)?, subject, created_at: time(at) }));
+    for (at, kind, subject, prefix) in rows {
+        let (kind, created_at) = (named(&kind)?, time(at));
+        records.push(Record::Rule(Rule { kind, subject, created_at, prefix }));
     }
+    records.extend(waves::list(db, WaveState::Held, i64::MAX).await?.into_iter().map(Record::Wave));
     let since = db.first(counters::table.find(SINCE).select(counters::value)).await?;
     records.extend(since.map(time).map(Record::MonitoringSince));
     let days: Vec<(i64, i64, i64)> = db.load(uptime::table.order(uptime::day)).await?;
@@ -65,12 +75,13 @@ pub(super) async fn read(db: &mut Connection) -> Result<(Vec<Record>, HashMap<i6
     Ok((records, owners))
 }
 
-/// Adds the rules and the uptime among `records`.
+/// Adds the rules, the waves and the uptime among `records`.
 pub(super) async fn insert(db: &mut Connection, records: &[(u64, Record)]) -> Result<()> {
     let mut rules = Vec::new();
     for (_, record) in records {
         match record {
-            Record::Rule(rule) => rules.extend(rule.key().map(|key| (key, rule))),
+            Record::Rule(rule) => rules.extend(rule.coverage().map(|it| (it.key(), it, rule))),
+            Record::Wave(wave) => drop(waves::add(db, wave, true).await?),
             Record::MonitoringSince(since) => {
                 MERGE_SINCE.run(db, &[*since], |since| [SINCE.into(), (*since).into()]).await?;
             }
@@ -85,9 +96,9 @@ pub(super) async fn insert(db: &mut Connection, records: &[(u64, Record)]) -> Re
     if !rules.is_empty() {
         // Whoever changes a rule locks the counter first.
         advance(db, "safety", 0).await?;
-        let added = ADD_RULES.run(db, &rules, |(key, it)| {
+        let added = ADD_RULES.run(db, &rules, |(key, coverage, it)| {
             let [key, kind, subject] = [key, it.kind.as_str(), &it.subject].map(Value::from);
-            [key, kind, subject, it.created_at.into()]
+            [key, kind, subject, it.created_at.into(), Value::Text(site_of(coverage))]
         });
         let any = added.await? > 0;
         advance(db, "safety", any.into()).await?;
@@ -133,6 +144,7 @@ impl Account {
                 it.created_at.into(),
                 Day::from_date(it.period_start).0.into(),
                 (it.period_links as i64).into(),
+                Value::Integer(it.suspended_at.map(jiff::Timestamp::as_millisecond)),
             ]
         });
         Ok(inserted.await?.pop().map(|(id, _)| id))
@@ -140,9 +152,7 @@ impl Account {
 }
 
 impl Rule {
-    pub(super) fn key(&self) -> Option<String> {
-        // The stored form of a page may be longer than a typed one may be.
-        let page = Destination::parse_stored(&self.subject).map(Subject::Page);
-        page.or_else(|_| self.subject.parse()).ok().map(|subject| subject.key())
+    pub(super) fn coverage(&self) -> Option<Coverage> {
+        Coverage::from_stored(&self.subject, self.prefix)
     }
 }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use diesel::dsl::exists;
 use diesel::prelude::*;
-use shorthop_domain::LinkLabels;
+use itertools::Itertools;
+use shorthop_domain::{Cause, LinkLabels, RuleKind, WaveState};
 use tokio::sync::mpsc::Sender;
 use tokio::sync::oneshot;
 
@@ -14,8 +15,11 @@ use super::{Link, Record, settings};
 use crate::Store;
 use crate::database::Connection;
 use crate::error::{Error, Result};
+use crate::hosts::host_in;
 use crate::links::{StoredLink, stored_columns};
-use crate::schema::{click_totals, count, events, link_tags, links, time};
+use crate::schema::{
+    accounts, click_totals, count, events, link_hosts, link_tags, links, rules, time, waves,
+};
 use crate::tags::Names;
 
 /// The rows of one query, and the records of one message.
@@ -85,9 +89,25 @@ async fn survey(db: &mut Connection) -> Result<Contents> {
     let titles = exists(links::table.filter(links::title.is_not_null()).select(links::id));
     let tags = exists(link_tags::table.select(link_tags::link_id));
     let has_labels = db.first(diesel::select(tags.or(titles))).await? == Some(true);
-    let exceeds_format_1 =
-        has_labels || db.first(diesel::select(actors.or(options))).await? == Some(true);
+    let exceeds_format_1 = has_labels
+        || db.first(diesel::select(actors.or(options))).await? == Some(true)
+        || is_moderated(db).await?;
     Ok(Contents { exceeds_format_1, has_labels })
+}
+
+/// Whether there is anything of waves, chains, suspensions or wider blocks.
+async fn is_moderated(db: &mut Connection) -> Result<bool> {
+    let is_wider = rules::site.is_not_null().or(rules::kind.eq(RuleKind::BlockAnonymous.as_str()));
+    let blocks = exists(rules::table.filter(is_wider).select(rules::key));
+    let suspended = accounts::table.filter(accounts::suspended_at.is_not_null());
+    let held = waves::table.filter(waves::state.eq(WaveState::Held.as_str()));
+    let once_held = events::table.filter(events::cause.eq(Cause::Wave.as_str()));
+    let any = blocks
+        .or(exists(suspended.select(accounts::id)))
+        .or(exists(held.select(waves::domain)))
+        .or(exists(once_held.select(events::id)))
+        .or(exists(link_hosts::table.select(link_hosts::link_id)));
+    Ok(db.first(diesel::select(any)).await? == Some(true))
 }
 
 async fn send_records(db: &mut Connection, extent: Extent, mut pages: Outlet) -> Result<()> {
@@ -100,12 +120,15 @@ async fn send_records(db: &mut Connection, extent: Extent, mut pages: Outlet) ->
     let mut after = 0;
     loop {
         let rows = links_after(db, after).await?;
-        if rows.is_empty() {
-            return pages.send(page).await;
-        }
+        let Some(last) = rows.last() else { return pages.send(page).await };
+        let hosts = link_hosts::table.filter(link_hosts::link_id.between(after + 1, last.id));
+        let hosts = hosts.order((link_hosts::link_id, link_hosts::host_key));
+        let hosts: Vec<(i64, String)> = db.load(hosts).await?;
+        let mut hosts = hosts.into_iter().map(|(id, key)| (id, host_in(&key))).into_group_map();
         for row in rows {
             after = row.id;
-            page.push(Record::Link(link(row, &owners)?));
+            let hosts = hosts.remove(&row.id).unwrap_or_default();
+            page.push(Record::Link(link(row, hosts, &owners)?));
             for cursor in &mut cursors {
                 loop {
                     if page.len() >= PAGE {
@@ -128,7 +151,7 @@ async fn links_after(db: &mut Connection, after: i64) -> Result<Vec<StoredLink>>
         .await
 }
 
-fn link(link: StoredLink, owners: &HashMap<i64, String>) -> Result<Link> {
+fn link(link: StoredLink, hosts: Vec<String>, owners: &HashMap<i64, String>) -> Result<Link> {
     let StoredLink { row, clicks, bots, tags, .. } = link;
     let mut options = row.options().map_err(|why| Error::query(format!("{}: {why}", row.code)))?;
     Ok(Link {
@@ -142,5 +165,6 @@ fn link(link: StoredLink, owners: &HashMap<i64, String>) -> Result<Link> {
         bots: bots.map_or(0, count),
         options,
         labels: LinkLabels { title: row.title, tags: Names::read(tags.as_deref()) },
+        hosts,
     })
 }

@@ -67,7 +67,7 @@ impl Store {
 }
 
 impl Editor<'_> {
-    /// Makes a link what `decide` makes of it. `None` if there is no such link.
+    /// Makes a link what `decide` makes of it. `None` if there is no such link, or it is erased.
     ///
     /// `decide` sees the link under the lock, so two edits of different fields both last.
     pub async fn revise<E: Send + 'static>(
@@ -83,6 +83,9 @@ impl Editor<'_> {
                     .map_err(|why| Error::query(format!("{}: {why}", link.row.code)))?;
                 let row = link.row.clone();
                 let before = LinkRecord::from(link);
+                if before.is_erased() {
+                    return Ok(None);
+                }
                 let revision = match decide(&before) {
                     Ok(revision) => revision,
                     Err(refusal) => return Ok(Some(Err(refusal))),
@@ -118,6 +121,8 @@ async fn save(
     if options.to_column() != before.options.to_column() {
         let detail = serde_json::to_string(&options).map_err(Error::query)?;
         changes.push((Action::OptionsChanged, detail));
+    }
+    if changes.iter().any(|(action, _)| *action != Action::ExpiryChanged) {
         hosts::replace(db, before.id, &options).await?;
     }
     if !changes.is_empty() {

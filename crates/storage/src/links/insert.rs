@@ -32,6 +32,16 @@ impl NewLink {
         Self { row, further_hosts: hosts::keys_in(options), tags: Vec::new() }
     }
 
+    pub(crate) fn erased(code: &Code, created_at: Timestamp) -> Self {
+        let row = LinkRow::erased(code.to_string(), code.key(), created_at.as_millisecond());
+        Self { row, further_hosts: Vec::new(), tags: Vec::new() }
+    }
+
+    /// Has sweeps meet it under these hosts too.
+    pub(crate) fn add_hosts(&mut self, hosts: &[String]) {
+        self.further_hosts.extend(hosts.iter().map(|host| hosts::host_key(host)));
+    }
+
     pub(crate) fn set_labels(&mut self, labels: LinkLabels) {
         self.row.set_title(labels.title);
         self.tags = labels.tags;

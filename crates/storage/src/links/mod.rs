@@ -1,6 +1,7 @@
 //! Links, and reading them.
 
 mod edit;
+mod erase;
 mod insert;
 mod list;
 mod row;
@@ -13,9 +14,10 @@ use std::collections::BTreeMap;
 use diesel::dsl;
 use diesel::prelude::*;
 use jiff::Timestamp;
-use shorthop_domain::{Code, Link, LinkLabels, LinkOptions, LinkState};
+use shorthop_domain::{Code, ERASED_URL, Link, LinkLabels, LinkOptions, LinkState};
 
 pub use self::edit::{LinkEdit, Revision};
+pub(crate) use self::erase::{erased_between, is_erased};
 pub(crate) use self::insert::{NewLink, insert};
 pub use self::list::{LinkQuery, Position};
 pub(crate) use self::row::{StoredLink, stored_columns, stored_links};
@@ -62,6 +64,11 @@ impl LinkRecord {
     #[doc(hidden)]
     pub fn as_link(&self) -> Link<'_> {
         Link { url: &self.url, held: self.held, options: &self.options }
+    }
+
+    #[doc(hidden)]
+    pub fn is_erased(&self) -> bool {
+        self.url == ERASED_URL
     }
 
     /// Everywhere that it can lead.

@@ -3,7 +3,9 @@
 use diesel::dsl;
 use diesel::prelude::*;
 use jiff::Timestamp;
-use shorthop_domain::{Code, Destination, LinkLabels, LinkOptions, UnknownOptions, fold_case};
+use shorthop_domain::{
+    Code, Destination, ERASED_URL, LinkLabels, LinkOptions, UnknownOptions, fold_case,
+};
 
 use super::{LinkId, LinkRecord};
 use crate::AccountId;
@@ -50,19 +52,31 @@ impl LinkRow {
 
     /// A plain link without an owner, which is never handed out again.
     pub(super) fn new(code: &Code, destination: &Destination, created_at: Timestamp) -> Self {
+        let mut row = Self::erased(code.to_string(), code.key(), created_at.as_millisecond());
+        row.set_destination(destination);
+        row
+    }
+
+    /// All that is left of an erased link, but for its owner.
+    pub(super) fn erased(code: String, code_key: String, created_at: i64) -> Self {
         Self {
-            code: code.to_string(),
-            code_key: code.key(),
-            url: destination.to_string(),
-            host_key: host_key(destination.host()),
+            code,
+            code_key,
+            url: ERASED_URL.to_owned(),
+            host_key: String::new(),
             reuse_digest: None,
             account_id: None,
-            created_at: created_at.as_millisecond(),
+            created_at,
             expires_at: None,
             options: None,
             title: None,
             title_key: None,
         }
+    }
+
+    pub(super) fn erase(&mut self) {
+        let erased = Self::erased(self.code.clone(), self.code_key.clone(), self.created_at);
+        *self = Self { account_id: self.account_id, ..erased };
     }
 
     /// The values for [`Self::INSERT`].

@@ -8,8 +8,9 @@ use shorthop_domain::Day;
 use crate::changes::{advance, counter};
 use crate::database::Connection;
 use crate::error::Result;
+use crate::links::is_erased;
 use crate::schema::{counters, reports};
-use crate::{LinkRecord, Store};
+use crate::{LinkId, LinkRecord, Store};
 
 const MAX_OPEN_PER_LINK: i64 = 1000;
 /// For all links together.
@@ -30,6 +31,9 @@ impl Store {
                 Box::pin(async move {
                     let bytes = (ROW_BYTES + url.len() + reason.len()) as i64;
                     let fits = bytes_on(db, Day::of(now)).await? + bytes <= MAX_BYTES_PER_DAY;
+                    if is_erased(db, LinkId(link)).await? {
+                        return Ok(());
+                    }
                     if !fits || is_full(db, link).await? {
                         if check_again(db, link, &url).await? {
                             return Ok(());
@@ -43,7 +47,11 @@ impl Store {
                         reports::reason.eq(reason),
                         reports::created_at.eq(now.as_millisecond()),
                     );
-                    db.execute(diesel::insert_into(reports::table).values(row)).await?;
+                    let insert = diesel::insert_into(reports::table);
+                    match id_after_erased(db).await? {
+                        Some(id) => db.execute(insert.values((reports::id.eq(id), row))).await?,
+                        None => db.execute(insert.values(row)).await?,
+                    };
                     advance(db, "report_bytes", bytes).await.map(drop)
                 })
             })
@@ -61,6 +69,15 @@ async fn bytes_on(db: &mut Connection, today: Day) -> Result<i64> {
         }
     }
     counter(db, "report_bytes").await
+}
+
+/// The id for a new report, if SQLite would choose an erased one's. An open page may still name that.
+async fn id_after_erased(db: &mut Connection) -> Result<Option<i64>> {
+    if db.dialect(false, true) {
+        return Ok(None);
+    }
+    let erased = counter(db, "erased_report").await?;
+    Ok((super::newest_id(db).await? < erased).then_some(erased + 1))
 }
 
 async fn is_full(db: &mut Connection, link: i64) -> Result<bool> {

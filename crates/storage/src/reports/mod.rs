@@ -12,7 +12,7 @@ use diesel::sql_types::BigInt;
 use jiff::Timestamp;
 
 pub use self::queue::{QueueEntry, QueuePlace, QueueView, ReportQueue};
-use crate::database::Sql;
+use crate::database::{Connection, Sql};
 use crate::error::Result;
 use crate::schema::{count, reports, time};
 use crate::{LinkId, Store};
@@ -174,6 +174,12 @@ impl Store {
         let query = reports::table.find(id).select((reports::link_id, reports::dismissed_at));
         self.database.read(move |db| db.first(query)).await
     }
+}
+
+/// 0 if there are no reports.
+pub(crate) async fn newest_id(db: &mut Connection) -> Result<i64> {
+    let query = reports::table.select(reports::id).order(reports::id.desc()).limit(1);
+    Ok(db.first(query).await?.unwrap_or(0))
 }
 
 const COLUMNS: (

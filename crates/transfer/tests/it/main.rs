@@ -7,6 +7,7 @@ mod instance;
 mod interrupted;
 mod labels;
 mod large;
+mod moderation;
 mod rejecting;
 mod restoring;
 mod saved_as;

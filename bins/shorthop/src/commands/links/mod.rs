@@ -1,5 +1,6 @@
 //! `shorthop links`
 
+mod erase;
 mod fields;
 mod list;
 pub(super) mod show;
@@ -12,7 +13,7 @@ use shorthop_service::{Operator, Shortener};
 
 use self::fields::Fields;
 use self::show::{describe, state_with_causes};
-use super::caller_for;
+use super::{caller_for, strs};
 use crate::output::{self, Format, counted, inert};
 
 #[derive(clap::Subcommand)]
@@ -62,15 +63,28 @@ pub(crate) enum Command {
         #[arg(long, value_name = "ACCOUNT")]
         to: String,
     },
-    /// Disable a link, and refuse its destination for new links
+    /// Disable links, and refuse their destinations for new links
     Disable {
-        /// Its code or its short URL
-        code: String,
-        /// Let the destination be shortened again
+        /// Their codes or short URLs
+        #[arg(required = true, value_name = "CODE")]
+        codes: Vec<String>,
+        /// Let the destinations be shortened again
         #[arg(long)]
         only: bool,
+        /// Why, for their history, which only the operator sees
+        #[arg(long, value_name = "TEXT")]
+        note: Option<String>,
     },
-    /// Undo `disable`, and the result of a report
+    /// Add a note to a link's history, which only the operator sees
+    Note {
+        /// Its code or its short URL
+        code: String,
+        /// Up to 1,000 characters
+        text: String,
+    },
+    /// Remove all of a link but its code, for good
+    Erase(erase::Args),
+    /// Undo `disable`, and the result of a report or a wave
     Enable {
         /// Its code or its short URL
         code: String,
@@ -108,11 +122,24 @@ pub(crate) async fn run(
             let moved = counted(operator.transfer(&codes, &to).await?, "link");
             output::line(format_args!("Gave {moved} to {}.", inert(&to)))
         }
-        Command::Disable { code, only: true } => confirm(&operator.disable_only(&code).await?),
-        Command::Disable { code, only: false } => {
-            confirm(&operator.disable(&code).await?)?;
-            output::line("Its destination is refused for new links until it is enabled.")
+        Command::Disable { codes, only, note } => {
+            let details =
+                operator.disable_all(&strs(&codes), only, &note.unwrap_or_default()).await?;
+            details.iter().try_for_each(confirm)?;
+            match &details[..] {
+                _ if only || details.iter().all(LinkDetail::is_erased) => Ok(()),
+                [_] => {
+                    output::line("Its destination is refused for new links until it is enabled.")
+                }
+                _ => output::line(
+                    "Their destinations are refused for new links until they are enabled.",
+                ),
+            }
         }
+        Command::Note { code, text } => {
+            output::line(format_args!("Noted on {}.", operator.note(&code, &text).await?.link.code))
+        }
+        Command::Erase(args) => erase::run(args, operator).await,
         Command::Enable { code, deleted } => {
             if deleted {
                 operator.undelete(&code).await?;

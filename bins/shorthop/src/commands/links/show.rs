@@ -10,6 +10,9 @@ pub(crate) fn state(link: &Link) -> &'static str {
 }
 
 pub(super) fn state_with_causes(detail: &LinkDetail) -> String {
+    if detail.is_erased() {
+        return "erased".to_owned();
+    }
     let by = if detail.held_by.is_empty() { "" } else { " by " };
     format!("{}{by}{}", state(&detail.link), detail.holders())
 }
@@ -18,7 +21,7 @@ pub(super) fn describe(detail: &LinkDetail) -> String {
     let (link, labels) = (&detail.link, detail.link.labels.clone().unwrap_or_default());
     let fields = [
         ("Short URL", Some(link.short_url.clone())),
-        ("Destination", Some(link.url.clone())),
+        ("Destination", Some(link.url.clone()).filter(|_| !detail.is_erased())),
         ("Title", labels.title),
         ("Tags", Some(Tag::join_list(labels.tags)).filter(|tags| !tags.is_empty())),
         ("State", Some(state_with_causes(detail))),

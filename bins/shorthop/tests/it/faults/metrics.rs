@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use shorthop_testkit::TestDatabase;
+use shorthop_testkit::{TestDatabase, eventually};
 
 use super::pair::Pair;
 
@@ -13,6 +13,7 @@ fn each_server_offers_exactly_the_metrics_in_the_manual() {
     let db = TestDatabase::sqlite();
     let pair = Pair::on(db.url());
     assert_eq!(pair.try_create("!").status, 422);
+    eventually("the backlog is counted", || pair.api_metrics.text().contains("waves_open"));
     for (server, metrics) in [("api", &pair.api_metrics), ("redirect", &pair.redirect_metrics)] {
         let rows =
             MANUAL.lines().filter_map(|line| line.strip_prefix("| `shorthop_")?.split_once("` | "));

@@ -7,11 +7,8 @@ use tokio::sync::Semaphore;
 
 use crate::Shortener;
 use crate::error::Result;
-use crate::expand::{StopAt, pages_of};
+use crate::expand::{BROWSER_REDIRECTS, StopAt, pages_of};
 use crate::safety::SafetyPolicy;
-
-/// As many as browsers follow.
-const MAX_REDIRECTS: usize = 20;
 
 /// Marking many reports takes a database connection for a while.
 const RECORDINGS_AT_ONCE: usize = 2;
@@ -27,7 +24,7 @@ impl Checker {
     pub(super) fn new(shortener: &Shortener) -> Self {
         Self {
             shortener: shortener.clone(),
-            expander: shortener.0.expander.set_apart(MAX_REDIRECTS),
+            expander: shortener.0.expander.set_apart(BROWSER_REDIRECTS),
             recordings: Semaphore::new(RECORDINGS_AT_ONCE),
         }
     }

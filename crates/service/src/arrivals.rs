@@ -1,0 +1,36 @@
+//! Storing new links, on every way in, so that the watcher sees them.
+
+use shorthop_domain::Sender;
+use shorthop_storage::{Arrivals, Charge, Creation, Draft, Outcome};
+
+use crate::error::Result;
+use crate::{Caller, Shortener};
+
+impl Shortener {
+    /// From now on, records each new link for a [`Watcher`](crate::Watcher) on any node.
+    #[doc(hidden)]
+    pub async fn record_arrivals(&self) -> Result<()> {
+        let salt = Arrivals::of(self.store()).salt().await?;
+        self.0.sender_salt.get_or_init(|| salt);
+        Ok(())
+    }
+
+    pub(crate) async fn store_drafts(
+        &self,
+        caller: &Caller,
+        drafts: Vec<Draft>,
+        charge: Charge,
+    ) -> Result<Vec<Outcome>> {
+        let (salt, metrics) = (self.0.sender_salt.get(), &self.0.metrics);
+        let mut creation = Creation::new(drafts, caller.account().cloned(), charge);
+        creation.is_watched = salt.is_some();
+        creation.sender = (caller.client().filter(|_| caller.is_anonymous()))
+            .map(|client| Sender::of(&client.to_bytes(), salt.copied().unwrap_or_default()));
+        let outcomes = self.store().create(creation).await?;
+        let new = outcomes.iter().filter(|it| matches!(it, Outcome::Created(_))).count();
+        let counter =
+            if caller.is_anonymous() { &metrics.keyless_links } else { &metrics.keyed_links };
+        counter.inc_by(new as u64);
+        Ok(outcomes)
+    }
+}

@@ -1,0 +1,57 @@
+//! Running work on one node at a time.
+
+use std::time::Duration;
+
+use shorthop_storage::{Leadership, Lease, Store};
+use tokio::time::{sleep, timeout};
+
+use super::TICK;
+
+const TERM: Duration = Duration::from_secs(6);
+const RENEWAL: Duration = Duration::from_secs(2);
+
+/// One node's part in a lease.
+pub(super) struct Contender<'a> {
+    store: &'a Store,
+    lease: Lease,
+    /// Called whenever any node is seen to take or renew it.
+    on_leader: &'a (dyn Fn() + Sync),
+}
+
+impl<'a> Contender<'a> {
+    pub(super) fn new(
+        store: &'a Store,
+        name: &'static str,
+        holder: i64,
+        on_leader: &'a (dyn Fn() + Sync),
+    ) -> Self {
+        Self { store, lease: Lease::new(name, holder, TERM), on_leader }
+    }
+
+    /// Waits for the lease, and runs `work` until it is lost.
+    pub(super) async fn lead(&mut self, work: impl Future) {
+        while !self.take().await {
+            sleep(TICK).await;
+        }
+        let renewals = async {
+            sleep(RENEWAL).await;
+            while timeout(TERM - RENEWAL, self.take()).await == Ok(true) {
+                sleep(RENEWAL).await;
+            }
+        };
+        tokio::select! { _ = work => {}, () = renewals => {} }
+    }
+
+    async fn take(&mut self) -> bool {
+        let leadership = self.lease.take(self.store).await.unwrap_or(Leadership::Unchanged);
+        if leadership != Leadership::Unchanged {
+            (self.on_leader)();
+        }
+        leadership == Leadership::Ours
+    }
+}
+
+/// Lets another node take over at once. If this fails, the lease lapses.
+pub(super) async fn give_up(store: &Store, name: &'static str, holder: i64) {
+    timeout(RENEWAL, store.release_lease(name, holder)).await.ok();
+}

@@ -1,0 +1,108 @@
+//! Erasing all of a link but its code, and keeping it erased.
+
+use diesel::prelude::*;
+use shorthop_domain::Cause;
+
+use super::{LinkId, LinkRecord, load};
+use crate::changes::advance;
+use crate::database::{Connection, Sql};
+use crate::error::Result;
+use crate::history::{Author, Editor};
+use crate::hosts::host_key;
+use crate::schema::{bursts, counters, domain_hours, holds, links};
+use crate::tags::{self, Tagging};
+use crate::{Hold, Store, reports};
+
+/// The tables in which nothing of an erased link stays.
+const ATTACHED: [&str; 6] =
+    ["events", "reports", "click_details", "link_hosts", "arrivals", "chain_checks"];
+
+const MOST_TWINS: i64 = 100;
+
+impl Editor<'_> {
+    /// Erases a link, and the last day's counts for its `domain`. `false` if that had been done.
+    pub async fn erase(&self, link: LinkId, domain: Option<String>) -> Result<bool> {
+        let erased =
+            self.write(move |db, author| Box::pin(erase(db, author, link, domain))).await?;
+        // Records that were stored before still name its referrers.
+        self.store.fold_clicks().await?;
+        Ok(erased)
+    }
+}
+
+impl LinkRecord {
+    /// The codes of up to 100 other links to the same URL, which is on `host`.
+    #[doc(hidden)]
+    pub async fn twins(&self, store: &Store, host: &str) -> Result<Vec<String>> {
+        let query = links::table
+            .filter(links::host_key.eq(host_key(host)).and(links::url.eq(self.url.clone())))
+            .filter(links::id.ne(self.id.0))
+            .order(links::id)
+            .limit(MOST_TWINS)
+            .select(links::code);
+        let read = store.database.snapshot(move |db| {
+            Box::pin(async move {
+                db.take_as_long_as_needed().await?;
+                db.load(query).await
+            })
+        });
+        read.await
+    }
+}
+
+/// The erased links from `first` to `last`, in order.
+pub(crate) async fn erased_between(
+    db: &mut Connection,
+    first: LinkId,
+    last: LinkId,
+) -> Result<Vec<LinkId>> {
+    let query = holds::table
+        .filter(holds::cause.eq(Cause::Erasure.as_str()).and(holds::subject.eq("")))
+        .filter(holds::link_id.between(first.0, last.0))
+        .order(holds::link_id)
+        .select(holds::link_id);
+    Ok(db.load(query).await?.into_iter().map(LinkId).collect())
+}
+
+pub(crate) async fn is_erased(db: &mut Connection, link: LinkId) -> Result<bool> {
+    Ok(!erased_between(db, link, link).await?.is_empty())
+}
+
+async fn erase(
+    db: &mut Connection,
+    author: &Author,
+    id: LinkId,
+    domain: Option<String>,
+) -> Result<bool> {
+    let Some(mut link) = load(db, vec![id.0]).await?.remove(&id.0) else { return Ok(false) };
+    if is_erased(db, id).await? {
+        return Ok(false);
+    }
+    // Whoever folds clicks, adds a report or appends clicks looks for an erasure under these locks.
+    advance(db, "folds", 0).await?;
+    advance(db, "report_day", 0).await?;
+    db.script(db.dialect("", "LOCK TABLE click_writers IN SHARE MODE")).await?;
+
+    let newest = reports::newest_id(db).await?;
+    let mark = counters::table.find("erased_report").filter(counters::value.lt(newest));
+    db.execute(diesel::update(mark).set(counters::value.eq(newest))).await?;
+    for table in ATTACHED {
+        let mut delete = Sql::default();
+        delete.push("DELETE FROM ").push(table).push(" WHERE link_id = ").integer(id.0);
+        db.execute(delete).await?;
+    }
+    if let Some(domain) = domain {
+        db.execute(diesel::delete(bursts::table.filter(bursts::domain.eq(domain.clone())))).await?;
+        db.execute(diesel::delete(domain_hours::table.filter(domain_hours::domain.eq(domain))))
+            .await?;
+    }
+    tags::replace(db, vec![Tagging { link: id.0, account: None, tags: &mut [] }]).await?;
+    link.row.erase();
+    db.execute(diesel::update(links::table.find(id.0)).set(link.row)).await?;
+
+    // Its owner's deletion holds no text, and keeps it out of their list.
+    let others = holds::link_id.eq(id.0).and(holds::cause.ne(Cause::Owner.as_str()));
+    db.execute(diesel::delete(holds::table.filter(others))).await?;
+    crate::holds::add_missing(db, author, vec![Hold::new(id, Cause::Erasure, "")]).await?;
+    Ok(true)
+}
