@@ -112,9 +112,9 @@ export async function signIn(page, key, url) {
   await see(page, "Sign out");
 }
 
-/** Defines a test twice: "scripted", and "plain", which is without JavaScript. */
+/** Defines a test twice: "scripted", and "plain", which is without JavaScript. MODE picks one. */
 export function testBothWays(title, options, visit) {
-  for (const mode of ["scripted", "plain"]) {
+  for (const mode of process.env.MODE ? [process.env.MODE] : ["scripted", "plain"]) {
     const javaScriptEnabled = mode === "scripted";
     test(`${mode}: ${title}`, () =>
       browse({ ...options, javaScriptEnabled }, (page) => visit(page, mode)));

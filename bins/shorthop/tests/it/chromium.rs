@@ -72,6 +72,8 @@ fn run_apart(file: &str) {
         .set("tls-cert", certificates.cert_path())
         .set("tls-key", certificates.key_path())
         .env("SSL_CERT_FILE", certificates.ca_path());
+    // The script is the same on any database, and hides some of what the servers get wrong.
+    node.env("MODE", "plain");
     node.env("CERTIFICATE", certificates.cert_path());
     node.env("NODE_EXTRA_CA_CERTS", certificates.ca_path());
     let servers = [("api-server", site), ("redirect-server", short)];

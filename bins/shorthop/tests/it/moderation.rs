@@ -66,7 +66,7 @@ fn a_wave_over_two_nodes_and_every_way_in_is_told_of_and_held_on_postgres() {
     let text = message["text"].as_str().unwrap();
     assert!(text.starts_with("1 wave of spam with 12 links, not held: prize[.]example."), "{text}");
     let counts = ["keyless_links_total", "failed_notifications_total"];
-    assert_eq!(counts.map(|name| metrics.read(&format!("shorthop_{name}"))), [6, 1]);
+    assert_eq!(counts.map(|name| metrics.read(name)), [6, 1]);
     let log = nodes[0].log();
     assert!(log.contains("found a wave") && log.contains("503") && !log.contains("hush"), "{log}");
 

@@ -13,8 +13,8 @@ from schemathesis.openapi.checks import (
 )
 
 # Rules that JSON Schema cannot state: what is a public web address, a short link of ours or a
-# cursor that we issued, that a range does not run backwards, which times can be an expiry, and
-# which short domains there are.
+# cursor that we issued, that a range does not run backwards, which times can be an expiry, which
+# short domains there are, and what a rule can cover.
 RULES_BEYOND_THE_SCHEMA = {
     ("invalid_url", "url"),
     ("invalid_code", "short_url"),
@@ -22,7 +22,11 @@ RULES_BEYOND_THE_SCHEMA = {
     ("invalid_parameter", "to"),
     ("invalid_parameter", "expires_at"),
     ("invalid_parameter", "domain"),
+    ("invalid_parameter", "subjects"),
 }
+
+# Refusals that depend on what is stored.
+CONFLICTS = ("An account named", "An erased link takes no notes")
 
 # A tag is not blank and has no control character, and a title has no NUL.
 LABEL_FIELDS = {"tag", "tags", "name", "title"}
@@ -48,6 +52,7 @@ def filter_failure(context, failure, case, response) -> bool:
         case RejectedPositiveData() if response.status_code == 422:
             error = response.json()["error"]
             is_known = (error["code"], error.get("field")) in RULES_BEYOND_THE_SCHEMA
+            is_known = is_known or error["message"].startswith(CONFLICTS)
             return not (is_known or has_unprintable_label(case, error.get("field")))
         case AcceptedNegativeData():
             return not (
