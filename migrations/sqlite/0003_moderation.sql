@@ -8,26 +8,21 @@ CREATE INDEX rules_by_site ON rules (site) WHERE site IS NOT NULL;
 
 CREATE INDEX holds_by_cause ON holds (cause, subject, link_id);
 
--- New links, for the second or so until they are counted in the tables below.
+-- The links of one commit, for the second or so until they are counted. They hold no text.
 CREATE TABLE arrivals (
-    link_id INTEGER PRIMARY KEY,
-    sender  INTEGER -- one of 4,096 groups of clients; NULL for a link that was made with a key
+    id    INTEGER PRIMARY KEY AUTOINCREMENT, -- never reused: they are claimed by id
+    links BLOB NOT NULL
 ) STRICT;
 INSERT INTO counters (name, value) VALUES ('sender_salt', random());
 
--- The last hour's keyless links.
-CREATE TABLE bursts (
-    domain   TEXT NOT NULL,
-    minute   INTEGER NOT NULL,
-    sender   INTEGER NOT NULL,
-    links    INTEGER NOT NULL,
-    first_at INTEGER NOT NULL,
-    last_at  INTEGER NOT NULL,
-    PRIMARY KEY (domain, minute, sender)
-) STRICT, WITHOUT ROWID;
-CREATE INDEX bursts_by_minute ON bursts (minute);
+-- The last hour's keyless ones, for whichever node watches next.
+CREATE TABLE recent_arrivals (
+    id         INTEGER PRIMARY KEY,
+    created_at INTEGER NOT NULL,
+    links      BLOB NOT NULL
+) STRICT;
 
--- The last day's keyless links.
+-- The last day's keyless links, of the domains that had several in an hour.
 CREATE TABLE domain_hours (
     hour   INTEGER NOT NULL,
     domain TEXT NOT NULL,
@@ -65,9 +60,10 @@ CREATE TABLE second_passes (
 -- Keyless links whose redirects are yet to be followed.
 CREATE TABLE chain_checks (
     link_id INTEGER PRIMARY KEY,
-    due_at  INTEGER NOT NULL
+    due_at  INTEGER NOT NULL,
+    rank    INTEGER NOT NULL -- how many its sender had queued lately; the lowest goes first
 ) STRICT;
-CREATE INDEX chain_checks_by_time ON chain_checks (due_at);
+CREATE INDEX chain_checks_by_rank ON chain_checks (rank, due_at);
 
 -- What notifications have covered: the reports up to this id, and each feed's present failure.
 INSERT INTO counters (name, value) VALUES ('told_report', 0);

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use crate::coverage::{prefix_key, site};
 use crate::named::named_enum;
-use crate::{Coverage, Destination, DestinationError, Host, host_and_parents};
+use crate::{Coverage, Destination, DestinationError, DomainOf, Host, host_and_parents};
 
 named_enum! {
     /// What a rule does to its [`Subject`].
@@ -121,9 +121,10 @@ impl Rules {
 
     /// Whether a block or a held wave keeps only those without a key from `destination`.
     #[doc(hidden)]
-    pub fn refuses_anonymously(&self, destination: &Destination) -> bool {
+    pub fn refuses_anonymously(&self, destination: &Destination, domain_of: DomainOf) -> bool {
         let host = destination.host();
-        let is_in_wave = host_and_parents(host).any(|zone| self.held_waves.contains(zone));
+        let is_in_wave = !self.held_waves.is_empty()
+            && domain_of(host).is_some_and(|it| self.held_waves.contains(it));
         (is_in_wave && !self.allows(host))
             || self.refused_anonymously.objections(host, Some(destination)).next().is_some()
     }

@@ -2,12 +2,10 @@
 
 use std::collections::HashSet;
 
-use jiff::{SignedDuration, Timestamp};
-use sha2::{Digest, Sha256};
+use jiff::SignedDuration;
 
 use crate::named::named_enum;
-
-const LEAST_SENDERS: usize = 3;
+use crate::{Arrival, Sender};
 
 /// A shorter pause never parts links from a wave.
 const SHORTEST_LULL: SignedDuration = SignedDuration::from_secs(10);
@@ -29,30 +27,6 @@ named_enum! {
     }
 }
 
-/// One of 4,096 groups of clients: enough to tell three apart, while each group has a million IPv4
-/// addresses.
-#[doc(hidden)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Sender(pub u16);
-
-impl Sender {
-    /// The group of `client`. Without `salt`, a spammer could pick addresses that share one.
-    pub fn of(client: &[u8], salt: i64) -> Self {
-        let digest = Sha256::new().chain_update(salt.to_be_bytes()).chain_update(client).finalize();
-        Self(u16::from_be_bytes([digest[0], digest[1]]) >> 4)
-    }
-}
-
-/// The links that one sender made to one domain within one minute.
-#[doc(hidden)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Burst {
-    pub sender: Sender,
-    pub links: u64,
-    pub first: Timestamp,
-    pub last: Timestamp,
-}
-
 /// How many links make a wave.
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
@@ -66,51 +40,45 @@ impl WaveRule {
     /// How old the links are that speak for a domain.
     pub const ESTABLISHED_AFTER: SignedDuration = SignedDuration::from_hours(24);
 
-    /// Whether so many links in a window, from so many senders, can be a wave. They are one if the
-    /// domain has fewer established links.
-    pub fn is_reached_by(self, links: u64, senders: usize) -> bool {
-        links >= self.least_links && senders >= LEAST_SENDERS
+    pub(crate) const LEAST_SENDERS: usize = 3;
+
+    /// The fewest links that look like a piece of a wave.
+    pub fn least_gust(self) -> u64 {
+        self.least_links / 4
     }
 
-    /// Those of a window's `bursts` that come after its last lull. Only they are the wave, or a
-    /// stranger could take down someone's links by flooding their domain.
-    pub fn since_last_lull(self, bursts: &mut [Burst]) -> &[Burst] {
-        bursts.sort_unstable_by_key(|burst| burst.first);
-        let (mut start, mut quiet_since) = (0, Timestamp::MIN);
-        for (at, burst) in bursts.iter().enumerate() {
-            let (before, after) = bursts.split_at(at);
-            if at > 0 && self.is_lull(before, quiet_since, after) {
-                start = at;
-            }
-            quiet_since = quiet_since.max(burst.last);
-        }
-        &bursts[start..]
+    /// Those of a domain's `links` in the window that come after its last lull. Only they are the
+    /// wave, or a stranger could take down someone's links by flooding their domain.
+    pub fn since_last_lull(self, links: &mut [Arrival]) -> &[Arrival] {
+        links.sort_unstable_by_key(|link| link.at_ms);
+        let start = (1..links.len()).rfind(|&at| self.is_lull(&links[..at], &links[at..]));
+        &links[start.unwrap_or(0)..]
     }
 
-    fn is_lull(self, before: &[Burst], quiet_since: Timestamp, after: &[Burst]) -> bool {
-        let pause = after[0].first.duration_since(quiet_since);
+    /// Neither side is empty.
+    fn is_lull(self, before: &[Arrival], after: &[Arrival]) -> bool {
+        let quiet_since = before[before.len() - 1].at();
+        let pause = after[0].at().duration_since(quiet_since);
         if pause < SHORTEST_LULL {
             return false;
         }
-        if senders(before.iter()) < LEAST_SENDERS {
+        if !has_enough_senders(before) {
             return true;
         }
-        // A wave may come in gusts, as rate limits force it to.
-        let lately = before.iter().filter(|it| quiet_since.duration_since(it.last) <= LONG_LULL);
-        if senders(lately.clone()) >= LEAST_SENDERS && links(lately) >= self.least_links / 20 {
+        // A wave may come in gusts, as rate limits force it to. A few links are none, or a stranger
+        // could keep a wave's beginning open without being seen.
+        let lately =
+            &before[before.partition_point(|it| quiet_since.duration_since(it.at()) > LONG_LULL)..];
+        if lately.len() as u64 >= self.least_gust() && has_enough_senders(lately) {
             return false;
         }
-        let count = i32::try_from(links(after.iter())).unwrap_or(i32::MAX);
-        let end = after.iter().map(|burst| burst.last).max().unwrap_or(after[0].first);
-        let usual_pause = end.duration_since(after[0].first) / count.max(1);
+        let count = i32::try_from(after.len()).unwrap_or(i32::MAX);
+        let usual_pause = after[after.len() - 1].at().duration_since(after[0].at()) / count;
         pause >= LONG_LULL || (count >= PAUSES_IN_A_LULL && pause >= usual_pause * PAUSES_IN_A_LULL)
     }
 }
 
-fn senders<'a>(bursts: impl Iterator<Item = &'a Burst>) -> usize {
-    HashSet::<Sender>::from_iter(bursts.map(|burst| burst.sender)).len()
-}
-
-fn links<'a>(bursts: impl Iterator<Item = &'a Burst>) -> u64 {
-    bursts.map(|burst| burst.links).sum()
+fn has_enough_senders(links: &[Arrival]) -> bool {
+    let mut senders = HashSet::<Sender>::new();
+    links.iter().any(|link| senders.insert(link.sender) && senders.len() == WaveRule::LEAST_SENDERS)
 }

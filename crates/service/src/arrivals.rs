@@ -1,5 +1,6 @@
 //! Storing new links, on every way in, so that the watcher sees them.
 
+use shorthop_blocklist::tenant_domain;
 use shorthop_domain::Sender;
 use shorthop_storage::{Arrivals, Charge, Creation, Draft, Outcome};
 
@@ -23,7 +24,7 @@ impl Shortener {
     ) -> Result<Vec<Outcome>> {
         let (salt, metrics) = (self.0.sender_salt.get(), &self.0.metrics);
         let mut creation = Creation::new(drafts, caller.account().cloned(), charge);
-        creation.is_watched = salt.is_some();
+        (creation.is_watched, creation.domain_of) = (salt.is_some(), tenant_domain);
         creation.sender = (caller.client().filter(|_| caller.is_anonymous()))
             .map(|client| Sender::of(&client.to_bytes(), salt.copied().unwrap_or_default()));
         let outcomes = self.store().create(creation).await?;

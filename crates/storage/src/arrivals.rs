@@ -1,28 +1,21 @@
-//! New links on their way to being counted. A create only appends a row; one node counts them all.
+//! New links on their way to being counted. A commit only appends one record; one node reads them all.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use diesel::prelude::*;
-use jiff::Timestamp;
-use shorthop_domain::{Burst, Sender};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use shorthop_domain::{Arrival, LastHour, WaveRule};
 
-use crate::activity::{HOUR_MS, MINUTE_MS};
+use crate::activity::HOUR_MS;
 use crate::changes::counter;
-use crate::database::{Connection, Insert, LIST_LENGTH, Value, one_of};
+use crate::database::{Connection, Insert, Value};
 use crate::error::{Error, Result};
-use crate::hosts::host_in;
-use crate::schema::{arrivals, links, time, waves};
-use crate::{LinkId, Store, chains};
+use crate::schema::{arrivals, recent_arrivals as recent, waves};
+use crate::{LinkId, Store, Turn, WaveRecord, chains};
 
-const ADD_BURSTS: Insert<6> = Insert {
-    into: "bursts (domain, minute, sender, links, first_at, last_at)",
-    then: "ON CONFLICT (domain, minute, sender) DO UPDATE SET \
-        links = bursts.links + excluded.links, \
-        first_at = CASE WHEN excluded.first_at < bursts.first_at \
-            THEN excluded.first_at ELSE bursts.first_at END, \
-        last_at = CASE WHEN excluded.last_at > bursts.last_at \
-            THEN excluded.last_at ELSE bursts.last_at END",
-};
+const LINKS_PER_RECORD: usize = 256;
+const RECORDS_PER_STEP: i64 = 128;
 
 const ADD_DOMAIN_HOURS: Insert<3> = Insert {
     into: "domain_hours (hour, domain, links)",
@@ -35,38 +28,35 @@ const ADD_HOURS: Insert<3> = Insert {
         keyless = link_hours.keyless + excluded.keyless, keyed = link_hours.keyed + excluded.keyed",
 };
 
-/// The links of a store that have not been counted.
+/// The new links of a store.
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
 pub struct Arrivals<'a>(&'a Store);
 
-/// A new link.
-#[doc(hidden)]
-#[derive(Clone, Debug)]
-pub struct Arrival {
-    pub link: LinkId,
-    /// `None` if it was made with a key.
-    pub sender: Option<Sender>,
-    pub host: String,
-    pub at: Timestamp,
+/// A record is a postcard list of these.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) enum Entry {
+    Keyless(Arrival),
+    Keyed { at_ms: i64 },
 }
 
-/// Some arrivals, summed up.
+/// Some links that have not been counted, and what is to come of them.
 #[doc(hidden)]
 #[derive(Debug, Default)]
 pub struct Tally {
-    links: Vec<i64>,
-    /// Those without a key and those with one.
+    records: Vec<i64>,
+    /// How many there are without a key and with one, by hour.
     hours: BTreeMap<i64, [i64; 2]>,
-    /// By domain, minute and sender.
-    bursts: BTreeMap<(String, i64, Sender), Burst>,
-    chain_checks: Vec<(LinkId, Timestamp)>,
+    pub keyless: Vec<Arrival>,
+    /// Links to add to each domain's count for the present hour.
+    pub domains: Vec<(String, u64)>,
+    pub new_waves: Vec<WaveRecord>,
+    /// The domain of each wave that has grown, by how many links, and the latest of them.
+    pub grown_waves: Vec<(String, u64, Arrival)>,
+    pub chain_checks: Vec<(LinkId, Turn)>,
 }
 
 impl<'a> Arrivals<'a> {
-    /// The most that [`Self::oldest`] gives.
-    pub const STEP: usize = LIST_LENGTH;
-
     pub fn of(store: &'a Store) -> Self {
         Self(store)
     }
@@ -76,114 +66,118 @@ impl<'a> Arrivals<'a> {
         self.0.database.read(|db| Box::pin(counter(db, "sender_salt"))).await
     }
 
-    pub async fn oldest(self) -> Result<Vec<Arrival>> {
-        self.0.database.read(|db| Box::pin(oldest(db))).await
+    /// The oldest that have not been counted. `None` if there are none.
+    pub async fn oldest(self) -> Result<Option<Tally>> {
+        let query = arrivals::table.order(arrivals::id).limit(RECORDS_PER_STEP);
+        let rows: Vec<(i64, Vec<u8>)> = self.0.database.read(move |db| db.load(query)).await?;
+        let mut tally = Tally::default();
+        for (id, record) in rows {
+            tally.records.push(id);
+            for entry in decode(&record) {
+                let (at_ms, column) = match entry {
+                    Entry::Keyless(arrival) => {
+                        tally.keyless.push(arrival);
+                        (arrival.at_ms, 0)
+                    }
+                    Entry::Keyed { at_ms } => (at_ms, 1),
+                };
+                tally.hours.entry(at_ms.div_euclid(HOUR_MS)).or_default()[column] += 1;
+            }
+        }
+        Ok((!tally.records.is_empty()).then_some(tally))
     }
 
-    /// Replaces arrivals by their counts. It fails if any of them has gone meanwhile.
+    /// Stores all that came of some links, at once. It fails if another node has counted any of them.
     pub async fn count(self, tally: Tally) -> Result<()> {
-        self.0.database.write(move |db| Box::pin(tally.store(db))).await
+        let now = self.0.now().as_millisecond();
+        self.0.database.write(move |db| Box::pin(tally.store(db, now))).await
     }
-}
 
-impl Tally {
-    /// Counts an arrival, and for `domain` too if it was made without a key.
-    pub fn add(&mut self, arrival: &Arrival, domain: Option<&str>) {
-        let Arrival { link, sender, at, .. } = *arrival;
-        self.links.push(link.0);
-        let hour = self.hours.entry(at.as_millisecond().div_euclid(HOUR_MS)).or_default();
-        hour[usize::from(sender.is_none())] += 1;
-        if let Some((domain, sender)) = domain.zip(sender) {
-            let key = (domain.to_owned(), at.as_millisecond().div_euclid(MINUTE_MS), sender);
-            let none = Burst { sender, links: 0, first: at, last: at };
-            let burst = self.bursts.entry(key).or_insert(none);
-            burst.links += 1;
-            (burst.first, burst.last) = (burst.first.min(at), burst.last.max(at));
+    /// The keyless links that have been counted in the last hour.
+    pub async fn last_hour(self) -> Result<LastHour> {
+        let (mut hour, mut after) = (LastHour::default(), 0);
+        hour.move_to(self.0.now());
+        loop {
+            let later = recent::table.filter(recent::id.gt(after)).order(recent::id).limit(32);
+            let query = later.select((recent::id, recent::links));
+            let rows: Vec<(i64, Vec<u8>)> = self.0.database.read(move |db| db.load(query)).await?;
+            let Some((last, _)) = rows.last() else { return Ok(hour) };
+            after = *last;
+            for arrival in rows.iter().flat_map(|(_, record)| decode(record)) {
+                hour.add(arrival);
+            }
         }
     }
 
-    /// Has a link's redirects followed, no sooner than `due`.
-    pub fn follow(&mut self, link: LinkId, due: Timestamp) {
-        self.chain_checks.push((link, due));
-    }
-
-    /// The domains that got keyless links, each once.
-    pub fn domains(&self) -> Vec<String> {
-        let mut domains = Vec::from_iter(self.bursts.keys().map(|(domain, ..)| domain.clone()));
-        domains.dedup();
-        domains
-    }
-
-    async fn store(self, db: &mut Connection) -> Result<()> {
-        let counted = arrivals::table.filter(arrivals::link_id.eq_any(self.links.clone()));
-        if db.execute(diesel::delete(counted)).await? != self.links.len() {
-            return Err(Error::query("new links were erased or counted elsewhere meanwhile"));
-        }
-        let hours = Vec::from_iter(self.hours.iter().map(|(hour, it)| [*hour, it[0], it[1]]));
-        ADD_HOURS.run(db, &hours, |row| row.map(Value::from)).await?;
-
-        let bursts = Vec::from_iter(&self.bursts);
-        let added = ADD_BURSTS.run(db, &bursts, |((domain, minute, sender), it)| {
-            let [minute, sender, links] =
-                [*minute, sender.0.into(), it.links as i64].map(Value::from);
-            [domain.as_str().into(), minute, sender, links, it.first.into(), it.last.into()]
-        });
-        added.await?;
-
-        let mut by_hour = BTreeMap::<(i64, &str), i64>::new();
-        for ((domain, minute, _), burst) in &self.bursts {
-            *by_hour.entry((minute.div_euclid(60), domain)).or_default() += burst.links as i64;
-        }
-        let by_hour = Vec::from_iter(by_hour);
-        let added = ADD_DOMAIN_HOURS.run(db, &by_hour, |&((hour, domain), links)| {
-            [hour.into(), domain.into(), links.into()]
-        });
-        added.await?;
-        self.add_to_waves(db).await?;
-        chains::queue(db, &self.chain_checks).await
-    }
-
-    async fn add_to_waves(&self, db: &mut Connection) -> Result<()> {
-        let known = waves::table.filter(one_of(waves::domain, &self.domains()));
-        let known: Vec<(String, i64)> =
-            db.load(known.select((waves::domain, waves::last_at))).await?;
-        for (domain, last_at) in known {
-            let start = (domain.clone(), i64::MIN, Sender(0));
-            let own = self.bursts.range(start..).take_while(|(key, _)| key.0 == domain);
-            let (links, last_at) = own.fold((0, last_at), |(links, last), (_, burst)| {
-                (links + burst.links as i64, last.max(burst.last.as_millisecond()))
-            });
-            let grown = (waves::links.eq(waves::links + links), waves::last_at.eq(last_at));
-            db.execute(diesel::update(waves::table.find(domain)).set(grown)).await?;
+    /// Deletes those that were counted over an hour ago, or as far ahead by a wrong clock.
+    pub async fn forget_old(self) -> Result<()> {
+        let (now, span) = (self.0.now().as_millisecond(), WaveRule::WINDOW.as_millis() as i64);
+        let old = recent::table.filter(recent::created_at.not_between(now - span, now + span));
+        let any = old.select(recent::id).limit(1);
+        if self.0.database.read(move |db| db.first::<_, i64>(any)).await?.is_some() {
+            self.0.database.write(move |db| db.execute(diesel::delete(old))).await?;
         }
         Ok(())
     }
 }
 
-/// Notes new links, each with its sender, in the transaction that makes them.
-pub(crate) async fn record(db: &mut Connection, links: &[(LinkId, Option<Sender>)]) -> Result<()> {
-    let insert = Insert { into: "arrivals (link_id, sender)", then: "" };
-    let inserted = insert.run(db, links, |(link, sender)| {
-        [link.0.into(), Value::Integer(sender.map(|sender| sender.0.into()))]
-    });
-    inserted.await.map(drop)
+impl Tally {
+    /// How many links it has, with a key or without.
+    pub fn links(&self) -> u64 {
+        self.hours.values().flatten().sum::<i64>() as u64
+    }
+
+    /// Whether more may be waiting.
+    pub fn is_full(&self) -> bool {
+        self.records.len() as i64 == RECORDS_PER_STEP
+    }
+
+    async fn store(mut self, db: &mut Connection, now: i64) -> Result<()> {
+        let counted = arrivals::table.filter(arrivals::id.eq_any(self.records.clone()));
+        if db.execute(diesel::delete(counted)).await? != self.records.len() {
+            return Err(Error::query("another node has counted these links meanwhile"));
+        }
+        self.keyless.retain(|arrival| arrival.may_be_wave);
+        if !self.keyless.is_empty() {
+            let row = (recent::created_at.eq(now), recent::links.eq(encode(&self.keyless)));
+            db.execute(diesel::insert_into(recent::table).values(row)).await?;
+        }
+        // The present hour always has a row, by which its domains are found.
+        let hour = now.div_euclid(HOUR_MS);
+        self.hours.entry(hour).or_default();
+        let hours = Vec::from_iter(self.hours.iter().map(|(hour, it)| [*hour, it[0], it[1]]));
+        ADD_HOURS.run(db, &hours, |row| row.map(Value::from)).await?;
+        let added = ADD_DOMAIN_HOURS.run(db, &self.domains, |(domain, links)| {
+            [hour.into(), domain.as_str().into(), (*links as i64).into()]
+        });
+        added.await?;
+
+        for wave in &self.new_waves {
+            crate::waves::add(db, wave, false).await?;
+        }
+        for (domain, links, latest) in self.grown_waves {
+            let grown =
+                (waves::links.eq(waves::links + links as i64), waves::last_at.eq(latest.at_ms));
+            db.execute(diesel::update(waves::table.find(domain)).set(grown)).await?;
+        }
+        chains::queue(db, &self.chain_checks).await
+    }
 }
 
-async fn oldest(db: &mut Connection) -> Result<Vec<Arrival>> {
-    let query = arrivals::table.order(arrivals::link_id).limit(Arrivals::STEP as i64);
-    let senders: HashMap<i64, Option<i64>> = db.load(query).await?.into_iter().collect();
-    if senders.is_empty() {
-        return Ok(Vec::new());
-    }
-    // For a join, PostgreSQL may walk the links from their start.
-    let query = links::table.filter(links::id.eq_any(Vec::from_iter(senders.keys().copied())));
-    let query = query.order(links::id).select((links::id, links::host_key, links::created_at));
-    let rows: Vec<(i64, String, i64)> = db.load(query).await?;
-    let arrivals = rows.into_iter().map(|(id, key, at)| Arrival {
-        link: LinkId(id),
-        sender: senders[&id].map(|group| Sender(group as u16)),
-        host: host_in(&key),
-        at: time(at),
-    });
-    Ok(arrivals.collect())
+/// Notes new links in the transaction that makes them.
+pub(crate) async fn record(db: &mut Connection, entries: &[Entry]) -> Result<()> {
+    let records = Vec::from_iter(entries.chunks(LINKS_PER_RECORD).map(encode));
+    let insert = Insert { into: "arrivals (links)", then: "" };
+    insert.run(db, &records, |record| [Value::Bytes(Some(record))]).await.map(drop)
+}
+
+fn encode<T: Serialize>(list: &[T]) -> Vec<u8> {
+    postcard::to_stdvec(list).expect("a list of numbers always encodes")
+}
+
+/// A damaged record is empty. Keeping it would stop all counting.
+fn decode<T: DeserializeOwned>(record: &[u8]) -> Vec<T> {
+    let list = postcard::from_bytes(record);
+    list.inspect_err(|error| tracing::error!(%error, "a record of new links is damaged"))
+        .unwrap_or_default()
 }

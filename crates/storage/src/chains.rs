@@ -15,6 +15,15 @@ use crate::{LinkId, LinkRecord, Store};
 #[derive(Clone, Copy, Debug)]
 pub struct ChainChecks<'a>(&'a Store);
 
+/// A link's place in the queue.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Turn {
+    pub due: Timestamp,
+    /// Of those that are due, the lowest goes first.
+    pub rank: u32,
+}
+
 impl<'a> ChainChecks<'a> {
     /// No check is put off for longer.
     pub const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(1);
@@ -27,13 +36,12 @@ impl<'a> ChainChecks<'a> {
     pub async fn due(self, limit: usize) -> Result<Vec<LinkId>> {
         let now = self.0.now().as_millisecond();
         let horizon = now + 2 * Self::LONGEST_WAIT.as_millis() as i64;
-        let all = chain_checks::table.select(chain_checks::link_id).order(chain_checks::due_at);
-        let due = all.filter(chain_checks::due_at.le(now)).limit(limit as i64);
-        let misdated = all.filter(chain_checks::due_at.gt(horizon)).limit(limit as i64);
-        let read = self.0.database.read(move |db| {
-            Box::pin(async move { Ok([db.load(due).await?, db.load(misdated).await?].concat()) })
-        });
-        Ok(read.await?.into_iter().take(limit).map(LinkId).collect())
+        let due = chain_checks::table
+            .filter(chain_checks::due_at.not_between(now + 1, horizon))
+            .order((chain_checks::rank, chain_checks::due_at))
+            .limit(limit as i64)
+            .select(chain_checks::link_id);
+        Ok(self.0.database.read(move |db| db.load(due)).await?.into_iter().map(LinkId).collect())
     }
 
     /// How many are waiting.
@@ -67,7 +75,11 @@ impl<'a> ChainChecks<'a> {
     }
 }
 
-pub(crate) async fn queue(db: &mut Connection, checks: &[(LinkId, Timestamp)]) -> Result<()> {
-    let insert = Insert { into: "chain_checks (link_id, due_at)", then: "ON CONFLICT DO NOTHING" };
-    insert.run(db, checks, |(link, due)| [link.0.into(), (*due).into()]).await.map(drop)
+pub(crate) async fn queue(db: &mut Connection, checks: &[(LinkId, Turn)]) -> Result<()> {
+    let insert =
+        Insert { into: "chain_checks (link_id, due_at, rank)", then: "ON CONFLICT DO NOTHING" };
+    let inserted = insert.run(db, checks, |(link, turn)| {
+        [link.0.into(), turn.due.into(), i64::from(turn.rank).into()]
+    });
+    inserted.await.map(drop)
 }

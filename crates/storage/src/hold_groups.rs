@@ -3,20 +3,17 @@
 //! The decision is one row, and is stored first. The links then follow it in short transactions, each
 //! of which reads the decision anew, so that the last of two opposite ones wins.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
 use diesel::prelude::*;
-use diesel::sql_types::{BigInt, Text};
 use jiff::SignedDuration;
-use shorthop_domain::{Action, Cause, WaveState, host_and_parents};
+use shorthop_domain::{Action, Cause, DomainOf, WaveState};
 
-use crate::database::{Connection, LIST_LENGTH, Sql};
+use crate::database::{Connection, LIST_LENGTH};
 use crate::error::Result;
 use crate::history::{Author, Editor, latest_event};
-use crate::hosts::{host_in, key_range};
-use crate::schema::{accounts, events, holds, links, named, second_passes, waves};
-use crate::{Hold, LinkId, Store, rules};
+use crate::schema::{accounts, holds, links, named, second_passes, waves};
+use crate::{Hold, LinkId, Store, wave_members};
 
 /// The rest between two writes, in which another process gets SQLite's lock.
 const PAUSE: Duration = Duration::from_millis(15);
@@ -26,10 +23,10 @@ const SECOND_PASS_AFTER: SignedDuration = SignedDuration::from_secs(25);
 
 /// Links that are held as one.
 #[doc(hidden)]
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub enum HoldGroup {
-    /// Those without an owner that were made to this domain since its wave began.
-    Wave(String),
+    /// Those without an owner that were made to this domain during its wave.
+    Wave(String, DomainOf),
     /// Those of the account with this name.
     Account(String),
 }
@@ -45,7 +42,10 @@ pub struct SecondPass {
 }
 
 /// The host key and the id of the last link that was looked at.
-type Place = (String, i64);
+pub(crate) type Place = (String, i64);
+
+/// Some links of a group, and the place from which there may be more.
+pub(crate) type Members = (Vec<i64>, Option<Place>);
 
 impl Editor<'_> {
     /// Holds or releases a group, and says how many links gained or lost its hold. `None` if it was
@@ -72,10 +72,12 @@ impl Editor<'_> {
             let (group, after_event) = (pass.group.clone(), pass.after_event);
             let step = self.write(move |db, author| {
                 Box::pin(async move {
-                    match group.next_members(db, after).await? {
-                        Some(members) => group.hold(db, author, members, after_event).await,
-                        None => group.release_some(db, author).await,
-                    }
+                    let Some((ids, next)) = group.next_members(db, after, after_event).await?
+                    else {
+                        return group.release_some(db, author).await;
+                    };
+                    let wanted = ids.into_iter().map(|id| group.hold_on(id)).collect();
+                    Ok((crate::holds::add_missing(db, author, wanted).await?.0, next))
                 })
             });
             let (count, next) = step.await?;
@@ -89,27 +91,31 @@ impl Editor<'_> {
 
 impl SecondPass {
     /// Carries out those that are due, or that a wrong clock put further off than they can be.
-    pub async fn run_due(store: &Store) -> Result<()> {
+    pub async fn run_due(store: &Store, domain_of: DomainOf) -> Result<()> {
         let (now, wait) = (store.now().as_millisecond(), SECOND_PASS_AFTER.as_millis() as i64);
         let due =
             second_passes::table.filter(second_passes::due_at.not_between(now + 1, now + 2 * wait));
         let rows: Vec<(String, String, i64, i64)> =
             store.database.read(move |db| db.load(due.limit(100))).await?;
+        let mut result = Ok(());
         for (cause, subject, after_event, due_at) in rows {
-            let kind = if named::<Cause>(&cause)? == Cause::Wave {
-                HoldGroup::Wave
-            } else {
-                HoldGroup::Account
+            let group = match named(&cause)? {
+                Cause::Wave => HoldGroup::Wave(subject, domain_of),
+                _ => HoldGroup::Account(subject),
             };
-            let pass = Self { group: kind(subject.clone()), after_event, due_at };
-            store.editor(None).align(&pass).await?;
-            let done = second_passes::table
-                .find((cause, subject))
-                .filter(second_passes::due_at.eq(pass.due_at))
-                .filter(second_passes::after_event.eq(after_event));
-            store.database.write(move |db| db.execute(diesel::delete(done))).await?;
+            // One that fails comes up again, and holds up no other.
+            result = result.and(Self { group, after_event, due_at }.run(store).await);
         }
-        Ok(())
+        result
+    }
+
+    async fn run(self, store: &Store) -> Result<()> {
+        store.editor(None).align(&self).await?;
+        let done = second_passes::table
+            .find((self.group.cause().as_str(), self.group.name().to_owned()))
+            .filter(second_passes::due_at.eq(self.due_at))
+            .filter(second_passes::after_event.eq(self.after_event));
+        store.database.write(move |db| db.execute(diesel::delete(done))).await.map(drop)
     }
 
     async fn store(&self, db: &mut Connection) -> Result<()> {
@@ -125,13 +131,13 @@ impl SecondPass {
 impl HoldGroup {
     fn cause(&self) -> Cause {
         match self {
-            Self::Wave(_) => Cause::Wave,
+            Self::Wave(..) => Cause::Wave,
             Self::Account(_) => Cause::Suspension,
         }
     }
 
     fn name(&self) -> &str {
-        let (Self::Wave(name) | Self::Account(name)) = self;
+        let (Self::Wave(name, _) | Self::Account(name)) = self;
         name
     }
 
@@ -142,7 +148,7 @@ impl HoldGroup {
     /// `false` if that changes nothing.
     async fn decide(&self, db: &mut Connection, held: bool, now: i64) -> Result<bool> {
         let changed = match self.clone() {
-            Self::Wave(domain) => {
+            Self::Wave(domain, _) => {
                 let state = if held { WaveState::Held } else { WaveState::Released }.as_str();
                 let wave = waves::table.find(domain).filter(waves::state.ne(state));
                 let columns = (waves::state.eq(state), waves::changed_at.eq(now));
@@ -159,50 +165,29 @@ impl HoldGroup {
     }
 
     /// The next links after a place. `None` if the group is not held.
-    async fn next_members(&self, db: &mut Connection, after: Place) -> Result<Option<Vec<Place>>> {
-        match self.clone() {
-            Self::Wave(domain) => {
-                let ((first, end), mut sql) = (key_range(&domain), Sql::default());
-                let wave =
-                    waves::table.find(domain).filter(waves::state.eq(WaveState::Held.as_str()));
-                let Some(began_at) = db.first(wave.select(waves::began_at)).await? else {
-                    return Ok(None);
-                };
-                let (key, id) = after.max((first, 0));
-                sql.push("SELECT host_key, id FROM links WHERE (host_key, id) > (").text(key);
-                sql.push(", ").integer(id).push(") AND host_key < ").text(end);
-                sql.push(" AND account_id IS NULL AND created_at >= ").integer(began_at);
-                sql.push(" ORDER BY host_key, id LIMIT ").integer(LIST_LENGTH as i64);
-                db.load(sql.giving::<(Text, BigInt)>()).await.map(Some)
-            }
-            Self::Account(name) => {
-                let is_suspended =
-                    accounts::name.eq(name).and(accounts::suspended_at.is_not_null());
-                let account = accounts::table.filter(is_suspended).select(accounts::id);
-                let Some(id) = db.first::<_, i64>(account).await? else { return Ok(None) };
-                let own = links::table.filter(links::account_id.eq(id).and(links::id.gt(after.1)));
-                let own = own.order(links::id).limit(LIST_LENGTH as i64);
-                db.load(own.select((links::host_key, links::id))).await.map(Some)
-            }
-        }
-    }
-
-    /// Says how many gained the hold, and where to go on.
-    async fn hold(
+    async fn next_members(
         &self,
         db: &mut Connection,
-        author: &Author,
-        mut members: Vec<Place>,
+        after: Place,
         after_event: i64,
-    ) -> Result<(usize, Option<Place>)> {
-        let next = members.get(LIST_LENGTH - 1).cloned();
-        if matches!(self, Self::Wave(_)) {
-            spare_exceptions(db, &mut members, after_event).await?;
-        }
-        let wanted = members.iter().map(|(_, id)| self.hold_on(*id)).collect();
-        Ok((crate::holds::add_missing(db, author, wanted).await?.0, next))
+    ) -> Result<Option<Members>> {
+        let name = match self {
+            Self::Wave(domain, domain_of) => {
+                return wave_members::next(db, domain, *domain_of, after, after_event).await;
+            }
+            Self::Account(name) => name.clone(),
+        };
+        let is_suspended = accounts::name.eq(name).and(accounts::suspended_at.is_not_null());
+        let account = accounts::table.filter(is_suspended).select(accounts::id);
+        let Some(id) = db.first::<_, i64>(account).await? else { return Ok(None) };
+        let own = links::table.filter(links::account_id.eq(id).and(links::id.gt(after.1)));
+        let ids: Vec<i64> =
+            db.load(own.order(links::id).limit(LIST_LENGTH as i64).select(links::id)).await?;
+        let next = ids.get(LIST_LENGTH - 1).map(|id| (String::new(), *id));
+        Ok(Some((ids, next)))
     }
 
+    /// Says how many lost the hold, and whether to go on.
     async fn release_some(
         &self,
         db: &mut Connection,
@@ -218,23 +203,4 @@ impl HoldGroup {
         author.record(db, &events).await?;
         Ok((events.len(), (events.len() == LIST_LENGTH).then(Place::default)))
     }
-}
-
-/// Leaves out the links to an allowed host, and those that the operator has enabled meanwhile.
-async fn spare_exceptions(
-    db: &mut Connection,
-    members: &mut Vec<Place>,
-    after_event: i64,
-) -> Result<()> {
-    let hosts = Vec::from_iter(members.iter().map(|(key, _)| host_in(key)));
-    let keys = hosts.iter().flat_map(|host| host_and_parents(host)).map(str::to_owned).collect();
-    let rules = rules::own_with_keys(db, keys).await?;
-    let enabled = events::table
-        .filter(events::link_id.eq_any(Vec::from_iter(members.iter().map(|(_, id)| *id))))
-        .filter(events::id.gt(after_event).and(events::cause.eq(Cause::Wave.as_str())))
-        .filter(events::action.eq(Action::Released.as_str()));
-    let enabled =
-        HashSet::<i64>::from_iter(db.load::<_, i64>(enabled.select(events::link_id)).await?);
-    members.retain(|(key, id)| !enabled.contains(id) && !rules.allows(&host_in(key)));
-    Ok(())
 }

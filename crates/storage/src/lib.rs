@@ -47,12 +47,13 @@ mod store;
 mod tags;
 mod timeline;
 mod uptime;
+mod wave_members;
 mod waves;
 
 pub use accounts::{AccountId, AccountRecord, Accounts};
 pub use activity::{Activity, HourRecord};
-pub use arrivals::{Arrival, Arrivals, Tally};
-pub use chains::ChainChecks;
+pub use arrivals::{Arrivals, Tally};
+pub use chains::{ChainChecks, Turn};
 pub use changes::{ChangeFeed, Changes};
 pub use clicks::{ClickBreakdown, ClickDetail, ClickKey, ClickRecord};
 pub use create::{Charge, Creation, Draft, Outcome};

@@ -106,13 +106,10 @@ table! {
     uptime (day) { day -> BigInt, up_minutes -> BigInt, last_minute -> BigInt }
 }
 table! {
-    arrivals (link_id) { link_id -> BigInt, sender -> Nullable<BigInt> }
+    arrivals { id -> BigInt, links -> Binary }
 }
 table! {
-    bursts (domain, minute, sender) {
-        domain -> Text, minute -> BigInt, sender -> BigInt, links -> BigInt, first_at -> BigInt,
-        last_at -> BigInt,
-    }
+    recent_arrivals { id -> BigInt, created_at -> BigInt, links -> Binary }
 }
 table! {
     domain_hours (hour, domain) { hour -> BigInt, domain -> Text, links -> BigInt }
@@ -132,7 +129,7 @@ table! {
     }
 }
 table! {
-    chain_checks (link_id) { link_id -> BigInt, due_at -> BigInt }
+    chain_checks (link_id) { link_id -> BigInt, due_at -> BigInt, rank -> BigInt }
 }
 
 joinable!(click_totals -> links (link_id));

@@ -66,11 +66,6 @@ impl<'a> Waves<'a> {
         Ok(found.map_or(0, count))
     }
 
-    /// Adds a wave, in place of any released one on its domain. `false` if another is there.
-    pub async fn add(self, wave: WaveRecord) -> Result<bool> {
-        self.0.database.write(move |db| Box::pin(async move { add(db, &wave, false).await })).await
-    }
-
     /// Forgets those that are not held, and in which nothing has happened for 30 days.
     pub async fn forget_old(self) -> Result<()> {
         let before = self.0.now().as_millisecond() - KEPT_FOR.as_millis() as i64;
@@ -93,7 +88,8 @@ pub(crate) async fn list(
     records(db.load(query.order((waves::began_at.desc(), waves::domain)).limit(limit)).await?)
 }
 
-pub(crate) async fn add(db: &mut Connection, wave: &WaveRecord, is_told: bool) -> Result<bool> {
+/// Adds a wave, in place of any earlier one on its domain that is not held.
+pub(crate) async fn add(db: &mut Connection, wave: &WaveRecord, is_told: bool) -> Result<()> {
     let columns = (
         waves::state.eq(wave.state.as_str()),
         waves::links.eq(wave.links as i64),
@@ -109,9 +105,9 @@ pub(crate) async fn add(db: &mut Connection, wave: &WaveRecord, is_told: bool) -
         .set(columns);
     let add = diesel::query_dsl::methods::FilterDsl::filter(
         upsert,
-        waves::state.eq(WaveState::Released.as_str()),
+        waves::state.ne(WaveState::Held.as_str()),
     );
-    Ok(db.execute(add).await? > 0)
+    db.execute(add).await.map(drop)
 }
 
 pub(crate) fn records(rows: Vec<WaveRow>) -> Result<Vec<WaveRecord>> {

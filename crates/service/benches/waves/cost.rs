@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use jiff::SignedDuration;
 use shorthop_service::{Caller, JobOptions, NewLink, Shortener, Store, Watcher};
-use shorthop_storage::{Activity, StoreOptions};
+use shorthop_storage::{Activity, Arrivals, StoreOptions};
 
 use crate::Result;
 use crate::traffic::Traffic;
@@ -68,7 +68,9 @@ async fn micros_each(pages: Pages, is_watched: bool) -> Result<f64> {
     tokio::try_join!(async { creates.await.map(|()| created.cancel()) }, watching)?;
     let later =
         StoreOptions::default().clock(|| jiff::Timestamp::now() + SignedDuration::from_hours(48));
-    Activity::of(&later.open(&path).await?).forget_old().await?;
+    let later = later.open(&path).await?;
+    Arrivals::of(&later).forget_old().await?;
+    Activity::of(&later).forget_old().await?;
     Ok((cpu_seconds()? - began) * 1e6 / f64::from(LINKS))
 }
 

@@ -1,7 +1,9 @@
 //! Erasing a link, and finding what else names its destination.
 
+use std::collections::{BTreeSet, HashSet};
+
 use shorthop_blocklist::tenant_domain;
-use shorthop_domain::{Coverage, Destination};
+use shorthop_domain::{Action, Coverage, Destination};
 use shorthop_storage::{LinkRecord, Waves};
 
 use super::Operator;
@@ -12,7 +14,8 @@ use crate::views::Erasure;
 impl Operator<'_> {
     /// What erasing a link would leave. Changes nothing.
     pub async fn preview_erasure(&self, link: &str) -> Result<Erasure> {
-        self.remains_of(&self.find(link).await?).await
+        let link = self.find(link).await?;
+        self.remains_of(&link, &self.destinations_of(&link).await?).await
     }
 
     /// Removes all of a link but its code, owner, time and totals, if it is still at the version
@@ -20,35 +23,45 @@ impl Operator<'_> {
     pub async fn erase(&self, link: &str, seen: Option<&str>) -> Result<Erasure> {
         let record = self.find(link).await?;
         let (record, _) = self.as_seen(link, seen.filter(|_| !record.is_erased())).await?;
-        let remains = self.remains_of(&record).await?;
-        let page = Destination::parse_stored(&record.url).ok();
-        let domain = page.as_ref().and_then(|page| tenant_domain(page.host()));
-        let is_new = self.editor().erase(record.id, domain.map(str::to_owned)).await?;
+        let pages = self.destinations_of(&record).await?;
+        let remains = self.remains_of(&record, &pages).await?;
+        let is_new = self.editor().erase(record.id, domains(&pages)).await?;
         Ok(Erasure { erased: true, already_erased: !is_new, ..remains })
     }
 
-    async fn remains_of(&self, link: &LinkRecord) -> Result<Erasure> {
-        let (store, code) = (self.shortener.store(), link.code.clone());
-        let Ok(page) = Destination::parse_stored(&link.url) else {
-            let erased = link.is_erased();
-            return Ok(Erasure { code, erased, already_erased: erased, ..Erasure::default() });
-        };
-        let domain = tenant_domain(page.host());
-        let keys = [Coverage::Page(page.clone()).key(), page.host().to_owned()];
-        let whole = Coverage::Prefix(page.clone()).key();
-        let rules = store.rules().await?.into_iter().filter(|rule| {
-            let is_prefix =
-                Coverage::prefix_in(&rule.key).is_some() && whole.starts_with(&rule.key);
-            is_prefix || keys.contains(&rule.key) || domain == Some(&rule.key)
-        });
-        let waves = Waves::of(store).on(&Vec::from_iter(domain.map(str::to_owned))).await?;
-        Ok(Erasure {
-            code,
-            erased: false,
-            already_erased: false,
-            other_links: link.twins(store, page.host()).await?,
-            rules: rules.map(|rule| rule.subject).collect(),
-            wave: waves.into_iter().next().map(|wave| wave.domain),
-        })
+    /// The present one first. An erased link has none.
+    async fn destinations_of(&self, link: &LinkRecord) -> Result<Vec<Destination>> {
+        let history = self.shortener.store().history(link.id).await?;
+        let edits = history.iter().filter(|event| event.action == Action::Edited);
+        let urls = link.urls().chain(edits.flat_map(|edit| edit.detail.split(" to ")));
+        Ok(urls.filter_map(|url| Destination::parse_stored(url).ok()).collect())
     }
+
+    async fn remains_of(&self, link: &LinkRecord, pages: &[Destination]) -> Result<Erasure> {
+        let (store, code, erased) = (self.shortener.store(), link.code.clone(), link.is_erased());
+        let mut remains = Erasure { code, erased, already_erased: erased, ..Erasure::default() };
+        let Some(present) = pages.first() else { return Ok(remains) };
+        remains.other_links = link.twins(store, present.host()).await?;
+
+        let domains = domains(pages);
+        let own_keys =
+            |page: &Destination| [Coverage::Page(page.clone()).key(), page.host().to_owned()];
+        let keys =
+            HashSet::<String>::from_iter(pages.iter().flat_map(own_keys).chain(domains.clone()));
+        let urls = Vec::from_iter(pages.iter().map(|page| Coverage::Prefix(page.clone()).key()));
+        let rules =
+            store.rules().await?.into_iter().filter(|rule| match Coverage::prefix_in(&rule.key) {
+                Some(_) => urls.iter().any(|url| url.starts_with(&rule.key)),
+                None => keys.contains(&rule.key),
+            });
+        remains.rules = rules.map(|rule| rule.subject).collect();
+        remains.waves =
+            Waves::of(store).on(&domains).await?.into_iter().map(|it| it.domain).collect();
+        Ok(remains)
+    }
+}
+
+fn domains(pages: &[Destination]) -> Vec<String> {
+    let domains = pages.iter().filter_map(|page| tenant_domain(page.host()));
+    BTreeSet::from_iter(domains).into_iter().map(str::to_owned).collect()
 }

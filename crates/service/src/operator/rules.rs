@@ -20,11 +20,20 @@ pub(super) struct RuleChange {
     pub(super) since: Timestamp,
     /// Placed along with the change, since its sweep would not.
     pub(super) holds: Vec<HoldRow>,
+    /// Held along with it: those that the allow which it takes back had released.
+    waves: Vec<String>,
 }
 
 impl RuleChange {
     fn new(form: RuleForm, subject: &str, is_added: bool, since: Timestamp) -> Self {
-        Self { form, subject: subject.to_owned(), is_added, since, holds: Vec::new() }
+        Self {
+            form,
+            subject: subject.to_owned(),
+            is_added,
+            since,
+            holds: Vec::new(),
+            waves: Vec::new(),
+        }
     }
 
     /// One for each subject, if all are usable.
@@ -148,6 +157,9 @@ impl Operator<'_> {
             let links = shortener.store().links(&ids).await?;
             forecast.disabled.extend(links.iter().filter(|link| !link.held).map(|link| link.id));
             editor.add_rows(change.holds).await?;
+            for domain in &change.waves {
+                self.set_wave_held(domain, true).await?;
+            }
         }
         // Holds first, so that a link passing from one cause to another is never active.
         let sweeps = kind != RuleKind::BlockAnonymous;
@@ -157,11 +169,15 @@ impl Operator<'_> {
         if sweeps && !(is_added && kind == RuleKind::Block) {
             shortener.release_cleared(Some(self.actor())).await?;
         }
+        let waves = match is_added && kind == RuleKind::Allow {
+            true => self.release_waves_under(subject.domain()).await?,
+            false => Vec::new(),
+        };
         for (event, links) in &forecast.events {
             editor.sign_sweep(latest_event, *event, links).await?;
         }
         let (effect, holds) = (effect(&subject, &forecast), forecast.irreplaceable);
-        let inverse = RuleChange { is_added: !is_added, holds, ..change };
+        let inverse = RuleChange { is_added: !is_added, holds, waves, ..change };
         Ok((effect, is_changed.then_some(inverse)))
     }
 

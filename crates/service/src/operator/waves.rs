@@ -1,7 +1,7 @@
 //! Listing, holding and releasing waves.
 
 use shorthop_blocklist::tenant_domain;
-use shorthop_domain::{ErrorCode, Refusal, RuleKind, WaveState};
+use shorthop_domain::{ErrorCode, Refusal, RuleKind, WaveState, host_and_parents};
 use shorthop_storage::{HoldGroup, RuleBook, WaveRecord, Waves};
 
 use super::{Operator, RuleForm};
@@ -50,7 +50,7 @@ impl Operator<'_> {
         }
         let mut effects = Vec::new();
         for domain in names {
-            let links = self.editor().set_held(HoldGroup::Wave(domain.clone()), held).await?;
+            let links = self.set_wave_held(&domain, held).await?;
             effects.push(WaveEffect {
                 domain,
                 changed: links.is_some(),
@@ -58,6 +58,28 @@ impl Operator<'_> {
             });
         }
         Ok(effects)
+    }
+}
+
+impl Operator<'_> {
+    /// Releases the waves on or under a domain that has been allowed, and names those that were held.
+    pub(super) async fn release_waves_under(&self, allowed: &str) -> Result<Vec<String>> {
+        let mut were_held = Vec::new();
+        for state in [WaveState::Open, WaveState::Held] {
+            for WaveRecord { domain, .. } in
+                Waves::of(self.shortener.store()).list(state, u32::MAX).await?
+            {
+                if host_and_parents(&domain).any(|zone| zone == allowed) {
+                    self.set_wave_held(&domain, false).await?;
+                    were_held.extend((state == WaveState::Held).then_some(domain));
+                }
+            }
+        }
+        Ok(were_held)
+    }
+
+    pub(super) async fn set_wave_held(&self, domain: &str, held: bool) -> Result<Option<u64>> {
+        Ok(self.editor().set_held(HoldGroup::Wave(domain.to_owned(), tenant_domain), held).await?)
     }
 }
 

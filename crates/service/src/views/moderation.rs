@@ -13,7 +13,8 @@ pub struct Overview {
     /// The last 24 hours, oldest first.
     pub hours: Vec<Hour>,
     /// Up to 10 domains with the most keyless links in those hours, of those that have fewer older
-    /// ones. Shared hosts and allowed domains are left out.
+    /// ones. Shared hosts and allowed domains are left out, as are links to a domain that had
+    /// fewer than three in an hour.
     pub new_domains: Vec<BusyDomain>,
     /// The latest 100 each of the open, the held and the released waves.
     pub waves: Vec<Wave>,
@@ -52,7 +53,7 @@ pub struct BusyDomain {
 pub struct Wave {
     /// The registrable domain.
     pub domain: String,
-    /// Its links without a key since it began.
+    /// Its links without a key, from the first to the latest.
     pub links: u64,
     /// When the first of them was made.
     #[schemars(with = "String", extend("format" = "date-time"))]
@@ -90,10 +91,10 @@ pub struct Erasure {
     pub already_erased: bool,
     /// The codes of up to 100 other links to the same URL.
     pub other_links: Vec<String>,
-    /// The blocks and allows on the URL, a prefix of it, or its domain.
+    /// The blocks and allows on any URL that it has had, a prefix of one, or its domain.
     pub rules: Vec<String>,
-    /// Its domain, if that is a wave's.
-    pub wave: Option<String>,
+    /// Those of its domains that are waves'.
+    pub waves: Vec<String>,
 }
 
 impl Wave {
@@ -117,7 +118,7 @@ impl Erasure {
         let lists = [
             ("Other links lead to the same URL", self.other_links.clone()),
             ("Rules name the URL or its domain", self.rules.clone()),
-            ("The list of waves names its domain", Vec::from_iter(self.wave.clone())),
+            ("The list of waves names its domain", self.waves.clone()),
         ];
         let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
         lists.map(|(what, names)| format!("{what}: {}.", names.join(", "))).collect()

@@ -7,7 +7,7 @@ use shorthop_testkit::{TestDatabase, on_each_database};
 
 use crate::app::{App, outcome, visitor};
 use crate::sql::sql;
-use crate::waves::watched;
+use crate::waves::{send, watched};
 
 on_each_database!(
     no_table_keeps_its_text_and_nothing_in_flight_brings_it_back,
@@ -49,8 +49,11 @@ async fn no_table_keeps_its_text_and_nothing_in_flight_brings_it_back(db: TestDa
     let (app, mut watcher) = watched(&db, true).await;
     let (operator, store) = (app.operator(), app.store());
     app.link_for(&visitor(), NewLink::to("secret.example/first-secret").alias("gone")).await;
-    watcher.catch_up().await.unwrap();
-    let edit = [("url", "secret.example/next"), ("title", "A secret"), ("tags", "secret")];
+    for other in send(&app, 1, "secret.example", 2).await {
+        watcher.catch_up().await.unwrap();
+        operator.erase(&other, None).await.unwrap();
+    }
+    let edit = [("url", "next-secret.example"), ("title", "A secret"), ("tags", "secret")];
     operator.edit("gone", input::from_form(edit).unwrap()).await.unwrap();
     let link = store.link(&Code::parse("gone").unwrap()).await.unwrap().unwrap();
     let remember = async || ChainChecks::of(store).remember(&link, &["secret.example.org"]).await;
@@ -66,7 +69,7 @@ async fn no_table_keeps_its_text_and_nothing_in_flight_brings_it_back(db: TestDa
     let undo = operator.carry_out(undo).await.unwrap().undo.unwrap();
     store.hold(hold(), None).await.unwrap();
     let before = tables_with_the_secret(&db);
-    assert!(before.len() >= 10, "{before:?}");
+    assert!(before.len() >= 9, "{before:?}");
 
     assert_eq!(
         outcome(operator.erase("gone", Some("an earlier version")).await),

@@ -1,5 +1,6 @@
 //! Suspending an account.
 
+use shorthop_blocklist::tenant_domain;
 use shorthop_domain::Cause::{Operator, Suspension};
 use shorthop_domain::Tier;
 use shorthop_service::Shortener;
@@ -32,7 +33,7 @@ async fn all_its_links_and_its_key_stop_until_it_is_resumed(db: TestDatabase) {
     // Its key was checked before the suspension.
     let in_flight = app.link_for(&abuser, fresh()).await.code;
     app.clock.advance(MINUTE);
-    SecondPass::run_due(app.store()).await.unwrap();
+    SecondPass::run_due(app.store(), tenant_domain).await.unwrap();
     assert_eq!(operator.enable(&in_flight).await.unwrap().held_by, [Suspension]);
 
     assert_eq!(operator.set_suspended("abuser", false).await.unwrap(), Some(1002));

@@ -1,9 +1,10 @@
 //! Finding, holding and releasing waves.
 
+use shorthop_blocklist::tenant_domain;
 use shorthop_domain::Cause::{Operator, Wave};
 use shorthop_domain::RuleKind::Allow;
 use shorthop_service::{Caller, JobOptions, NewLink, Watcher};
-use shorthop_storage::{Activity, SecondPass};
+use shorthop_storage::{Activity, Arrivals, SecondPass};
 use shorthop_testkit::{TestDatabase, on_each_database};
 
 use crate::app::{App, DAY, HOUR, MINUTE, outcome, visitor};
@@ -14,6 +15,11 @@ on_each_database!(
     established_shared_and_allowed_domains_are_no_waves,
     holding_spares_all_that_is_not_the_wave_and_releasing_only_lifts_its_own,
     unattended_a_wave_is_held_unless_the_operator_has_released_it,
+    a_wave_that_is_over_takes_no_later_link_and_makes_way_for_the_next,
+    a_wave_on_a_platform_spares_its_tenants,
+    an_allow_releases_a_wave_and_its_undo_holds_it_again,
+    erasing_one_link_hides_no_wave,
+    a_few_links_after_one_person_s_list_are_not_held_unattended,
     a_second_pass_holds_what_the_first_missed_but_not_what_was_enabled,
     the_overview_counts_a_day_and_forgets_senders_after_an_hour,
 );
@@ -74,6 +80,7 @@ async fn a_wave_takes_a_hundred_links_from_three_clients_in_an_hour_on_any_nodes
     app.link_for(&app.customer("shop").await, NewLink::to("x.github.io/own")).await;
     assert_eq!(waves(&app, &mut watcher).await, [""; 0]);
 
+    let mut watcher = Watcher::new(&other, &JobOptions::default());
     other.code("x.github.io/last").await;
     assert_eq!(waves(&app, &mut watcher).await, ["x.github.io 100 open"]);
     send(&app, 1, "x.github.io", 5).await;
@@ -166,7 +173,7 @@ async fn a_second_pass_holds_what_the_first_missed_but_not_what_was_enabled(db: 
         ),
     );
     app.clock.advance(MINUTE);
-    SecondPass::run_due(app.store()).await.unwrap();
+    SecondPass::run_due(app.store(), tenant_domain).await.unwrap();
     assert_eq!((app.held_by(&codes[0]).await, app.held_by(&codes[1]).await), (vec![], vec![Wave]));
     assert_eq!(outcome(app.lookup(&visitor(), &codes[0]).await), "ok");
     assert_eq!(sql(&db, "SELECT count(*) FROM second_passes"), ["0"]);
@@ -176,22 +183,92 @@ async fn the_overview_counts_a_day_and_forgets_senders_after_an_hour(db: TestDat
     let (app, mut watcher) = watched(&db, false).await;
     send(&app, 1, "old.example", 9).await;
     app.clock.advance(DAY + 1);
-    for (host, links) in [("old.example", 9), ("a.example", 2), ("b.example", 3), ("bit.ly", 7)] {
+    for (host, links) in
+        [("old.example", 9), ("a.example", 3), ("b.example", 4), ("rare.example", 2), ("bit.ly", 3)]
+    {
         send(&app, 1, host, links).await;
     }
     app.link_for(&app.customer("shop").await, NewLink::to("c.example")).await;
     watcher.catch_up().await.unwrap();
     app.clock.advance(HOUR + MINUTE);
+    Arrivals::of(app.store()).forget_old().await.unwrap();
     Activity::of(app.store()).forget_old().await.unwrap();
 
     let overview = app.operator().overview().await.unwrap();
     let hours = Vec::from_iter(overview.hours.iter().map(|it| (it.keyless, it.keyed)));
     assert_eq!(hours, [[(0, 0); 22].as_slice(), &[(21, 1), (0, 0)]].concat());
     let domains = Vec::from_iter(overview.new_domains.iter().map(|it| (&*it.domain, it.links)));
-    assert_eq!(domains, [("b.example", 3), ("a.example", 2)]);
+    assert_eq!(domains, [("b.example", 4), ("a.example", 3)]);
     for (table, rows) in
-        [("arrivals", "0"), ("bursts", "0"), ("domain_hours", "3"), ("link_hours", "1")]
+        [("arrivals", "0"), ("recent_arrivals", "0"), ("domain_hours", "3"), ("link_hours", "1")]
     {
         assert_eq!(sql(&db, &format!("SELECT count(*) FROM {table}")), [rows], "{table}");
     }
+}
+
+async fn a_wave_that_is_over_takes_no_later_link_and_makes_way_for_the_next(db: TestDatabase) {
+    let (app, mut watcher) = watched(&db, false).await;
+    flood(&app, "victim.example", 25).await;
+    flood(&app, "again.example", 25).await;
+    watcher.catch_up().await.unwrap();
+    let mut later = Vec::new();
+    for _ in 0..3 {
+        app.clock.advance(HOUR + MINUTE);
+        later.extend(send(&app, 9, "victim.example", 1).await);
+        watcher.catch_up().await.unwrap();
+    }
+    flood(&app, "again.example", 30).await;
+    assert_eq!(
+        waves(&app, &mut watcher).await,
+        ["again.example 120 open", "victim.example 100 open"]
+    );
+    assert_eq!(set_held(&app, "victim.example", true).await, 100);
+    assert_eq!(app.held_by(&later[0]).await, []);
+}
+
+async fn a_wave_on_a_platform_spares_its_tenants(db: TestDatabase) {
+    let (app, mut watcher) = watched(&db, true).await;
+    flood(&app, "railway.app", 25).await;
+    let tenant = app.code("someone.up.railway.app").await;
+    assert_eq!(waves(&app, &mut watcher).await, ["railway.app 100 held"]);
+    assert_eq!(app.held_by(&tenant).await, []);
+    assert_eq!(app.try_url("other.up.railway.app").await, "new");
+    assert_eq!(app.try_url("www.railway.app").await, "unsafe_destination");
+}
+
+async fn an_allow_releases_a_wave_and_its_undo_holds_it_again(db: TestDatabase) {
+    let (app, mut watcher) = watched(&db, true).await;
+    let (operator, codes) = (app.operator(), flood(&app, "prize.example", 25).await);
+    watcher.catch_up().await.unwrap();
+    let allow = || operator.to_add_rules(Allow.into(), &["prize.example"]).unwrap();
+    let undo = operator.carry_out(allow()).await.unwrap().undo.unwrap();
+    operator.carry_out(undo).await.unwrap();
+    assert_eq!(waves(&app, &mut watcher).await, ["prize.example 100 held"]);
+    assert_eq!(app.held_by(&codes[0]).await, [Wave]);
+
+    operator.carry_out(allow()).await.unwrap();
+    operator.remove_rule(Allow, "prize.example").await.unwrap();
+    assert_eq!(waves(&app, &mut watcher).await, ["prize.example 100 released"]);
+    assert_eq!(set_held(&app, "prize.example", true).await, 100);
+}
+
+async fn erasing_one_link_hides_no_wave(db: TestDatabase) {
+    let (app, mut watcher) = watched(&db, false).await;
+    let codes = flood(&app, "prize.example", 24).await;
+    watcher.catch_up().await.unwrap();
+    app.operator().erase(&codes[0], None).await.unwrap();
+    flood(&app, "prize.example", 1).await;
+    assert_eq!(waves(&app, &mut watcher).await, ["prize.example 100 open"]);
+}
+
+async fn a_few_links_after_one_person_s_list_are_not_held_unattended(db: TestDatabase) {
+    let (app, mut watcher) = watched(&db, true).await;
+    let list = send(&app, 1, "shop.example", 100).await;
+    app.clock.advance(MINUTE);
+    send(&app, 2, "shop.example", 1).await;
+    send(&app, 3, "shop.example", 23).await;
+    assert_eq!(waves(&app, &mut watcher).await, ["shop.example 24 open"]);
+    send(&app, 3, "shop.example", 1).await;
+    assert_eq!(waves(&app, &mut watcher).await, ["shop.example 25 held"]);
+    assert_eq!(app.held_by(&list[99]).await, []);
 }

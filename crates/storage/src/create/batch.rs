@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use shorthop_domain::Rules;
+use shorthop_domain::{Arrival, Rules, Site};
 
 use super::insert::{self, Candidate};
 use super::{Charge, Draft, Outcome, Request};
 use crate::accounts::Usage;
+use crate::arrivals::{self, Entry};
 use crate::database::Connection;
 use crate::error::Result;
-use crate::{AccountId, arrivals, rules};
+use crate::{AccountId, rules};
 
 type Usages = BTreeMap<AccountId, Usage>;
 
@@ -50,14 +51,28 @@ pub(super) async fn create(
         usage.save(db, account).await?;
     }
     let watched = requests.iter().zip(&outcomes).filter(|(it, _)| it.creation.is_watched);
-    let new = watched.flat_map(|(request, outcomes)| {
-        outcomes.iter().filter_map(|outcome| match outcome {
-            Outcome::Created(link) => Some((link.id, request.creation.sender)),
-            _ => None,
-        })
-    });
-    arrivals::record(db, &Vec::from_iter(new)).await?;
+    let entries = watched.flat_map(|(request, outcomes)| entries(request, outcomes, &rules));
+    let entries = Vec::from_iter(entries);
+    arrivals::record(db, &entries).await?;
     Ok(outcomes)
+}
+
+/// What the watcher is told of a request's new links.
+fn entries<'a>(
+    request: &'a Request,
+    outcomes: &'a [Outcome],
+    rules: &'a Rules,
+) -> impl Iterator<Item = Entry> {
+    let (creation, at_ms) = (&request.creation, request.now.as_millisecond());
+    creation.drafts.iter().zip(outcomes).filter_map(move |(draft, outcome)| {
+        let Outcome::Created(link) = outcome else { return None };
+        let Some(sender) = creation.sender else { return Some(Entry::Keyed { at_ms }) };
+        let host = draft.destination.host();
+        let domain = (creation.domain_of)(host);
+        let (site, may_be_wave) =
+            (Site::of(domain.unwrap_or(host)), domain.is_some() && !rules.allows(host));
+        Some(Entry::Keyless(Arrival { link: link.id.0, at_ms, sender, site, may_be_wave }))
+    })
 }
 
 /// Applies the rules to a request's drafts, and reserves their quota.
@@ -72,7 +87,8 @@ fn admit<'a>(request: &'a Request, rules: &Rules, usage: &mut Usages) -> Vec<Can
             candidate.outcome = Some(Outcome::Withheld);
         } else if rules.refuses(&draft.destination, draft.listed) {
             candidate.outcome = Some(Outcome::Unsafe);
-        } else if request.creation.sender.is_some() && rules.refuses_anonymously(&draft.destination)
+        } else if request.creation.sender.is_some()
+            && rules.refuses_anonymously(&draft.destination, request.creation.domain_of)
         {
             // A link that exists is still handed out.
             candidate.if_new = Outcome::Unsafe;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use shorthop_domain::{Code, Destination, LinkLabels, LinkOptions, Quota, Sender};
+use shorthop_domain::{Code, Destination, DomainOf, LinkLabels, LinkOptions, Quota, Sender};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::database::{Address, Database, WRITE_WAIT};
@@ -53,6 +53,8 @@ pub struct Creation {
     /// Who is asking, if they have no key.
     #[doc(hidden)]
     pub sender: Option<Sender>,
+    #[doc(hidden)]
+    pub domain_of: DomainOf,
     /// Whether new links become [`Arrivals`](crate::Arrivals).
     #[doc(hidden)]
     pub is_watched: bool,
@@ -104,7 +106,14 @@ impl Draft {
 impl Creation {
     /// Drafts for `account`, or for nobody in particular.
     pub fn new(drafts: Vec<Draft>, account: Option<Arc<AccountRecord>>, charge: Charge) -> Self {
-        Self { drafts, account, charge, sender: None, is_watched: false }
+        Self {
+            drafts,
+            account,
+            charge,
+            sender: None,
+            domain_of: |host| Some(host),
+            is_watched: false,
+        }
     }
 }
 

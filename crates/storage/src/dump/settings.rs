@@ -81,7 +81,7 @@ pub(super) async fn insert(db: &mut Connection, records: &[(u64, Record)]) -> Re
     for (_, record) in records {
         match record {
             Record::Rule(rule) => rules.extend(rule.coverage().map(|it| (it.key(), it, rule))),
-            Record::Wave(wave) => drop(waves::add(db, wave, true).await?),
+            Record::Wave(wave) => waves::add(db, wave, true).await?,
             Record::MonitoringSince(since) => {
                 MERGE_SINCE.run(db, &[*since], |since| [SINCE.into(), (*since).into()]).await?;
             }

@@ -8,22 +8,22 @@ use crate::changes::advance;
 use crate::database::{Connection, Sql};
 use crate::error::Result;
 use crate::history::{Author, Editor};
-use crate::hosts::host_key;
-use crate::schema::{bursts, counters, domain_hours, holds, links};
+use crate::hosts::{host_key, key_range};
+use crate::schema::{counters, holds, links};
 use crate::tags::{self, Tagging};
 use crate::{Hold, Store, reports};
 
 /// The tables in which nothing of an erased link stays.
-const ATTACHED: [&str; 6] =
-    ["events", "reports", "click_details", "link_hosts", "arrivals", "chain_checks"];
+const ATTACHED: [&str; 5] = ["events", "reports", "click_details", "link_hosts", "chain_checks"];
 
 const MOST_TWINS: i64 = 100;
 
 impl Editor<'_> {
-    /// Erases a link, and the last day's counts for its `domain`. `false` if that had been done.
-    pub async fn erase(&self, link: LinkId, domain: Option<String>) -> Result<bool> {
+    /// Erases a link, and the last day's counts for those of its `domains` that no other link leads
+    /// to. `false` if that had been done.
+    pub async fn erase(&self, link: LinkId, domains: Vec<String>) -> Result<bool> {
         let erased =
-            self.write(move |db, author| Box::pin(erase(db, author, link, domain))).await?;
+            self.write(move |db, author| Box::pin(erase(db, author, link, domains))).await?;
         // Records that were stored before still name its referrers.
         self.store.fold_clicks().await?;
         Ok(erased)
@@ -72,7 +72,7 @@ async fn erase(
     db: &mut Connection,
     author: &Author,
     id: LinkId,
-    domain: Option<String>,
+    domains: Vec<String>,
 ) -> Result<bool> {
     let Some(mut link) = load(db, vec![id.0]).await?.remove(&id.0) else { return Ok(false) };
     if is_erased(db, id).await? {
@@ -91,18 +91,29 @@ async fn erase(
         delete.push("DELETE FROM ").push(table).push(" WHERE link_id = ").integer(id.0);
         db.execute(delete).await?;
     }
-    if let Some(domain) = domain {
-        db.execute(diesel::delete(bursts::table.filter(bursts::domain.eq(domain.clone())))).await?;
-        db.execute(diesel::delete(domain_hours::table.filter(domain_hours::domain.eq(domain))))
-            .await?;
-    }
     tags::replace(db, vec![Tagging { link: id.0, account: None, tags: &mut [] }]).await?;
     link.row.erase();
     db.execute(diesel::update(links::table.find(id.0)).set(link.row)).await?;
+    for domain in domains {
+        forget_if_unused(db, domain).await?;
+    }
 
     // Its owner's deletion holds no text, and keeps it out of their list.
     let others = holds::link_id.eq(id.0).and(holds::cause.ne(Cause::Owner.as_str()));
     db.execute(diesel::delete(holds::table.filter(others))).await?;
     crate::holds::add_missing(db, author, vec![Hold::new(id, Cause::Erasure, "")]).await?;
     Ok(true)
+}
+
+async fn forget_if_unused(db: &mut Connection, domain: String) -> Result<()> {
+    let (first, end) = key_range(&domain);
+    let others = links::table.filter(links::host_key.ge(first).and(links::host_key.lt(end)));
+    if db.first::<_, i64>(others.order(links::host_key).select(links::id).limit(1)).await?.is_none()
+    {
+        let mut delete = Sql::default();
+        delete.push("DELETE FROM domain_hours WHERE hour IN (SELECT hour FROM link_hours)");
+        delete.push(" AND domain = ").text(domain);
+        db.execute(delete).await?;
+    }
+    Ok(())
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use shorthop_blocklist::tenant_domain;
 use shorthop_domain::Destination;
 use shorthop_expander::Expander;
 use shorthop_storage::{ChainChecks, Hold, LinkId, LinkRecord};
@@ -17,6 +18,8 @@ use crate::jobs::{TICK, watched};
 
 /// Slots are handed out once a tick, so at most 128 checks begin in a second.
 const SLOTS: usize = 64;
+/// The pacer spaces a domain's links alike, but a backlog would bunch them again.
+const FOR_A_DOMAIN_IN_A_TICK: usize = 2;
 
 /// No further hop is begun after this. At a link a second, one sender so has at most 15 slots.
 const TIME: Duration = Duration::from_secs(10);
@@ -48,19 +51,26 @@ impl Queue {
             let ended = task.await.unwrap_or_else(|_| Err(Error::overloaded()));
             result = result.and(ended.map(|()| done.push(link)));
         }
-        // More than there are slots, since a held wave's links take none.
-        let mut due = checks.due(8 * SLOTS).await?;
+        // More than there are slots, since some may have to wait for their domain.
+        let has_room = self.running.len() < SLOTS;
+        let mut due = if has_room { checks.due(4 * SLOTS).await? } else { Vec::new() };
         due.retain(|link| !self.running.contains_key(link) && !done.contains(link));
         let links = store.links(&due).await?.into_iter().map(|link| (link.id, link));
         let mut links = HashMap::<_, _>::from_iter(links);
+        let mut begun = HashMap::<String, usize>::new();
         for id in due {
-            match links.remove(&id).filter(|link| !link.held) {
-                None => done.push(id),
-                Some(link) if self.running.len() < SLOTS => {
-                    let check = follow(self.shortener.clone(), self.expander.clone(), link);
-                    self.running.insert(id, AbortOnDropHandle::new(tokio::spawn(check)));
-                }
-                Some(_) => {}
+            let link = links.remove(&id);
+            let start = link.as_ref().and_then(|link| Destination::parse_stored(&link.url).ok());
+            let Some((link, start)) = link.zip(start) else {
+                done.push(id);
+                continue;
+            };
+            let domain = tenant_domain(start.host()).unwrap_or(start.host());
+            let begun = begun.entry(domain.to_owned()).or_default();
+            if self.running.len() < SLOTS && *begun < FOR_A_DOMAIN_IN_A_TICK {
+                *begun += 1;
+                let check = follow(self.shortener.clone(), self.expander.clone(), link, start);
+                self.running.insert(id, AbortOnDropHandle::new(tokio::spawn(check)));
             }
         }
         if !done.is_empty() {
@@ -70,8 +80,12 @@ impl Queue {
     }
 }
 
-async fn follow(shortener: Shortener, expander: Expander, link: LinkRecord) -> Result<()> {
-    let Ok(start) = Destination::parse_stored(&link.url) else { return Ok(()) };
+async fn follow(
+    shortener: Shortener,
+    expander: Expander,
+    link: LinkRecord,
+    start: Destination,
+) -> Result<()> {
     let (store, stop) = (shortener.store(), StopAt::ListedOr(Instant::now() + TIME));
     let chain = shortener.follow(&expander, start.clone().into(), stop).await?;
     let pages = Vec::from_iter(pages_of(&chain).flatten());

@@ -9,8 +9,11 @@ mod watcher;
 use std::sync::Arc;
 use std::time::Duration;
 
+use shorthop_blocklist::tenant_domain;
 use shorthop_domain::WaveState;
-use shorthop_storage::{Activity, ChainChecks, QueueView, ReportQueue, SecondPass, Waves};
+use shorthop_storage::{
+    Activity, Arrivals, ChainChecks, QueueView, ReportQueue, SecondPass, Waves,
+};
 use tokio::sync::Mutex;
 
 pub use self::notifier::Notifier;
@@ -31,9 +34,10 @@ pub(super) async fn run(shortener: &Shortener, options: &JobOptions) {
             watcher.lock().await.catch_up().await
         }),
         watched(shortener, "holding waves and accounts", 4 * TICK, || async {
-            Ok(SecondPass::run_due(store).await?)
+            Ok(SecondPass::run_due(store, tenant_domain).await?)
         }),
         watched(shortener, "forgetting old counts", MINUTE, || async {
+            Arrivals::of(store).forget_old().await?;
             Activity::of(store).forget_old().await?;
             Ok(Waves::of(store).forget_old().await?)
         }),
