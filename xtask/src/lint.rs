@@ -35,9 +35,9 @@ fn clippy() -> Result<()> {
     cargo::run(clippy.args(["--", "--deny", "warnings"]))
 }
 
-/// Names no targets: only then does cargo leave out a binary that shares its library's name.
+/// With the examples, dependencies have the features that clippy has already checked them with.
 fn documentation() -> Result<()> {
     let flags = env::var("RUSTDOCFLAGS").unwrap_or_default() + " --deny warnings";
     let mut doc = cargo::command(&["doc", "--workspace", "--no-deps", "--keep-going"]);
-    cargo::run(doc.env("RUSTDOCFLAGS", flags))
+    cargo::run(doc.args(["--lib", "--bins", "--examples"]).env("RUSTDOCFLAGS", flags))
 }
