@@ -5,6 +5,11 @@
 UPDATE counters SET value = value WHERE name = 'changes';
 UPDATE counters SET value = value WHERE name = 'folds';
 
+-- A create reads the rules, which the next migration alters in this transaction. It must wait here,
+-- and not for the links with the rules in hand. Whoever changes a rule takes this row first.
+UPDATE counters SET value = value WHERE name = 'safety';
+LOCK TABLE rules IN ACCESS EXCLUSIVE MODE;
+
 -- The slow part comes first, while links can still be read.
 LOCK TABLE links, click_totals, click_details IN SHARE ROW EXCLUSIVE MODE;
 

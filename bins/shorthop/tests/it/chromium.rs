@@ -37,7 +37,8 @@ fn a_click_on_a_prefetched_link_counts_once() {
 
 #[test]
 fn each_form_acts_once_and_keeps_its_text_whatever_people_do() {
-    run("forms.test.js");
+    // The run on PostgreSQL has them without JavaScript.
+    run_with("forms.test.js", &[("MODE", "scripted")]);
 }
 
 #[test]
@@ -57,8 +58,13 @@ fn keys_do_the_same_on_postgres_with_separate_servers_over_https() {
 
 /// Runs `file` against one server on SQLite.
 fn run(file: &str) {
+    run_with(file, &[]);
+}
+
+fn run_with(file: &str, variables: &[(&str, &str)]) {
     let port = Port::reserve();
     let (settings, mut node) = prepare(file, "http", &port, &port);
+    node.envs(variables.iter().copied());
     drive(&mut node, &settings, [Process::spawn("shorthop", &settings, port)]);
 }
 
