@@ -1,5 +1,6 @@
--- A PostgreSQL role for redirect-server. It reads links and counts clicks. It cannot create,
--- change, disable or enable a link, nor read accounts or reports.
+-- A PostgreSQL role for redirect-server. It reads links, domains and certificates with their keys,
+-- and counts clicks. It cannot create, change, disable or enable a link, order a certificate, or
+-- read accounts or reports.
 --
 -- Once api-server or `shorthop links list` has created the tables, run as their owner, who must be
 -- allowed to create roles:
@@ -9,6 +10,7 @@
 CREATE ROLE shorthop_redirect LOGIN;
 
 GRANT SELECT ON shorthop_migrations, links, holds, changes, counters TO shorthop_redirect;
+GRANT SELECT ON served_domains, served_certificates TO shorthop_redirect;
 GRANT SELECT, INSERT, UPDATE ON click_writers, click_totals, click_details TO shorthop_redirect;
 GRANT SELECT, INSERT, DELETE ON click_records TO shorthop_redirect;
 

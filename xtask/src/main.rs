@@ -2,6 +2,7 @@
 
 mod bench;
 mod cargo;
+mod dist;
 mod install;
 mod layering;
 mod lint;
@@ -26,6 +27,8 @@ enum Command {
     Test(test::Options),
     /// Measure speed and memory, beside nginx (needs Linux, two cores, wrk and nginx)
     Bench(bench::Options),
+    /// Make an archive of the binaries, completions and units, with checksums (needs GNU tar)
+    Dist(dist::Options),
     /// Package the crates, install the binaries from the packages and from git, and try them
     InstallCheck(install::Options),
     /// Check the library crates and a rolling upgrade against the last release
@@ -38,6 +41,7 @@ fn main() -> anyhow::Result<()> {
         Command::Soak(options) => soak::run(&options),
         Command::Test(options) => test::run(&options),
         Command::Bench(options) => bench::run(&options),
+        Command::Dist(options) => dist::run(&options),
         Command::InstallCheck(options) => install::run(&options),
         Command::ReleaseCheck(options) => release_check::run(&options),
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use shorthop_testkit::Program;
+use shorthop_testkit::{Pebble, Program};
 
 /// A word, and what every test with that word in its path needs.
 const GROUPS: &[(&str, &[Need])] = &[
@@ -23,6 +23,7 @@ const GROUPS: &[(&str, &[Need])] = &[
         ],
     ),
     ("curl", &[Need::Program(Program::new("curl", "curl"))]),
+    ("pebble", &[Need::Program(Pebble::PROGRAM), Need::Program(Program::new("curl", "curl"))]),
     ("python", &[Need::PythonVenv]),
 ];
 

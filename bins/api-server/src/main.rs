@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use shorthop_api_server::Settings;
 use shorthop_http::shutdown_signal;
-use shorthop_node::{Instance, Node, NodeSettings, Role};
+use shorthop_node::{EnvFiles, Instance, Node, NodeSettings, Role};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -17,15 +17,18 @@ struct Arguments {
     #[command(flatten)]
     instance: Instance,
     #[command(flatten)]
+    _env_files: EnvFiles,
+    #[command(flatten)]
     api: Settings,
     #[command(flatten, next_help_heading = "Website")]
     node: NodeSettings,
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments: Arguments = shorthop_node::parse();
     shorthop_node::run(async {
-        let mut node = Node::start(Role::Api, &arguments.instance, arguments.node).await?;
+        let (instance, base_url) = (&arguments.instance, arguments.api.base_url.as_ref());
+        let mut node = Node::start_with_api(Role::Api, instance, arguments.node, base_url).await?;
         let (surfaces, background) = shorthop_api_server::start(&mut node, &arguments.api).await?;
         node.server.serve(surfaces, shutdown_signal()?).await;
         background.stop().await;

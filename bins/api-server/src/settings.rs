@@ -1,5 +1,7 @@
 //! The settings of the API server alone.
 
+use std::path::PathBuf;
+
 use anyhow::Context;
 use clap::ArgAction;
 use clap::builder::BoolishValueParser;
@@ -15,11 +17,13 @@ use crate::notify;
 pub struct Settings {
     /// The API's public address (default: /v1 under --site-base)
     #[arg(long, env = "SHORTHOP_BASE_URL", value_name = "URL")]
-    base_url: Option<BaseUrl>,
+    #[doc(hidden)]
+    pub base_url: Option<BaseUrl>,
 
     /// Where the status monitor reaches the short-link host (default: --short-base)
     #[arg(long, env = "SHORTHOP_STATUS_PROBE_URL", value_name = "URL")]
-    pub(crate) status_probe_url: Option<BaseUrl>,
+    #[doc(hidden)]
+    pub status_probe_url: Option<BaseUrl>,
 
     /// Whether links can be created without a key
     #[arg(long, env = "SHORTHOP_ANONYMOUS", value_name = "on|off", default_value = "on")]
@@ -50,9 +54,19 @@ pub struct Settings {
     #[arg(default_value_t = JobOptions::default().wave_links)]
     wave_links: u32,
 
-    /// An incoming hook, such as Slack's, that is told of waves, reports and failing feeds
+    /// An incoming hook, such as Slack's, that is told of waves, reports, failing feeds and failed backups
     #[arg(long, env = "SHORTHOP_NOTIFY_URL", hide_env_values = true, value_name = "URL")]
     notify_url: Option<String>,
+
+    /// A folder for a daily, checked copy of an SQLite database
+    #[arg(long, env = "SHORTHOP_BACKUP_DIR", value_name = "FOLDER")]
+    #[doc(hidden)]
+    pub backup_dir: Option<PathBuf>,
+
+    /// How many daily copies are kept
+    #[arg(long, env = "SHORTHOP_BACKUP_KEEP", value_name = "COUNT", default_value_t = 7)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
+    pub(crate) backup_keep: u16,
 
     /// For how many days the detail of clicks is kept; totals are kept for good
     #[arg(long, env = "SHORTHOP_STATS_DAYS", value_name = "DAYS", value_parser = clap::value_parser!(u32).range(1..))]
@@ -101,7 +115,8 @@ impl Settings {
         })
     }
 
-    pub(crate) fn job_options(&self, site_base: &BaseUrl) -> anyhow::Result<JobOptions> {
+    #[doc(hidden)]
+    pub fn job_options(&self, site_base: &BaseUrl) -> anyhow::Result<JobOptions> {
         let mut options = JobOptions::default();
         (options.check_reports, options.stats_days) = (self.check_reports, self.stats_days);
         (options.auto_moderate, options.wave_links) = (self.auto_moderate, self.wave_links);

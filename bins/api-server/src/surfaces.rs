@@ -7,7 +7,7 @@ use std::task::{Context, Poll};
 use futures_util::future::BoxFuture;
 use http::{Request, StatusCode};
 use shorthop_api::Api;
-use shorthop_http::{Cause, RequestBody, Response, Route};
+use shorthop_http::{Cause, RequestBody, Response, Route, authority};
 use shorthop_mcp::Mcp;
 use shorthop_service::Shortener;
 use shorthop_site::Site;
@@ -42,13 +42,17 @@ impl Service<Request<RequestBody>> for Surfaces {
 
     fn call(&mut self, request: Request<RequestBody>) -> Self::Future {
         match request.uri().path() {
+            "/-/live" => Box::pin(async { Ok(plain(StatusCode::OK, "live\n", "/-/live")) }),
+            "/-/ready" => Box::pin(readiness(self.0.shortener.clone())),
+            _ if self.0.shortener.is_branded(|| authority(&request)) => Box::pin(async {
+                let text = "This domain has only short links, which this server does not serve.\n";
+                Ok(plain(StatusCode::NOT_FOUND, text, "branded_domain"))
+            }),
             path if Api::handles(path) => self.0.api.clone().call(request),
             "/mcp" | "/mcp/" => match &self.0.mcp {
                 Some(mcp) => Box::pin(mcp.clone().oneshot(request)),
                 None => Box::pin(async { Ok(no_mcp()) }),
             },
-            "/-/live" => Box::pin(async { Ok(plain(StatusCode::OK, "live\n", "/-/live")) }),
-            "/-/ready" => Box::pin(readiness(self.0.shortener.clone())),
             _ => self.0.site.clone().call(request),
         }
     }

@@ -7,10 +7,10 @@ use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::TokioExecutor;
 
-pub(crate) type Web = Client<HttpsConnector<HttpConnector>, String>;
+pub type Web = Client<HttpsConnector<HttpConnector>, String>;
 
 /// It keeps no connection, so that each request meets DNS and TLS as a new visitor does.
-pub(crate) fn client(connect_deadline: Duration) -> Web {
+pub fn client(connect_deadline: Duration) -> Web {
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_connect_timeout(Some(connect_deadline));

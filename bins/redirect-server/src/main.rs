@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use shorthop_http::shutdown_signal;
-use shorthop_node::{Instance, Node, NodeSettings, Role};
+use shorthop_node::{EnvFiles, Instance, Node, NodeSettings, Role};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -16,13 +16,15 @@ struct Arguments {
     #[command(flatten)]
     instance: Instance,
     #[command(flatten)]
+    _env_files: EnvFiles,
+    #[command(flatten)]
     redirects: shorthop_redirect::Options,
     #[command(flatten)]
     node: NodeSettings,
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments: Arguments = shorthop_node::parse();
     shorthop_node::run(async {
         let mut node = Node::start(Role::Redirects, &arguments.instance, arguments.node).await?;
         let (redirects, tasks) =

@@ -3,8 +3,9 @@
 use futures_util::future::Either;
 use http::Request;
 use shorthop_domain::ShortPath;
-use shorthop_http::{RequestBody, shutdown_signal};
+use shorthop_http::{RequestBody, authority, shutdown_signal};
 use shorthop_node::{Instance, Node, NodeSettings, Role};
+use shorthop_storage::Domains;
 use tower::Service;
 
 use crate::output;
@@ -15,13 +16,14 @@ pub(crate) struct Settings {
     #[command(flatten)]
     redirects: shorthop_redirect::Options,
     #[command(flatten)]
-    api: shorthop_api_server::Settings,
+    pub(crate) api: shorthop_api_server::Settings,
     #[command(flatten, next_help_heading = "Website")]
-    node: NodeSettings,
+    pub(crate) node: NodeSettings,
 }
 
 pub(crate) async fn run(instance: &Instance, settings: Settings) -> anyhow::Result<()> {
-    let mut node = Node::start(Role::Both, instance, settings.node).await?;
+    let base_url = settings.api.base_url.as_ref();
+    let mut node = Node::start_with_api(Role::Both, instance, settings.node, base_url).await?;
     let (surfaces, background) = shorthop_api_server::start(&mut node, &settings.api).await?;
     let (redirects, tasks) = shorthop_redirect_server::start(&mut node, settings.redirects).await?;
     let shutdown = shutdown_signal()?;
@@ -35,8 +37,11 @@ pub(crate) async fn run(instance: &Instance, settings: Settings) -> anyhow::Resu
     // Nobody reading standard output is no reason not to serve.
     output::line(greeting).ok();
 
+    let store = node.store.clone();
     let both = tower::service_fn(move |request: Request<RequestBody>| {
-        if names_a_link(request.uri().path()) {
+        let is_branded =
+            || Domains::of(&store).with_known(|it| it.find(|| authority(&request)).is_some());
+        if names_a_link(request.uri().path()) || is_branded() {
             Either::Left(redirects.clone().call(request))
         } else {
             Either::Right(surfaces.clone().call(request))

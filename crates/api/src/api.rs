@@ -67,7 +67,8 @@ impl Api {
         {
             Some(endpoint) => {
                 let parameter = found.params.iter().next().map_or("", |(_, value)| value);
-                let result = self.run(endpoint, Incoming { head, parameter, body }).await;
+                let request = Incoming { shortener: &self.0.shortener, head, parameter, body };
+                let result = self.run(endpoint, request).await;
                 result.unwrap_or_else(|error| {
                     let is_described = endpoint.error_codes().contains(&error.code());
                     debug_assert!(

@@ -7,9 +7,9 @@ use percent_encoding::percent_decode_str;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use shorthop_domain::{Code, Tag};
+use shorthop_domain::{DomainName, Tag};
 use shorthop_http::{BodyError, MAX_BODY_BYTES};
-use shorthop_service::{ErrorCode, Refusal, input};
+use shorthop_service::{ErrorCode, Refusal, Shortener, input};
 
 use crate::decode::{self, Encoding};
 use crate::endpoint::Describe;
@@ -20,6 +20,7 @@ pub(crate) trait Input: Sized {
 }
 
 pub(crate) struct Incoming<'a> {
+    pub(crate) shortener: &'a Shortener,
     pub(crate) head: &'a Parts,
     /// The path's parameter, still percent-encoded.
     pub(crate) parameter: &'a str,
@@ -29,13 +30,13 @@ pub(crate) struct Incoming<'a> {
 /// What an endpoint takes, for its description.
 #[derive(Default)]
 pub(crate) struct Takes {
-    /// The parameter in its path.
-    pub(crate) path: Option<Value>,
+    /// The parameter in its path, and any that qualifies it.
+    pub(crate) path: Vec<Value>,
     pub(crate) query: Option<Describe>,
     pub(crate) body: Option<(Describe, Encoding)>,
 }
 
-/// The `{code}` of the path; empty if it could be no link's.
+/// The `{code}` of the path with the query's `domain`; empty if it could be no link's.
 pub(crate) struct LinkCode(pub(crate) String);
 
 /// The `{name}` of the path; empty if it is not UTF-8.
@@ -43,6 +44,9 @@ pub(crate) struct TagName(pub(crate) String);
 
 /// The `{name}` of the path; empty if it is not UTF-8.
 pub(crate) struct AccountName(pub(crate) String);
+
+/// The `{host}` of the path; empty if it is not UTF-8.
+pub(crate) struct DomainHost(pub(crate) String);
 
 pub(crate) struct Query<T>(pub(crate) T);
 
@@ -52,24 +56,49 @@ pub(crate) struct JsonOrForm<T>(pub(crate) T);
 
 impl Input for LinkCode {
     fn describe(takes: &mut Takes) {
-        takes.path = Some(json!({
+        takes.path.push(json!({
             "name": "code",
             "in": "path",
             "required": true,
-            "description": "The link's code, in any letter case.",
-            "schema": { "type": "string", "pattern": "^[A-Za-z0-9_-]{1,64}$", "examples": ["k7m2p"] },
+            "description": "The link's code, in any letter case, percent-encoded.",
+            "schema": { "type": "string", "minLength": 1, "maxLength": 128, "examples": ["k7m2p"] },
+        }));
+        takes.path.push(json!({
+            "name": "domain",
+            "in": "query",
+            "required": false,
+            "description": "The link's branded domain, if it is on one.",
+            "schema": { "type": "string" },
         }));
     }
 
     fn read(request: &Incoming<'_>) -> Result<Self, Refusal> {
-        let code = Code::parse(&percent_decode_str(request.parameter).decode_utf8_lossy());
-        Ok(Self(code.map(|code| code.to_string()).unwrap_or_default()))
+        let code = percent_decode_str(request.parameter).decode_utf8_lossy();
+        let query = form_urlencoded::parse(request.head.uri.query().unwrap_or_default().as_bytes());
+        let domain = query.filter(|(name, _)| name == "domain").last().unwrap_or_default().1;
+        Ok(Self(request.shortener.link_name(&code, &domain)))
+    }
+}
+
+impl Input for DomainHost {
+    fn describe(takes: &mut Takes) {
+        takes.path.push(json!({
+            "name": "host",
+            "in": "path",
+            "required": true,
+            "description": "The domain's name.",
+            "schema": { "type": "string", "minLength": 1, "maxLength": DomainName::MAX_BYTES, "examples": ["go.example.com"] },
+        }));
+    }
+
+    fn read(request: &Incoming<'_>) -> Result<Self, Refusal> {
+        TagName::read(request).map(|name| Self(name.0))
     }
 }
 
 impl Input for TagName {
     fn describe(takes: &mut Takes) {
-        takes.path = Some(json!({
+        takes.path.push(json!({
             "name": "name",
             "in": "path",
             "required": true,
@@ -85,7 +114,7 @@ impl Input for TagName {
 
 impl Input for AccountName {
     fn describe(takes: &mut Takes) {
-        takes.path = Some(json!({
+        takes.path.push(json!({
             "name": "name",
             "in": "path",
             "required": true,

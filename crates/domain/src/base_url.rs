@@ -6,7 +6,7 @@ use std::str::FromStr;
 use url::Url;
 
 use crate::host::fits_dns;
-use crate::{DestinationError, ShortPath, parse_web_url};
+use crate::{DestinationError, DomainName, ShortPath, parse_web_url};
 
 /// An address that paths are appended to, such as `https://sho.example.org`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +44,23 @@ impl BaseUrl {
     /// Host and port, as a browser sends them in `Host`.
     pub fn authority(&self) -> &str {
         &self.0[url::Position::BeforeHost..url::Position::BeforePath]
+    }
+
+    #[doc(hidden)]
+    pub fn scheme(&self) -> &str {
+        self.0.scheme()
+    }
+
+    /// Whether it is this machine under one of its usual names.
+    #[doc(hidden)]
+    pub fn is_loopback(&self) -> bool {
+        matches!(self.0.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))
+    }
+
+    /// Its host, unless that is an IP address or has no dot.
+    #[doc(hidden)]
+    pub fn domain_name(&self) -> Option<DomainName> {
+        DomainName::of(&self.0)
     }
 
     /// The link that `url` names, if it is a short link under this address, in either scheme.

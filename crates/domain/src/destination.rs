@@ -101,7 +101,7 @@ impl Destination {
     /// It covers the expiry, so that a retry finds an expiring link, and a request for a lasting one
     /// does not. The digest is stored, so how it is made never changes.
     pub fn reuse_digest(&self, account: Option<&str>, expiry: Option<Timestamp>) -> [u8; 32] {
-        LinkOptions::NONE.expiring(expiry).reuse_digest(account, self)
+        LinkOptions::NONE.expiring(expiry).reuse_digest(account, None, self)
     }
 
     /// The page that is requested: no fragment, and no trailing dot on the host.

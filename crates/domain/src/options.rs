@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::Destination;
+use crate::{Destination, DomainName};
 
 /// A link's options. They are part of its identity: other options make another link.
 ///
@@ -76,13 +76,20 @@ impl LinkOptions {
         self.clone().expiring(self.expires_at.or(existing.expires_at)) == *existing
     }
 
-    /// Identifies "this destination with these options, shortened by this account".
+    /// Identifies "this destination with these options, shortened by this account on this
+    /// domain".
     ///
     /// The digest is stored, so how it is made never changes.
-    pub fn reuse_digest(&self, account: Option<&str>, destination: &Destination) -> [u8; 32] {
+    pub fn reuse_digest(
+        &self,
+        account: Option<&str>,
+        domain: Option<&DomainName>,
+        destination: &Destination,
+    ) -> [u8; 32] {
         let mut digest = Sha256::new().chain_update(account.unwrap_or_default()).chain_update([0]);
         let expiry = self.expires_at.map(|expiry| expiry.as_millisecond().to_string());
-        for part in expiry.into_iter().chain(self.to_column()) {
+        let domain = domain.map(|domain| format!("@{domain}"));
+        for part in expiry.into_iter().chain(self.to_column()).chain(domain) {
             digest.update(part);
             digest.update([0]);
         }

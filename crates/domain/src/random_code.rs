@@ -21,7 +21,7 @@ impl Code {
         let length = 5 + collisions / COLLISIONS_PER_LENGTH;
         loop {
             let letters = (0..length).map(|_| ALPHABET[rng.random_range(0..ALPHABET.len())]);
-            let code = Self(letters.map(char::from).collect());
+            let code = Self::new(letters.map(char::from).collect::<String>());
             if !code.is_reserved() && !is_offensive(code.as_str()) {
                 return code;
             }

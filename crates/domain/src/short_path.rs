@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use percent_encoding::percent_decode_str;
 
-use crate::Code;
-use crate::code::{has_code_shape, is_reserved};
+use crate::code::{has_code_shape, is_reserved, key_on};
+use crate::{Code, DomainName, branded_code};
 
 /// What a path asks of a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +45,15 @@ impl<'a> ShortPath<'a> {
         Some(Self { key, view })
     }
 
+    /// [`Self::parse`] for a path on `domain`, where `None` is the instance's own.
+    #[doc(hidden)]
+    pub fn parse_on(domain: Option<&DomainName>, path: &'a str) -> Option<Self> {
+        let Some(domain) = domain else { return Self::parse(path) };
+        let text = percent_decode_str(path.strip_prefix('/')?).decode_utf8().ok()?;
+        let (code, view) = split_branded(&text)?;
+        Some(Self { key: key_on(domain, &branded_code::checked(code).ok()?).into(), view })
+    }
+
     /// The code in lower case.
     pub fn key(&self) -> &str {
         &self.key
@@ -52,7 +61,8 @@ impl<'a> ShortPath<'a> {
 
     /// The code, to look the link up by.
     pub fn code(&self) -> Code {
-        Code(self.key.to_string())
+        let text = self.key.split_once('/').map_or(&*self.key, |(_, text)| text);
+        Code::from_stored(Code::domain_in_key(&self.key).as_ref(), text)
     }
 
     /// Whether the code is one that the service keeps for itself.
@@ -74,6 +84,19 @@ fn split(text: &str) -> Option<(&str, View)> {
         None => text.strip_suffix('+').map_or((text, View::Redirect), |code| (code, View::Preview)),
     };
     has_code_shape(code).then_some((code, view))
+}
+
+/// Any letter may be part of a code here, so only punctuation shows where prose goes on.
+fn split_branded(text: &str) -> Option<(&str, View)> {
+    let is_sign = |c| !branded_code::is_letter(c);
+    let is_stray = |c| is_sign(c) && is_stray(c);
+    let text =
+        text.split(|c| is_unspaced_prose(c) && is_sign(c)).next()?.trim_end_matches(is_stray);
+    let text = text.strip_suffix('/').unwrap_or(text).trim_end_matches(is_stray);
+    Some(match text.rsplit_once('/') {
+        Some((code, last)) if last.eq_ignore_ascii_case("qr") => (code, View::Qr),
+        _ => text.strip_suffix('+').map_or((text, View::Redirect), |code| (code, View::Preview)),
+    })
 }
 
 /// Spaces and punctuation in any script, but nothing that means something in a path of ours.

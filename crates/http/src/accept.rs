@@ -1,4 +1,4 @@
-//! A listening socket and its accept loop.
+//! The listening sockets and their accept loop.
 
 use std::convert::Infallible;
 use std::io::{self, ErrorKind};
@@ -31,6 +31,16 @@ const UNSENT_IN_KERNEL: u32 = 64 * 1024;
 pub(crate) struct Listener {
     socket: TcpListener,
     pub(crate) address: SocketAddr,
+    /// Its connections share every bound with the first socket's.
+    plain: Option<TcpListener>,
+}
+
+/// Which socket a connection came in on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Port {
+    Main,
+    /// It never speaks TLS.
+    Plain,
 }
 
 impl Listener {
@@ -43,9 +53,13 @@ impl Listener {
             let _ = socket2::SockRef::from(&socket).set_tcp_notsent_lowat(UNSENT_IN_KERNEL);
             socket.bind(address)?;
             let socket = socket.listen(BACKLOG)?;
-            Ok(Self { address: socket.local_addr()?, socket })
+            Ok(Self { address: socket.local_addr()?, socket, plain: None })
         };
         listen().map_err(|cause| Error::Listen { setting, address, cause })
+    }
+
+    pub(crate) fn add_plain(&mut self, other: Self) {
+        self.plain = Some(other.socket);
     }
 
     pub(crate) async fn serve(
@@ -61,8 +75,11 @@ impl Listener {
             never = self.accept(&shared, &mut open, &app) => match never {},
         }
         shared.keep_alive.store(false, Relaxed);
-        if let Err(error) = self.close(&mut open, &app) {
-            tracing::warn!(%error, "cannot accept the connections still queued");
+        let plain = self.plain.map(|socket| (socket, Port::Plain));
+        for (socket, port) in [(self.socket, Port::Main)].into_iter().chain(plain) {
+            if let Err(error) = close(socket, port, &mut open, &app) {
+                tracing::warn!(%error, "cannot accept the connections still queued");
+            }
         }
         open.drain().await;
     }
@@ -78,7 +95,7 @@ impl Listener {
         reply_deadlines.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut too_full = pin!(shared.memory.exceeded_after(Duration::ZERO));
         loop {
-            let accepted = tokio::select! {
+            let (accepted, port) = tokio::select! {
                 biased;
                 () = &mut too_full => {
                     open.free_memory();
@@ -90,11 +107,11 @@ impl Listener {
                     continue;
                 }
                 Some(()) = open.reap() => continue,
-                accepted = self.socket.accept() => accepted,
+                accepted = self.next() => accepted,
             };
             match accepted {
                 Ok((stream, peer)) => {
-                    open.spawn(stream, peer, app.clone());
+                    open.spawn(stream, peer, port, app.clone());
                     open.enforce_cap().await;
                 }
                 Err(error) if client_left(&error) => {}
@@ -111,23 +128,36 @@ impl Listener {
         }
     }
 
-    /// Stops listening. Clients in the kernel's queue count themselves connected and may have sent
-    /// a request, so they are taken in first. This asks the kernel, as Tokio's view can lag.
-    fn close(self, open: &mut OpenConnections, app: &impl App) -> io::Result<()> {
-        let socket = self.socket.into_std()?;
-        for _ in 0..=BACKLOG {
-            match socket.accept() {
-                Ok((stream, peer)) => {
-                    stream.set_nonblocking(true)?;
-                    open.spawn(TcpStream::from_std(stream)?, peer, app.clone());
-                }
-                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
-                Err(error) if client_left(&error) => {}
-                Err(error) => return Err(error),
-            }
+    async fn next(&self) -> (io::Result<(TcpStream, SocketAddr)>, Port) {
+        let Some(plain) = &self.plain else { return (self.socket.accept().await, Port::Main) };
+        tokio::select! {
+            accepted = self.socket.accept() => (accepted, Port::Main),
+            accepted = plain.accept() => (accepted, Port::Plain),
         }
-        Ok(())
     }
+}
+
+/// Stops listening. Clients in the kernel's queue count themselves connected and may have sent a
+/// request, so they are taken in first. This asks the kernel, as Tokio's view can lag.
+fn close(
+    socket: TcpListener,
+    port: Port,
+    open: &mut OpenConnections,
+    app: &impl App,
+) -> io::Result<()> {
+    let socket = socket.into_std()?;
+    for _ in 0..=BACKLOG {
+        match socket.accept() {
+            Ok((stream, peer)) => {
+                stream.set_nonblocking(true)?;
+                open.spawn(TcpStream::from_std(stream)?, peer, port, app.clone());
+            }
+            Err(error) if error.kind() == ErrorKind::WouldBlock => break,
+            Err(error) if client_left(&error) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
 }
 
 fn client_left(error: &io::Error) -> bool {

@@ -1,4 +1,4 @@
-//! Who sent a request.
+//! Who sent a request, and to which host.
 
 use std::net::{IpAddr, Ipv4Addr};
 
@@ -33,5 +33,17 @@ impl Client {
 
     pub(crate) fn proxied(address: IpAddr) -> Self {
         Self { via_trusted_proxy: true, ..Self::new(address) }
+    }
+}
+
+/// The host and port that a request names, as the client wrote them. Empty if it names none.
+#[doc(hidden)]
+pub fn authority<B>(request: &http::Request<B>) -> &str {
+    match request.uri().authority() {
+        Some(authority) => authority.as_str(),
+        None => {
+            let host = request.headers().get(http::header::HOST);
+            host.and_then(|host| host.to_str().ok()).unwrap_or_default()
+        }
     }
 }

@@ -18,6 +18,7 @@ use tokio::sync::oneshot;
 use tokio::time::timeout;
 use tokio_util::io::InspectReader;
 
+use crate::accept::Port;
 use crate::activity::Activity;
 use crate::exchange::{App, respond};
 use crate::frames::Frames;
@@ -41,25 +42,28 @@ pub(crate) type Stop = oneshot::Receiver<()>;
 pub(crate) struct Connection {
     pub(crate) shared: Arc<Shared>,
     pub(crate) peer: IpAddr,
+    pub(crate) port: Port,
     pub(crate) activity: Activity,
     pub(crate) footprint: Arc<Footprint>,
     pub(crate) has_unread_body: AtomicBool,
 }
 
 impl Connection {
-    pub(crate) fn new(shared: Arc<Shared>, peer: IpAddr) -> Self {
+    pub(crate) fn new(shared: Arc<Shared>, peer: IpAddr, port: Port) -> Self {
         Self {
             footprint: Footprint::new(Arc::clone(&shared.memory), Holder::address(peer)),
             shared,
             peer,
+            port,
             activity: Activity::new(),
             has_unread_body: AtomicBool::new(false),
         }
     }
 
     pub(crate) async fn run(self: Arc<Self>, stream: TcpStream, app: impl App, stop: Stop) {
-        let mut socket = Socket::new(stream, &self.footprint, self.shared.tls.is_some());
-        let result = match &self.shared.tls {
+        let tls = self.shared.tls.as_ref().filter(|_| self.port == Port::Main);
+        let mut socket = Socket::new(stream, &self.footprint, tls.is_some());
+        let result = match tls {
             None => self.http1(&mut socket, app, stop).await,
             // Boxed so that cleartext connections do not carry room for TLS and HTTP/2.
             Some(tls) => Box::pin(self.https(tls, &mut socket, app, stop)).await,

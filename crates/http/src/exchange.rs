@@ -19,11 +19,14 @@ use shorthop_shares::Holder;
 use tokio::time::{Instant, timeout};
 use tower::{Service, ServiceExt};
 
+use crate::accept::Port;
 use crate::body::read_within;
 use crate::connection::Connection;
 use crate::memory::size_of_head;
 use crate::shared::Shared;
-use crate::{BodyError, Cause, MAX_BODY_BYTES, RequestBody, Response, Route, json_error};
+use crate::{
+    BodyError, Cause, MAX_BODY_BYTES, RequestBody, Response, Route, authority, json_error,
+};
 
 const X_REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 
@@ -75,14 +78,18 @@ pub(crate) async fn respond(
     let _serving = activity.serving.enter();
     let outcome = if is_shed {
         Err(Refusal::Shed)
-    } else if names_its_host(&request) {
+    } else if !names_its_host(&request) {
+        Err(Refusal::NoHost)
+    } else if let Some(gate) = shared.gate.as_ref().filter(|_| connection.port == Port::Plain)
+        && let Some(response) = gate(authority(&request), request.uri())
+    {
+        Ok(response)
+    } else {
         let bytes = size_of_head(request.headers())
             + request.uri().path_and_query().map_or(0, |it| it.as_str().len())
             + body.as_ref().map_or(0, Bytes::len);
         let request = request.map(|_| RequestBody::new(body));
         call(shared, Holder::address(client.address()), bytes, app, request).await
-    } else {
-        Err(Refusal::NoHost)
     };
     let mut response = outcome.unwrap_or_else(|refusal| {
         let mut response = refusal.into_response(shared);

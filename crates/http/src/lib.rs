@@ -53,7 +53,7 @@ mod throttle;
 mod tls;
 
 pub use body::{BodyError, MAX_BODY_BYTES, RequestBody, read_body};
-pub use client::Client;
+pub use client::{Client, authority};
 pub use deadlines::Deadlines;
 pub use error::Error;
 pub use logging::LogSettings;

@@ -12,6 +12,7 @@ use tokio::sync::oneshot;
 use tokio::task::{self, AbortHandle, JoinSet};
 use tokio::time::{Instant, timeout};
 
+use crate::accept::Port;
 use crate::connection::Connection;
 use crate::eviction::{self, Candidate};
 use crate::exchange::App;
@@ -45,8 +46,8 @@ impl OpenConnections {
         Self { shared, tasks: JoinSet::new(), handles: HashMap::new() }
     }
 
-    pub(crate) fn spawn(&mut self, stream: TcpStream, peer: SocketAddr, app: impl App) {
-        let connection = Arc::new(Connection::new(Arc::clone(&self.shared), peer.ip()));
+    pub(crate) fn spawn(&mut self, stream: TcpStream, peer: SocketAddr, port: Port, app: impl App) {
+        let connection = Arc::new(Connection::new(Arc::clone(&self.shared), peer.ip(), port));
         let (_stop, stop) = oneshot::channel();
         let task = self.tasks.spawn(Arc::clone(&connection).run(stream, app, stop));
         self.handles.insert(task.id(), Handle { connection, task, delivery: None, _stop });

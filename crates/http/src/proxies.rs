@@ -10,7 +10,7 @@ use crate::Client;
 
 /// The networks whose word on a client's address is believed.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct TrustedProxies(Vec<IpNet>);
+pub(crate) struct TrustedProxies(pub(crate) Vec<IpNet>);
 
 impl TrustedProxies {
     /// Each proxy appends the address it heard from, so the list is true from the right up to the

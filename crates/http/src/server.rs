@@ -6,8 +6,9 @@ use std::future::{pending, ready};
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use http::{HeaderMap, Request};
+use http::{HeaderMap, Request, Uri};
 use prometheus_client::registry::Registry;
+use rustls::server::ResolvesServerCert;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use crate::accept::Listener;
@@ -80,6 +81,25 @@ impl Server {
     /// sends in place of the service's.
     pub fn decorate_refusals(&mut self, decorate: fn(path: &str, headers: &mut HeaderMap)) {
         self.shared.decorate_refusal = Some(decorate);
+    }
+
+    /// Speaks TLS with the certificate that `resolver` chooses, and offers `protocol` besides HTTP.
+    #[doc(hidden)]
+    pub fn resolve_certificates(&mut self, resolver: Arc<dyn ResolvesServerCert>, protocol: &[u8]) {
+        self.shared.tls = Some(Tls::resolving(resolver, protocol));
+    }
+
+    /// Also listens for plain HTTP. A request there reaches the service only if `gate`, given the
+    /// host that it names and its URI, has no answer.
+    #[doc(hidden)]
+    pub fn listen_plain(
+        &mut self,
+        address: SocketAddr,
+        gate: impl Fn(&str, &Uri) -> Option<Response> + Send + Sync + 'static,
+    ) -> Result<(), Error> {
+        self.listener.add_plain(Listener::bind("--http-listen", address)?);
+        self.shared.gate = Some(Box::new(gate));
+        Ok(())
     }
 
     /// Serves until `shutdown` ends. Then stops listening, answers the requests that clients have

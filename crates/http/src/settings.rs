@@ -1,13 +1,16 @@
 //! The flags that every server takes.
 
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::RangedU64ValueParser;
 use http::HeaderName;
 use http::header::InvalidHeaderName;
+use ipnet::IpNet;
 
+use crate::Error;
 use crate::proxies::TrustedProxies;
+use crate::tls::Tls;
 
 const CLIENT_IP_HEADER: &str = "x-forwarded-for";
 const MAX_CONNECTIONS: usize = 10_000;
@@ -47,6 +50,20 @@ pub struct ServerSettings {
     #[arg(long, env = "SHORTHOP_MAX_REQUESTS", value_name = "COUNT")]
     #[arg(default_value_t = MAX_REQUESTS, value_parser = count())]
     pub(crate) max_requests: usize,
+}
+
+#[doc(hidden)]
+impl ServerSettings {
+    /// The file of `--tls-cert`, once both files have been found usable.
+    pub fn checked_certificate(&self) -> Option<Result<&Path, Error>> {
+        let (cert, key) = self.tls_cert.as_ref().zip(self.tls_key.as_ref())?;
+        Some(Tls::load(cert, key).map(|_| cert.as_path()))
+    }
+
+    /// The networks of `--trusted-proxies`.
+    pub fn trusted_networks(&self) -> &[IpNet] {
+        &self.trusted_proxies.0
+    }
 }
 
 impl Default for ServerSettings {

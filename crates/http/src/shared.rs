@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use http::{HeaderMap, HeaderName};
+use http::{HeaderMap, HeaderName, Uri};
 use shorthop_shares::Shares;
 
 use crate::memory::Memory;
@@ -12,10 +12,15 @@ use crate::proxies::TrustedProxies;
 use crate::request_id::RequestIds;
 use crate::throttle::Throttle;
 use crate::tls::Tls;
-use crate::{Deadlines, ServerSettings};
+use crate::{Deadlines, Response, ServerSettings};
+
+/// Given the host that a request names and its URI, answers in place of the service or lets it pass.
+pub(crate) type Gate = dyn Fn(&str, &Uri) -> Option<Response> + Send + Sync;
 
 pub(crate) struct Shared {
     pub(crate) tls: Option<Tls>,
+    /// What requests on the second, plain socket meet first.
+    pub(crate) gate: Option<Box<Gate>>,
     pub(crate) deadlines: Deadlines,
     pub(crate) trusted_proxies: TrustedProxies,
     pub(crate) client_ip_header: HeaderName,
@@ -35,6 +40,7 @@ impl Shared {
     pub(crate) fn new(settings: &ServerSettings) -> Self {
         Self {
             tls: None,
+            gate: None,
             deadlines: Deadlines::default(),
             trusted_proxies: settings.trusted_proxies.clone(),
             client_ip_header: settings.client_ip_header.clone(),

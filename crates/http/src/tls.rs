@@ -1,4 +1,4 @@
-//! The server's certificate, and reloading it.
+//! The server's certificate: a pair of files that can be reloaded, or one chosen by name.
 
 use std::fmt::Display;
 use std::fs::File;
@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
-use rustls::ServerConfig;
 use rustls::pki_types::pem::{self, PemObject};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::server::{ResolvesServerCert, WantsServerCert};
+use rustls::{ConfigBuilder, ServerConfig};
 use tokio_rustls::TlsAcceptor;
 
 use crate::Error;
@@ -20,8 +21,8 @@ pub(crate) const ALPN_HTTP2: &[u8] = b"h2";
 const MAX_PEM_BYTES: u64 = 1 << 20;
 
 pub(crate) struct Tls {
-    cert: PemFile,
-    key: PemFile,
+    /// The certificate and its key.
+    files: Option<(PemFile, PemFile)>,
     config: ArcSwap<ServerConfig>,
 }
 
@@ -31,12 +32,20 @@ impl Tls {
         let key =
             PemFile { setting: "--tls-key", holds: "unencrypted private key", path: key.into() };
         let config = ArcSwap::from_pointee(read_config(&cert, &key)?);
-        Ok(Self { cert, key, config })
+        Ok(Self { files: Some((cert, key)), config })
+    }
+
+    /// A client may also ask for `protocol`, which the resolver sees.
+    pub(crate) fn resolving(resolver: Arc<dyn ResolvesServerCert>, protocol: &[u8]) -> Self {
+        let mut config = with_protocols(builder().with_cert_resolver(resolver));
+        config.alpn_protocols.push(protocol.to_vec());
+        Self { files: None, config: ArcSwap::from_pointee(config) }
     }
 
     /// Re-reads both files for the connections to come. An unusable pair changes nothing.
     pub(crate) fn reload(&self) {
-        match read_config(&self.cert, &self.key) {
+        let Some((cert, key)) = &self.files else { return };
+        match read_config(cert, key) {
             Ok(config) => {
                 self.config.store(Arc::new(config));
                 tracing::info!("reloaded the TLS certificate");
@@ -53,18 +62,27 @@ impl Tls {
 fn read_config(cert: &PemFile, key: &PemFile) -> Result<ServerConfig, Error> {
     let chain: Vec<CertificateDer> = cert.read()?;
     let private_key: PrivateKeyDer = key.read()?.swap_remove(0);
-    let mut config = ServerConfig::builder_with_provider(shorthop_tls::provider())
-        .with_safe_default_protocol_versions()
-        .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, private_key))
-        .map_err(|error| match error {
+    builder().with_single_cert(chain, private_key).map(with_protocols).map_err(
+        |error| match error {
             rustls::Error::InvalidCertificate(cause) => cert.error(cause),
             rustls::Error::InconsistentKeys(_) => {
                 key.error("it is not the key of the first certificate in --tls-cert")
             }
             other => key.error(other),
-        })?;
+        },
+    )
+}
+
+fn builder() -> ConfigBuilder<ServerConfig, WantsServerCert> {
+    ServerConfig::builder_with_provider(shorthop_tls::provider())
+        .with_safe_default_protocol_versions()
+        .expect("aws-lc-rs has cipher suites for the default versions")
+        .with_no_client_auth()
+}
+
+fn with_protocols(mut config: ServerConfig) -> ServerConfig {
     config.alpn_protocols = vec![ALPN_HTTP2.to_vec(), b"http/1.1".to_vec(), b"http/1.0".to_vec()];
-    Ok(config)
+    config
 }
 
 struct PemFile {

@@ -9,7 +9,7 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema, json_schema};
 use serde_json::Value;
-use shorthop_service::input::LinkFields;
+use shorthop_service::input::LinkRequest;
 use shorthop_service::views::{Expansion, Link, Shortened};
 use shorthop_service::{Caller, Error, MAX_REASON_CHARS, Scope};
 
@@ -21,7 +21,7 @@ pub(crate) const INSTRUCTIONS: &str = "Shorthop is a URL shortener. Its links ar
 
 pub(crate) struct Entry {
     pub(crate) tool: Tool,
-    /// The further arguments that it reads from a caller with a key.
+    /// All the arguments that it reads from a caller with a key.
     keyed_arguments: JsonObject,
     /// What its caller must be allowed to do, if anything.
     pub(crate) scope: Option<Scope>,
@@ -34,7 +34,7 @@ pub(crate) static TOOLS: LazyLock<[Entry; 4]> = LazyLock::new(|| {
     [
         Entry {
             scope: Some(Scope::Create),
-            keyed_arguments: properties::<LinkFields>(),
+            keyed_arguments: properties::<LinkRequest>(),
             ..Entry::new(shorten_url(), |call| tools::shorten_url(call).boxed())
         },
         Entry::new(lookup_link(), |call| tools::lookup_link(call).boxed()),
@@ -51,7 +51,9 @@ impl Entry {
             && let Some(Value::Object(all)) =
                 Arc::make_mut(&mut tool.input_schema).get_mut("properties")
         {
-            all.extend(self.keyed_arguments.clone());
+            for (name, schema) in &self.keyed_arguments {
+                all.entry(name).or_insert_with(|| schema.clone());
+            }
         }
         tool
     }

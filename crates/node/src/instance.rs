@@ -7,6 +7,10 @@ use anyhow::Context;
 use shorthop_domain::BaseUrl;
 use shorthop_storage::{Store, StoreOptions};
 
+use crate::Role;
+
+const DEFAULT_DATABASE: &str = "shorthop.db";
+
 pub(crate) const API_PORT: u16 = 8080;
 pub(crate) const REDIRECT_PORT: u16 = 8081;
 
@@ -14,10 +18,13 @@ pub(crate) const REDIRECT_PORT: u16 = 8081;
 #[derive(Clone, clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct Instance {
-    /// An SQLite path or a postgres:// URL; it is created and migrated as needed
+    // The default is not clap's, so that it can be told from the same name given on purpose.
+    #[arg(
+        help = "An SQLite path or a postgres:// URL; it is created and migrated as needed [default: shorthop.db]"
+    )]
     #[arg(long, global = true, env = "SHORTHOP_DATABASE_URL", hide_env_values = true)]
-    #[arg(value_name = "URL", default_value = "shorthop.db")]
-    database_url: String,
+    #[arg(value_name = "URL")]
+    database_url: Option<String>,
 
     /// The most connections to the database
     #[arg(long, global = true, env = "SHORTHOP_POOL_SIZE", value_name = "COUNT")]
@@ -27,7 +34,7 @@ pub struct Instance {
     /// The address to serve on (default: 127.0.0.1:8080, but port 8081 for redirect-server)
     #[arg(long, global = true, env = "SHORTHOP_LISTEN", value_name = "ADDRESS")]
     #[arg(value_parser = socket_address)]
-    pub(crate) listen: Option<SocketAddr>,
+    listen: Option<SocketAddr>,
 
     /// What short links begin with (default: the short-link host's port on localhost)
     #[arg(long, global = true, env = "SHORTHOP_SHORT_BASE", value_name = "URL")]
@@ -38,12 +45,26 @@ impl Instance {
     /// Opens the database, with `options` for what the settings leave open.
     pub async fn open_store(&self, options: StoreOptions) -> anyhow::Result<Store> {
         let options = options.pool_size(self.pool_size);
-        options.open(&self.database_url).await.context("--database-url")
+        let url = self.database_url.as_deref().unwrap_or(DEFAULT_DATABASE);
+        options.open(url).await.context("--database-url")
+    }
+
+    /// The database's address, if any setting gives one. It may hold a password.
+    #[doc(hidden)]
+    pub fn named_database(&self) -> Option<&str> {
+        self.database_url.as_deref()
+    }
+
+    /// The address that a server in this role listens on.
+    #[doc(hidden)]
+    pub fn listen(&self, role: Role) -> SocketAddr {
+        let default_port = if role == Role::Redirects { REDIRECT_PORT } else { API_PORT };
+        self.listen.unwrap_or((Ipv4Addr::LOCALHOST, default_port).into())
     }
 
     /// What short links begin with, as `shorthop serve` would have it.
     pub fn short_base(&self) -> anyhow::Result<BaseUrl> {
-        base_or_localhost(&self.short_base, false, self.listen.map_or(API_PORT, |it| it.port()))
+        base_or_localhost(&self.short_base, false, self.listen(Role::Both).port())
     }
 }
 
@@ -56,7 +77,7 @@ pub(crate) fn base_or_localhost(
     base.clone().map_or_else(|| Ok(format!("{scheme}://localhost:{port}").parse()?), Ok)
 }
 
-fn socket_address(text: &str) -> Result<SocketAddr, &'static str> {
+pub(crate) fn socket_address(text: &str) -> Result<SocketAddr, &'static str> {
     let text = text.trim();
     match text.strip_prefix("localhost:").unwrap_or(text).parse::<u16>() {
         Ok(port) => Ok((Ipv4Addr::LOCALHOST, port).into()),

@@ -15,10 +15,15 @@
 //! # Ok::<(), anyhow::Error>(())
 //! ```
 
+mod env_file;
+mod https;
 mod instance;
 mod node;
+mod plain;
 mod program;
 
+pub use env_file::{EnvFiles, parse};
+pub use https::{Acme, HttpsSettings};
 pub use instance::Instance;
-pub use node::{Node, NodeSettings, Role};
+pub use node::{Addresses, Node, NodeSettings, Role};
 pub use program::run;

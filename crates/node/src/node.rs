@@ -1,14 +1,15 @@
 //! A server process, up to the point where it is given something to serve.
 
-use std::net::Ipv4Addr;
+use std::sync::Arc;
 
 use shorthop_domain::BaseUrl;
 use shorthop_http::{LogSettings, Server, ServerSettings};
 use shorthop_pages::{Branding, Pages};
 use shorthop_storage::{Store, StoreOptions};
 
-use crate::Instance;
 use crate::instance::{API_PORT, REDIRECT_PORT, base_or_localhost};
+use crate::plain::PlainPort;
+use crate::{Acme, HttpsSettings, Instance};
 
 /// The settings that every server takes.
 #[derive(Clone, Debug, clap::Args)]
@@ -22,7 +23,12 @@ pub struct NodeSettings {
     branding: Branding,
 
     #[command(flatten, next_help_heading = "Server")]
-    server: ServerSettings,
+    #[doc(hidden)]
+    pub server: ServerSettings,
+
+    #[command(flatten)]
+    #[doc(hidden)]
+    pub https: HttpsSettings,
 
     #[command(flatten)]
     log: LogSettings,
@@ -50,6 +56,18 @@ pub struct Node {
     pub pages: Pages,
     pub short_base: BaseUrl,
     pub site_base: BaseUrl,
+    #[doc(hidden)]
+    pub acme: Option<Acme>,
+}
+
+/// The short-link host's and the website's addresses, as set or by default.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Addresses {
+    pub short_base: BaseUrl,
+    pub site_base: BaseUrl,
+    /// Says so if one is set and public, and the other is left on localhost.
+    pub mismatch: Option<String>,
 }
 
 impl Node {
@@ -59,20 +77,41 @@ impl Node {
         instance: &Instance,
         settings: NodeSettings,
     ) -> anyhow::Result<Self> {
+        Self::start_with_api(role, instance, settings, None).await
+    }
+
+    /// [`Self::start`], for a server whose API has an address of its own.
+    #[doc(hidden)]
+    pub async fn start_with_api(
+        role: Role,
+        instance: &Instance,
+        settings: NodeSettings,
+        base_url: Option<&BaseUrl>,
+    ) -> anyhow::Result<Self> {
         settings.log.init();
-        let default_port = if role == Role::Redirects { REDIRECT_PORT } else { API_PORT };
-        let listen = instance.listen.unwrap_or((Ipv4Addr::LOCALHOST, default_port).into());
-        let mut server = Server::bind(listen, &settings.server).await?;
+        let mut server = Server::bind(instance.listen(role), &settings.server).await?;
+        settings.https.check(server.is_tls())?;
         let store = instance.open_store(StoreOptions::default()).await?;
         store.register_metrics(server.registry());
+        let acme = match settings.https.acme {
+            true => Some(Acme::start(&settings.https, &store, &mut server).await?),
+            false => None,
+        };
 
         let own = (server.is_tls(), server.local_addr().port());
-        let (tls, port) = if role == Role::Api { (false, REDIRECT_PORT) } else { own };
-        let short_base = base_or_localhost(&instance.short_base, tls, port)?;
-        let (tls, port) = if role == Role::Redirects { (false, API_PORT) } else { own };
-        let site_base = base_or_localhost(&settings.site_base, tls, port)?;
+        let Addresses { short_base, site_base, mismatch } =
+            settings.addresses(role, instance, own)?;
+        if let Some(address) = settings.https.http_listen {
+            let mut bases = vec![site_base.clone(), short_base.clone()];
+            bases.rotate_left((role == Role::Redirects).into());
+            bases.extend(base_url.cloned());
+            let served = acme.as_ref().map(|acme| Arc::clone(&acme.served));
+            let port = PlainPort { role, store: store.clone(), served, bases };
+            server.listen_plain(address, move |authority, uri| port.answer(authority, uri))?;
+        }
         tracing::info!(
             listen = %server.local_addr(),
+            http_listen = settings.https.http_listen.map(tracing::field::display),
             %short_base,
             %site_base,
             database = %store,
@@ -80,28 +119,34 @@ impl Node {
             "starting Shorthop {}",
             env!("CARGO_PKG_VERSION"),
         );
-        match (&instance.short_base, &settings.site_base) {
-            (None, Some(site)) if !is_loopback(site) => {
-                tracing::warn!(
-                    "--site-base is set but --short-base is not, so short links begin with {short_base}"
-                );
-            }
-            (Some(short), None) if !is_loopback(short) => {
-                tracing::warn!(
-                    "--short-base is set but --site-base is not, so pages link to {site_base}"
-                );
-            }
-            _ => {}
-        }
+        mismatch.inspect(|mismatch| tracing::warn!("{mismatch}"));
         let pages = Pages::new(settings.branding, site_base.clone(), short_base.clone());
-        Ok(Self { server, store, pages, short_base, site_base })
+        Ok(Self { server, store, pages, short_base, site_base, acme })
     }
 }
 
-fn is_loopback(base: &BaseUrl) -> bool {
-    let is_on = |host| {
-        let port = base.authority().strip_prefix(host);
-        port.is_some_and(|port: &str| port.is_empty() || port.starts_with(':'))
-    };
-    ["localhost", "127.0.0.1", "[::1]"].into_iter().any(is_on)
+impl NodeSettings {
+    /// The addresses of a server whose `own` socket speaks TLS or not, and has that port.
+    #[doc(hidden)]
+    pub fn addresses(
+        &self,
+        role: Role,
+        instance: &Instance,
+        own: (bool, u16),
+    ) -> anyhow::Result<Addresses> {
+        let (tls, port) = if role == Role::Api { (false, REDIRECT_PORT) } else { own };
+        let short_base = base_or_localhost(&instance.short_base, tls, port)?;
+        let (tls, port) = if role == Role::Redirects { (false, API_PORT) } else { own };
+        let site_base = base_or_localhost(&self.site_base, tls, port)?;
+        let mismatch = match (&instance.short_base, &self.site_base) {
+            (None, Some(site)) if !site.is_loopback() => Some(format!(
+                "--site-base is set but --short-base is not, so short links begin with {short_base}"
+            )),
+            (Some(short), None) if !short.is_loopback() => Some(format!(
+                "--short-base is set but --site-base is not, so pages link to {site_base}"
+            )),
+            _ => None,
+        };
+        Ok(Addresses { short_base, site_base, mismatch })
+    }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use askama::Template;
 use http::{HeaderMap, StatusCode};
-use shorthop_domain::BaseUrl;
+use shorthop_domain::{BaseUrl, DomainName};
 
 use crate::assets::{ICON, SCRIPT, STYLE};
 use crate::{Branding, Response, headers};
@@ -21,6 +21,16 @@ pub struct Page<'a> {
     is_admin: bool,
     sign_in: &'a str,
     indexed: bool,
+    brand: Option<Brand<'a>>,
+}
+
+/// A branded domain. Its pages bear its name in place of the instance's, and no menu.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct Brand<'a> {
+    pub name: &'a DomainName,
+    /// Whether its `/` leads to a page of its own.
+    pub has_home: bool,
 }
 
 impl<'a> Page<'a> {
@@ -36,6 +46,7 @@ impl<'a> Page<'a> {
             is_admin: false,
             sign_in: "/login",
             indexed: false,
+            brand: None,
         }
     }
 
@@ -63,6 +74,10 @@ impl<'a> Page<'a> {
     /// Whether search engines may list the page.
     pub fn indexed(self, indexed: bool) -> Self {
         Self { indexed, ..self }
+    }
+
+    pub(crate) fn brand(self, brand: Option<Brand<'a>>) -> Self {
+        Self { brand, ..self }
     }
 }
 
@@ -102,6 +117,11 @@ impl Frame {
         }
     }
 
+    /// They have the scheme of `short`, but not its path.
+    pub(crate) fn of_branded_domains(branding: Branding, short: &BaseUrl, site: &BaseUrl) -> Self {
+        Self { root: String::new(), ..Self::of_short_host(branding, short, site) }
+    }
+
     pub(crate) fn branding(&self) -> &Branding {
         &self.branding
     }
@@ -118,6 +138,10 @@ impl Frame {
 }
 
 impl Document<'_> {
+    fn name(&self) -> &str {
+        self.page.brand.map_or(&self.frame.branding.site_name, |brand| brand.name.as_str())
+    }
+
     fn navigation(&self) -> impl Iterator<Item = (&str, &'static str)> {
         let signed_in = self.page.account.is_some();
         let entries = [

@@ -13,6 +13,7 @@
 
 mod assets;
 mod branding;
+mod error_page;
 mod frame;
 mod headers;
 mod pages;
@@ -21,7 +22,8 @@ pub mod text;
 
 pub use assets::asset;
 pub use branding::{Branding, BrandingError, Contact};
-pub use frame::Page;
+pub use error_page::Failure;
+pub use frame::{Brand, Page};
 pub use pages::Pages;
 
 /// A complete response.

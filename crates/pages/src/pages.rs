@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use askama::Template;
-use http::header::{CACHE_CONTROL, RETRY_AFTER};
-use http::{HeaderValue, StatusCode};
+use http::HeaderValue;
+use http::header::CACHE_CONTROL;
 use jiff::Timestamp;
-use shorthop_domain::BaseUrl;
+use percent_encoding::percent_decode_str;
+use shorthop_domain::{BaseUrl, Code};
 use url::Url;
 
 use crate::frame::Frame;
 use crate::qr::Qr;
-use crate::{Branding, Page, Response, headers, text};
+use crate::{Brand, Branding, Failure, Page, Response, headers, text};
 
 /// Renders pages with an instance's name and addresses. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -23,11 +24,9 @@ struct Parts {
     short_base: BaseUrl,
     site: Frame,
     short_host: Frame,
-    // Anyone can ask for these as fast as for a redirect, so they are rendered once.
-    not_found: Response,
-    disabled: Response,
-    expired: Response,
-    unavailable: Response,
+    branded: Frame,
+    /// Anyone can ask for these as fast as for a redirect, so they are rendered once.
+    failures: [Response; 4],
 }
 
 #[derive(Template)]
@@ -36,6 +35,9 @@ struct Preview<'a> {
     frame: &'a Frame,
     code: &'a str,
     short_url: &'a str,
+    /// The same, with the letters of its code as people read them.
+    readable: &'a str,
+    is_branded: bool,
     url: &'a str,
     host: &'a str,
     created_at: Timestamp,
@@ -44,102 +46,97 @@ struct Preview<'a> {
     token: u128,
 }
 
-#[derive(Template)]
-#[template(path = "error_page.html")]
-struct ErrorPage<'a> {
-    site: &'a str,
-    status: u16,
-    title: &'a str,
-    advice: &'a str,
-}
-
 impl Pages {
     /// The pages of the instance whose website and short links are at these addresses.
     pub fn new(branding: Branding, site_base: BaseUrl, short_base: BaseUrl) -> Self {
         let short_host = Frame::of_short_host(branding.clone(), &short_base, &site_base);
-        let error_page = |status: StatusCode, title, advice| {
-            let html = ErrorPage { site: &short_host.site, status: status.as_u16(), title, advice };
-            short_host.render(&Page::new(title, &html.to_string()).status(status))
-        };
-        let not_found = error_page(
-            StatusCode::NOT_FOUND,
-            "Link not found",
-            "Nothing is at this address. Check it for a missing or mistyped character.",
-        );
-        let disabled = error_page(
-            StatusCode::GONE,
-            "This link was disabled",
-            "Its owner removed it, or it was taken down to keep people safe. \
-             It no longer leads anywhere.",
-        );
-        let expired = error_page(
-            StatusCode::GONE,
-            "This link has expired",
-            "It was made to work for a limited time. Ask whoever shared it for a new one.",
-        );
-        let mut unavailable = error_page(
-            StatusCode::SERVICE_UNAVAILABLE,
-            "Back in a moment",
-            "This link cannot be looked up just now. Reload the page in a few seconds.",
-        );
-        unavailable.headers_mut().insert(RETRY_AFTER, HeaderValue::from_static("5"));
+        let branded = Frame::of_branded_domains(branding.clone(), &short_base, &site_base);
+        let failures = Failure::ALL.map(|failure| failure.render(&short_host, None));
         let site = Frame::of_site(branding, &site_base);
-        Self(Arc::new(Parts {
-            site_base,
-            short_base,
-            site,
-            short_host,
-            not_found,
-            disabled,
-            expired,
-            unavailable,
-        }))
+        Self(Arc::new(Parts { site_base, short_base, site, short_host, branded, failures }))
     }
 
     /// The public page of an active link that leads to `url`.
     pub fn preview(&self, code: &str, url: &str, created_at: Timestamp, clicks: u64) -> Response {
-        let (frame, short_url, parsed) = (&self.0.short_host, &self.link(code), Url::parse(url));
-        let host = parsed.as_ref().ok().and_then(Url::host_str).unwrap_or(url);
+        self.preview_on(None, code, url, created_at, clicks)
+    }
+
+    /// [`Self::preview`], on a branded domain or the instance's own.
+    #[doc(hidden)]
+    pub fn preview_on(
+        &self,
+        brand: Option<Brand<'_>>,
+        code: &str,
+        url: &str,
+        created_at: Timestamp,
+        clicks: u64,
+    ) -> Response {
+        let frame = if brand.is_some() { &self.0.branded } else { &self.0.short_host };
+        let link = Code::from_stored(brand.map(|brand| brand.name), code);
+        let (short_url, parsed) = (&link.short_url(&self.0.short_base), Url::parse(url));
         let html = Preview {
             frame,
             code,
             short_url,
+            readable: &percent_decode_str(short_url).decode_utf8_lossy(),
+            is_branded: brand.is_some(),
             url,
-            host,
+            host: parsed.as_ref().ok().and_then(Url::host_str).unwrap_or(url),
             created_at,
             clicks,
             token: rand::random(),
         };
-        frame.render(&Page::new("Link preview", &html.to_string()))
+        frame.render(&Page::new("Link preview", &html.to_string()).brand(brand))
+    }
+
+    /// The page for `failure`, on a branded domain or the instance's own.
+    #[doc(hidden)]
+    pub fn failure(&self, brand: Option<Brand<'_>>, failure: Failure) -> Response {
+        match brand {
+            None => self.0.failures[failure as usize].clone(),
+            Some(_) => failure.render(&self.0.branded, brand),
+        }
     }
 
     /// 404, for a code that no link has.
     pub fn not_found(&self) -> Response {
-        self.0.not_found.clone()
+        self.failure(None, Failure::NotFound)
     }
 
     /// 410, for a disabled link.
     pub fn disabled(&self) -> Response {
-        self.0.disabled.clone()
+        self.failure(None, Failure::Disabled)
     }
 
     /// 410, for an expired link.
     pub fn expired(&self) -> Response {
-        self.0.expired.clone()
+        self.failure(None, Failure::Expired)
     }
 
     /// 503, for a link that cannot be looked up.
     pub fn unavailable(&self) -> Response {
-        self.0.unavailable.clone()
+        self.failure(None, Failure::Unavailable)
     }
 
     /// The short link as a QR code in SVG.
     pub fn qr(&self, code: &str) -> Response {
-        self.picture(code, headers::SVG, Qr::svg)
+        self.svg_of(&Code::from_stored(None, code))
     }
 
     /// The short link as a QR code in PNG, at 16 pixels a module.
     pub fn qr_png(&self, code: &str) -> Response {
+        self.png_of(&Code::from_stored(None, code))
+    }
+
+    /// [`Self::qr`], for a link on any domain.
+    #[doc(hidden)]
+    pub fn svg_of(&self, code: &Code) -> Response {
+        self.picture(code, headers::SVG, Qr::svg)
+    }
+
+    /// [`Self::qr_png`], for a link on any domain.
+    #[doc(hidden)]
+    pub fn png_of(&self, code: &Code) -> Response {
         self.picture(code, "image/png", Qr::png)
     }
 
@@ -153,6 +150,11 @@ impl Pages {
         &self.0.site_base
     }
 
+    #[doc(hidden)]
+    pub fn short_base(&self) -> &BaseUrl {
+        &self.0.short_base
+    }
+
     /// What the website's paths begin with. It is empty unless the site's address has a path.
     pub fn site_root(&self) -> &str {
         &self.0.site.root
@@ -163,17 +165,14 @@ impl Pages {
         self.0.site.branding()
     }
 
-    fn link(&self, code: &str) -> String {
-        format!("{}/{code}", self.0.short_base)
-    }
-
     fn picture(
         &self,
-        code: &str,
+        code: &Code,
         kind: &'static str,
         draw: fn(&Qr) -> Option<Vec<u8>>,
     ) -> Response {
-        let Some(picture) = Qr::of(&self.link(code)).as_ref().and_then(draw) else {
+        let Some(picture) = Qr::of(&code.short_url(&self.0.short_base)).as_ref().and_then(draw)
+        else {
             return self.not_found();
         };
         let mut response = headers::file(kind, picture.into());

@@ -1,10 +1,11 @@
 //! Following the database's change feed, so that a changed link leaves the cache within a second.
+//! The branded domains are kept current at the same pace.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use shorthop_storage::ChangeFeed;
+use shorthop_storage::{ChangeFeed, Domains, Error};
 use tokio::time::{sleep, timeout};
 
 use crate::host::Host;
@@ -16,19 +17,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(3);
 pub(crate) async fn follow(host: Arc<Host>, mut feed: ChangeFeed) {
     loop {
         sleep(POLL_EVERY).await;
-        let timeline = feed.timeline();
-        let failure = match timeout(LONGEST_WAIT, feed.advance(&host.store)).await {
-            Ok(Ok(changes)) => {
-                if let Some(changes) = changes {
-                    host.cache.forget(&changes, feed.timeline());
-                }
-                if feed.timeline() != timeline {
-                    tracing::info!(
-                        "the database was restarted, replaced or restored; emptied the cache"
-                    );
-                }
-                None
-            }
+        let failure = match timeout(LONGEST_WAIT, catch_up(&host, &mut feed)).await {
+            Ok(Ok(())) => None,
             Ok(Err(error)) => Some(error.to_string()),
             Err(_) => Some(format!("no answer within {LONGEST_WAIT:?}")),
         };
@@ -40,4 +30,15 @@ pub(crate) async fn follow(host: Arc<Host>, mut feed: ChangeFeed) {
             _ => {}
         }
     }
+}
+
+async fn catch_up(host: &Host, feed: &mut ChangeFeed) -> Result<(), Error> {
+    let timeline = feed.timeline();
+    if let Some(changes) = feed.advance(&host.store).await? {
+        host.cache.forget(&changes, feed.timeline());
+    }
+    if feed.timeline() != timeline {
+        tracing::info!("the database was restarted, replaced or restored; emptied the cache");
+    }
+    Domains::of(&host.store).refresh().await.map(drop)
 }

@@ -22,6 +22,7 @@ impl Shortener {
                 tier: account.tier,
                 created_at: account.created_at,
                 limits,
+                domains: self.domains_of(caller),
             })
         })
         .await
@@ -39,7 +40,7 @@ impl Shortener {
                 without_deleted: true,
                 ..Default::default()
             };
-            let (records, next_cursor) = self.list(own, search).await?;
+            let (records, next_cursor) = self.list(caller, own, search).await?;
             let links = records.into_iter().map(|record| self.view(caller, record)).collect();
             Ok(LinkPage { links, next_cursor })
         })

@@ -23,11 +23,16 @@ impl Shortener {
         charge: Charge,
     ) -> Result<Vec<Outcome>> {
         let (salt, metrics) = (self.0.sender_salt.get(), &self.0.metrics);
+        let domain = drafts.first().and_then(|draft| draft.domain.clone());
         let mut creation = Creation::new(drafts, caller.account().cloned(), charge);
         (creation.is_watched, creation.domain_of) = (salt.is_some(), tenant_domain);
         creation.sender = (caller.client().filter(|_| caller.is_anonymous()))
             .map(|client| Sender::of(&client.to_bytes(), salt.copied().unwrap_or_default()));
         let outcomes = self.store().create(creation).await?;
+        if let Some(domain) = domain.filter(|_| outcomes.contains(&Outcome::Withheld)) {
+            // The cause may be that it has just been removed.
+            self.domain_for(caller, domain.as_str()).await?;
+        }
         let new = outcomes.iter().filter(|it| matches!(it, Outcome::Created(_))).count();
         let counter =
             if caller.is_anonymous() { &metrics.keyless_links } else { &metrics.keyed_links };

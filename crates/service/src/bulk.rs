@@ -1,6 +1,6 @@
 //! Creating many links in one call.
 
-use shorthop_domain::{ErrorCode, Refusal};
+use shorthop_domain::{DomainName, ErrorCode, Refusal};
 use shorthop_storage::{Charge, Outcome};
 
 use crate::error::{Error, Result};
@@ -55,8 +55,23 @@ impl Shortener {
         caller: &Caller,
         urls: &[impl AsRef<str> + Sync],
     ) -> Result<Metered<Vec<Result<Shortened, Refusal>>>> {
+        self.shorten_all_on(caller, "", urls).await
+    }
+
+    /// [`Self::shorten_all`], on one of the caller's branded domains unless `domain` is blank.
+    #[doc(hidden)]
+    pub async fn shorten_all_on(
+        &self,
+        caller: &Caller,
+        domain: &str,
+        urls: &[impl AsRef<str> + Sync],
+    ) -> Result<Metered<Vec<Result<Shortened, Refusal>>>> {
         self.check_may_create(caller)?;
         let items = check_count(urls.len())?;
+        let domain = match self.domain_for(caller, domain).await {
+            Ok(domain) => domain,
+            Err(refusal) => return Err(self.refuse_link(caller, refusal).await),
+        };
         // The headers may show allowance left, so the refusal has to explain itself.
         let price = if caller.is_anonymous() {
             "A list of URLs needs the whole minute to itself, and one of the day's links for each."
@@ -76,7 +91,7 @@ impl Shortener {
             Ok(spent) => spent,
             Err(denial) => return Err(self.explain(caller, items, denial.with_note(price)).await),
         };
-        match self.create_all(caller, urls, items).await {
+        match self.create_all(caller, domain, urls, items).await {
             Ok(results) => spent.on(Ok(results)),
             Err(error) => {
                 let error = error.with_allowance(self.refund(spent).await);
@@ -102,11 +117,12 @@ impl Shortener {
     async fn create_all(
         &self,
         caller: &Caller,
+        domain: Option<DomainName>,
         urls: &[impl AsRef<str> + Sync],
         items: u32,
     ) -> Result<Vec<Result<Shortened, Refusal>>> {
-        let drafts: Vec<_> =
-            urls.iter().map(|url| self.draft(caller, &NewLink::to(url.as_ref()))).collect();
+        let wanted = urls.iter().map(|url| NewLink::to(url.as_ref()));
+        let drafts: Vec<_> = wanted.map(|it| self.draft(caller, &it, domain.clone())).collect();
         let quota = self.quota(caller);
         // The database refuses a call over quota draft by draft, which misses one whose URLs are all
         // bad. So that is checked here too.

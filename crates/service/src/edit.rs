@@ -43,7 +43,7 @@ impl Shortener {
         request: &EditRequest,
     ) -> Result<Spent> {
         let mut wanted = Revision::of(link);
-        request.apply(&mut wanted, self.short_base())?;
+        request.apply(&mut wanted, self)?;
         let Some(bytes) = wanted.history_bytes(link) else { return Ok(Spent::NOTHING) };
         let spent = self.spend(caller, Activity::Edit(1 + (bytes / BYTES_PER_EDIT) as u32)).await;
         spent.map_err(|denial| denial.with_note("This key has used its edits for the day."))
@@ -58,10 +58,10 @@ impl Shortener {
         request: EditRequest,
         guard: impl FnOnce(&LinkRecord) -> Result<(), Refusal> + Send + 'static,
     ) -> Result<LinkRecord> {
-        let (short_base, is_owner) = (self.short_base().clone(), matches!(actor, Actor::Owner(_)));
+        let (shortener, is_owner) = (self.clone(), matches!(actor, Actor::Owner(_)));
         let revised = move |link: &LinkRecord| {
             let mut revision = Revision::of(link);
-            request.apply(&mut revision, &short_base).map(|()| revision)
+            request.apply(&mut revision, &shortener).map(|()| revision)
         };
         let wanted = revised(link)?;
         let destination = wanted.destination.iter().map(|url| ("url", url.as_str()));

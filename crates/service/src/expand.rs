@@ -2,8 +2,8 @@
 
 use parking_lot::Mutex;
 use shorthop_domain::{
-    Destination, DestinationError, ErrorCode, Refusal, Resolution, View, Visitor, host_and_parents,
-    parse_web_url, resolve,
+    Destination, DestinationError, ErrorCode, Refusal, Resolution, ShortPath, View, Visitor,
+    host_and_parents, parse_web_url, resolve,
 };
 use shorthop_expander::{Answer, Chain, Expander};
 use tokio::time::Instant;
@@ -68,7 +68,7 @@ impl Shortener {
 
     fn expandable(&self, text: &str) -> Result<Url, DestinationError> {
         let url = parse_web_url(text)?;
-        if self.short_base().short_path(&url).is_some() {
+        if self.short_base().short_path(&url).is_some() || self.branded_at(&url).is_some() {
             return Ok(url);
         }
         Destination::from_url(url).map(Url::from)
@@ -102,15 +102,24 @@ impl Shortener {
 
     /// Where the link leads, if `url` is one of ours. Its preview and its QR code stand for it.
     async fn own_answer(&self, url: &Url) -> Result<Option<Answer>> {
-        let Some(path) = self.short_base().short_path(url) else { return Ok(None) };
+        let redirect =
+            |url: &str| url.parse().map_or(Answer::status(200), |url| Answer::redirect(302, url));
+        let domain = self.branded_at(url);
+        let path = match &domain {
+            Some(domain) if url.path() == "/" => {
+                return Ok(domain.root_url.as_deref().map(redirect));
+            }
+            Some(domain) => ShortPath::parse_on(Some(&domain.name), url.path()),
+            None => self.short_base().short_path(url),
+        };
+        let Some(path) = path else { return Ok(None) };
         let Some(link) = self.store().link(&path.code()).await? else {
-            return Ok(Some(Answer::status(404)));
+            let elsewhere = domain.as_ref().and_then(|domain| domain.not_found_url.as_deref());
+            return Ok(Some(elsewhere.map_or(Answer::status(404), redirect)));
         };
         let visitor = Visitor::asking_for(View::Redirect);
         Ok(Some(match resolve(link.as_link(), visitor, self.store().now()) {
-            Resolution::Redirect(url) => {
-                url.parse().map_or(Answer::status(200), |url| Answer::redirect(302, url))
-            }
+            Resolution::Redirect(url) => redirect(url),
             Resolution::Show => Answer::status(200),
             Resolution::Disabled | Resolution::Expired => Answer::status(410),
         }))

@@ -5,11 +5,10 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value, json};
-use shorthop_domain::{
-    BaseUrl, Code, Destination, ErrorCode, LinkLabels, Refusal, Tag, parse_web_url,
-};
+use shorthop_domain::{Code, DomainName, ErrorCode, LinkLabels, Refusal, Tag};
 use shorthop_storage::Revision;
 
+use crate::Shortener;
 use crate::error::invalid;
 pub use crate::time::parse_expiry;
 
@@ -21,9 +20,15 @@ pub struct LinkRequest {
     /// An http or https destination. Without a scheme it is https.
     #[schemars(with = "String", length(min = 1, max = 4096))]
     pub(crate) url: Sent,
-    /// A custom ending of 3 to 40 characters, unique in any letter case. Empty or null is none.
-    #[schemars(with = "Option<String>", pattern("^([A-Za-z0-9][A-Za-z0-9_-]{2,39})?$"))]
+    /// A custom ending of 3 to 40 letters, digits, `-` or `_` that begins with a letter or a digit,
+    /// unique in any letter case. Empty or null is none.
+    #[schemars(with = "Option<String>", length(max = 128))]
     pub(crate) alias: Sent,
+    /// One of the account's branded domains; empty or null for the usual one. There a custom ending
+    /// has 1 to 128 characters, with letters of any script, and `.` or `/` inside. Read only with a
+    /// key.
+    #[schemars(with = "Option<String>")]
+    pub(crate) domain: Sent,
     #[serde(flatten)]
     pub(crate) fields: LinkFields,
 }
@@ -58,6 +63,22 @@ pub struct LinkFields {
     pub(crate) tags: Sent,
 }
 
+// What can be set on a branded domain. A field that is left out stays as it is.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[schemars(description = "What to change.", example = json!({ "root": "https://example.com/" }))]
+#[serde(default)]
+pub struct DomainFields {
+    /// The account that may make links there, besides admins; null for none.
+    #[schemars(with = "Option<String>")]
+    pub(crate) account: Sent,
+    /// Where `/` leads; null for the website.
+    #[schemars(with = "Option<String>", length(max = 4096))]
+    pub(crate) root: Sent,
+    /// Where an unknown code leads; null for a page that says so.
+    #[schemars(with = "Option<String>", length(max = 4096))]
+    pub(crate) not_found: Sent,
+}
+
 impl LinkFields {
     /// Sets the fields that were sent.
     pub(crate) fn apply(&self, link: &mut Revision) -> Result<(), Refusal> {
@@ -76,20 +97,24 @@ impl LinkFields {
 }
 
 impl LinkRequest {
-    pub(crate) fn destination(&self, short_base: &BaseUrl) -> Result<Destination, Refusal> {
-        destination(self.url.text("url", ErrorCode::InvalidUrl)?.unwrap_or_default(), short_base)
+    pub(crate) fn url(&self) -> Result<&str, Refusal> {
+        Ok(self.url.text("url", ErrorCode::InvalidUrl)?.unwrap_or_default())
     }
 
-    pub(crate) fn alias(&self) -> Result<Option<Code>, Refusal> {
+    pub(crate) fn domain(&self) -> Result<&str, Refusal> {
+        Ok(self.domain.text("domain", ErrorCode::InvalidParameter)?.unwrap_or_default())
+    }
+
+    pub(crate) fn alias(&self, domain: Option<&DomainName>) -> Result<Option<Code>, Refusal> {
         let text = self.alias.text("alias", ErrorCode::InvalidAlias)?;
-        Ok(Code::parse_alias(text.unwrap_or_default())?)
+        Ok(Code::parse_alias_on(domain, text.unwrap_or_default())?)
     }
 }
 
 impl EditRequest {
-    pub(crate) fn apply(&self, link: &mut Revision, short_base: &BaseUrl) -> Result<(), Refusal> {
+    pub(crate) fn apply(&self, link: &mut Revision, shortener: &Shortener) -> Result<(), Refusal> {
         let url = self.url.text("url", ErrorCode::InvalidUrl)?;
-        link.destination = url.map(|url| destination(url, short_base)).transpose()?;
+        link.destination = url.map(|url| shortener.destination(url)).transpose()?;
         self.fields.apply(link)
     }
 }
@@ -101,7 +126,11 @@ pub(crate) struct Sent(Option<Value>);
 
 impl Sent {
     /// Its text, in which null is empty. `None` if it was left out.
-    fn text(&self, field: &'static str, code: ErrorCode) -> Result<Option<&str>, Refusal> {
+    pub(crate) fn text(
+        &self,
+        field: &'static str,
+        code: ErrorCode,
+    ) -> Result<Option<&str>, Refusal> {
         self.0.as_ref().map(|value| text(Some(value), field, code)).transpose()
     }
 
@@ -171,15 +200,4 @@ pub fn from_form<T: DeserializeOwned>(
     }
     fields.extend(tags.map(|tags| ("tags".to_owned(), tags.into())));
     from_json(fields)
-}
-
-/// Applies every check on a destination that needs no database.
-pub(crate) fn destination(text: &str, short_base: &BaseUrl) -> Result<Destination, Refusal> {
-    let url = parse_web_url(text)?;
-    // First, so that it also holds when the short host is `localhost`.
-    if short_base.short_path_ignoring_www(&url).is_some() {
-        let message = "That is already a short link of this service.";
-        return Err(Refusal::new(ErrorCode::AlreadyShort, message).on("url"));
-    }
-    Ok(Destination::from_url(url)?)
 }

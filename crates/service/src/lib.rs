@@ -20,6 +20,7 @@ mod account;
 mod arrivals;
 mod bulk;
 mod caller;
+mod domains;
 mod edit;
 mod error;
 mod expand;

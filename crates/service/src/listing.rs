@@ -1,11 +1,11 @@
 //! Listing and searching links, a page at a time.
 
-use shorthop_domain::{Code, LinkState, Refusal, Search, Tag, parse_web_url, trim_pasted};
+use shorthop_domain::{Code, LinkState, Refusal, Search, Tag, trim_pasted};
 use shorthop_shares::Holder;
 use shorthop_storage::{LinkQuery, LinkRecord, Position};
 
 use crate::error::{Result, invalid};
-use crate::{Shortener, time};
+use crate::{Caller, Shortener, time};
 
 const DEFAULT_PAGE: u32 = 50;
 const MAX_PAGE: u32 = 200;
@@ -48,6 +48,7 @@ impl Shortener {
     /// One page of those links of `among` that `search` selects, and the cursor of the next.
     pub(crate) async fn list(
         &self,
+        caller: &Caller,
         among: LinkQuery,
         search: &LinkSearch,
     ) -> Result<(Vec<LinkRecord>, Option<String>)> {
@@ -55,9 +56,13 @@ impl Shortener {
         if limit == 0 {
             return Err(invalid("limit", "The limit must be at least 1.").into());
         }
-        let query = self.narrow(among, search)?;
+        let mut query = self.narrow(among, search)?;
+        if !trim_pasted(&search.domain).is_empty() {
+            query.domain = Some(self.domain_for(caller, &search.domain).await?);
+        }
         let (by_clicks, after) = (query.by_clicks, read_cursor(&search.cursor, query.by_clicks)?);
         let may_read_all = query.search.is_some()
+            || query.domain.is_some()
             || query.state.is_some()
             || query.since.is_some()
             || (query.tag.is_some() && (by_clicks || query.account.is_none()));
@@ -83,10 +88,6 @@ impl Shortener {
             query.first = self.code_named_by(text);
             query.search = Some(Search::new(query.first.as_ref().map_or(text, Code::as_str)));
         }
-        if given(&search.domain).is_some_and(|domain| !self.is_short_domain(domain)) {
-            let message = format!("The only short domain is {}.", self.short_base().authority());
-            return Err(invalid("domain", message));
-        }
         query.tag = given(&search.tag).map(Tag::parse).transpose().map_err(|it| it.on("tag"))?;
         query.state = (given(&search.state).map(str::parse::<LinkState>).transpose())
             .map_err(|_| invalid("state", "The state must be active, disabled or expired."))?;
@@ -105,12 +106,6 @@ impl Shortener {
     /// The code that `text` is, with or without its slash, or that it is the short URL of.
     fn code_named_by(&self, text: &str) -> Option<Code> {
         Code::parse(text.strip_prefix('/').unwrap_or(text)).or_else(|| self.code_in_url(text))
-    }
-
-    fn is_short_domain(&self, text: &str) -> bool {
-        let host =
-            |text| Some(parse_web_url(text).ok()?.host_str()?.trim_end_matches('.').to_owned());
-        host(text) == host(self.short_base().as_str())
     }
 }
 

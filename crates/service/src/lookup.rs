@@ -30,7 +30,7 @@ impl Shortener {
 
     /// The code in one of our short URLs.
     pub(crate) fn code_in_url(&self, text: &str) -> Option<Code> {
-        Some(self.short_base().short_path_ignoring_www(&parse_web_url(text).ok()?)?.code())
+        self.own_code(&parse_web_url(text).ok()?)
     }
 
     pub(crate) async fn find(&self, link: &str) -> Result<Option<LinkRecord>> {
@@ -59,13 +59,16 @@ impl Shortener {
             state: record.state(self.store().now()),
             expires_at: record.expires_at,
         });
-        let short_url = format!("{}/{}", self.short_base(), record.code);
+        let short_url = record.full_code().short_url(self.short_base());
+        let domain = record.domain.map(|domain| domain.to_string());
+        let at_domain = domain.as_ref().map(|domain| format!("@{domain}")).unwrap_or_default();
         Link {
-            id: format!("lnk_{}", record.code),
+            id: format!("lnk_{}{at_domain}", record.code),
             qr_url: format!("{short_url}/qr"),
             preview_url: format!("{short_url}+"),
             short_url,
             code: record.code,
+            domain,
             url: record.url,
             clicks: record.clicks,
             created_at: record.created_at,

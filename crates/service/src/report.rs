@@ -21,7 +21,7 @@ impl Shortener {
         }
         let spent = self.spend(caller, Activity::Report).await?;
         let stored = async {
-            let link = self.find_active(caller, code.as_str()).await?;
+            let link = self.find_active(caller, &code.name()).await?;
             Ok(self.store().add_report(&link, reason).await?)
         };
         spent.on(stored.await)

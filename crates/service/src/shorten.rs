@@ -1,11 +1,11 @@
 //! Creating one link.
 
-use shorthop_domain::{Destination, ErrorCode, Refusal, Scope};
+use shorthop_domain::{DomainName, ErrorCode, Refusal, Scope};
 use shorthop_storage::{Charge, Draft, Outcome, Revision};
 
 use crate::caller::{check_not_suspended, key_refusal};
 use crate::error::{Error, Result};
-use crate::input::{self, LinkRequest, Sent};
+use crate::input::{LinkRequest, Sent};
 use crate::limits::{Activity, Spent, metered};
 use crate::safety::unsafe_destination;
 use crate::views::Shortened;
@@ -25,6 +25,12 @@ impl NewLink {
     /// A custom ending. An empty one is none.
     pub fn alias(mut self, alias: impl Into<String>) -> Self {
         self.0.alias = Sent::of(Some(alias.into()));
+        self
+    }
+
+    /// One of the caller's branded domains. Empty is the usual one. Anonymous callers' is ignored.
+    pub fn domain(mut self, host: impl Into<String>) -> Self {
+        self.0.domain = Sent::of(Some(host.into()));
         self
     }
 
@@ -62,7 +68,8 @@ impl Shortener {
     pub async fn shorten(&self, caller: &Caller, wanted: NewLink) -> Result<Metered<Shortened>> {
         self.check_may_create(caller)?;
         let checked = async {
-            let draft = self.draft(caller, &wanted)?;
+            let domain = if caller.is_anonymous() { "" } else { wanted.0.domain()? };
+            let draft = self.draft(caller, &wanted, self.domain_for(caller, domain).await?)?;
             self.check_safe(draft.options.urls()).await?;
             Ok::<_, Error>(draft)
         };
@@ -82,11 +89,6 @@ impl Shortener {
         }
     }
 
-    /// Applies every check on a destination that needs no database.
-    pub fn destination(&self, url: &str) -> Result<Destination, Refusal> {
-        input::destination(url, self.short_base())
-    }
-
     pub(crate) fn check_may_create(&self, caller: &Caller) -> Result<()> {
         if caller.is_anonymous() && !self.allows_anonymous() {
             return Err(key_refusal("Creating links on this instance needs an API key."));
@@ -95,11 +97,16 @@ impl Shortener {
         caller.require(Scope::Create)
     }
 
-    pub(crate) fn draft(&self, caller: &Caller, wanted: &NewLink) -> Result<Draft> {
-        let destination = wanted.0.destination(self.short_base())?;
+    pub(crate) fn draft(
+        &self,
+        caller: &Caller,
+        wanted: &NewLink,
+        domain: Option<DomainName>,
+    ) -> Result<Draft> {
+        let destination = self.destination(wanted.0.url()?)?;
         let listed = self.0.blocklist.contains(&destination);
         let (mut draft, mut link) = (Draft::new(destination, listed), Revision::default());
-        draft.alias = wanted.0.alias()?;
+        (draft.alias, draft.domain) = (wanted.0.alias(domain.as_ref())?, domain);
         if !caller.is_anonymous() {
             wanted.0.fields.apply(&mut link)?;
         }

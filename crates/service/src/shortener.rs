@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use shorthop_domain::BaseUrl;
 use shorthop_expander::Expander;
 use shorthop_ratelimit::Limiter;
-use shorthop_storage::Store;
+use shorthop_storage::{Domains, Store};
 
 use crate::error::Result;
 use crate::jobs::Health;
@@ -111,9 +111,11 @@ impl Builder {
         Self(Parts { expander, ..self.0 })
     }
 
-    /// Loads the blocklist from the database. [`Shortener::start_jobs`] keeps it current.
+    /// Loads the blocklist and the branded domains from the database.
+    /// [`Shortener::start_jobs`] keeps them current.
     pub async fn build(self) -> Result<Shortener> {
         self.0.blocklist.refresh(&self.0.store).await?;
+        Domains::of(&self.0.store).reserve(&[&self.0.short_base]).await?;
         Ok(Shortener(Arc::new(self.0)))
     }
 }

@@ -4,13 +4,21 @@ use shorthop_service::LinkSearch;
 
 use crate::request::PageRequest;
 
-const FILTERS: [&str; 4] = ["q", "tag", "state", "account"];
+const FILTERS: [&str; 5] = ["q", "tag", "state", "account", "domain"];
+
+/// Someone who has more domains than this types a name.
+pub(crate) const DOMAINS_IN_MENU: usize = 200;
 
 impl PageRequest<'_> {
+    /// The branded domains on which the visitor can make links.
+    pub(crate) fn domains(&self) -> Vec<String> {
+        self.shortener().domains_of(&self.caller)
+    }
+
     /// The page of links that the query asks for.
     pub(crate) fn search(&self) -> LinkSearch {
         let mut search = LinkSearch::default();
-        [search.text, search.tag, search.state, search.account] =
+        [search.text, search.tag, search.state, search.account, search.domain] =
             FILTERS.map(|it| self.query.get(it).to_owned());
         [search.sort, search.cursor] = ["sort", "cursor"].map(|it| self.query.get(it).to_owned());
         search.may_be_long = true;

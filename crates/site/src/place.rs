@@ -3,6 +3,7 @@
 use std::borrow::Borrow;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use shorthop_domain::Code;
 
 use crate::request::PageRequest;
 
@@ -16,6 +17,8 @@ const ROWS_IN_VIEW: usize = 3;
 
 const IN_QUERY: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+const IN_SEGMENT: &AsciiSet = &IN_QUERY.add(b'/');
 
 impl PageRequest<'_> {
     /// The path and query that were asked for.
@@ -67,6 +70,13 @@ impl PageRequest<'_> {
         let is_page = self.site.routes.is_page(target.split(['?', '#']).next()?);
         (is_page && !target.contains(char::is_control)).then_some(target)
     }
+}
+
+/// The path that has a link's code between `start` and `ending`, with its domain if it has one.
+pub(crate) fn of_link(start: &str, code: impl Borrow<Code>, ending: &str) -> String {
+    let code = code.borrow();
+    let path = format!("{start}/{}{ending}", utf8_percent_encode(code.as_str(), IN_SEGMENT));
+    code.domain().map_or_else(|| path.clone(), |domain| with(&path, "domain", domain.as_str()))
 }
 
 /// `target` with one more field in its query.

@@ -30,8 +30,8 @@ pub(crate) struct PageRequest<'a> {
     pub(crate) head: &'a Parts,
     pub(crate) section: &'static str,
     pub(crate) access: Access,
-    /// The code in the path, if the route has one.
-    pub(crate) code: &'a str,
+    /// The link that the code in the path and the domain in the query name, if the route has one.
+    pub(crate) link: &'a str,
     pub(crate) query: Fields,
     pub(crate) form: Fields,
     pub(crate) address: IpAddr,
@@ -65,15 +65,21 @@ struct ErrorPage<'a> {
 
 impl<'a> PageRequest<'a> {
     /// The request is anonymous until its key has been checked.
-    pub(crate) fn new(site: &'a Shared, head: &'a Parts, route: &Route, code: &'a str) -> Self {
+    pub(crate) fn new(
+        site: &'a Shared,
+        head: &'a Parts,
+        route: &Route,
+        link: &'a str,
+        query: Fields,
+    ) -> Self {
         let address = Client::of(&head.extensions).address();
         Self {
             site,
             head,
             section: route.section,
             access: route.access,
-            code,
-            query: Fields::parse(head.uri.query().unwrap_or_default().as_bytes()),
+            link,
+            query,
             form: Fields::default(),
             address,
             caller: Caller::anonymous(address),

@@ -65,6 +65,10 @@ const ROUTES: &[Route] = &[
         .form(|req| console::accounts::create(req).boxed()),
     console_page("/admin/account", "console_account", |req| console::accounts::show(req).boxed())
         .form(|req| console::accounts::change(req).boxed()),
+    console_page("/admin/domains", "console_domains", |req| console::domains::list(req).boxed())
+        .form(|req| console::domains::add(req).boxed()),
+    console_page("/admin/domain", "console_domain", |req| console::domains::show(req).boxed())
+        .form(|req| console::domains::change(req).boxed()),
     console_page("/admin/rules", "console_rules", |req| console::rules::show(req).boxed()),
     console_page("/admin/block", "console_block", |req| console::block::preview(req).boxed()),
     route("/-/qr/{code}.svg", "site_qr", Files).get(|req| files::qr_svg(req).boxed()),

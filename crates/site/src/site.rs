@@ -9,6 +9,7 @@ use futures_util::future::BoxFuture;
 use http::header::{ALLOW, CONTENT_LENGTH};
 use http::request::Parts;
 use http::{Method, Request};
+use percent_encoding::percent_decode_str;
 use shorthop_http::{BodyError, read_body};
 use shorthop_pages::{Pages, Response};
 use shorthop_service::Shortener;
@@ -93,7 +94,10 @@ where
 
 async fn answer(site: &Shared, head: &Parts, body: Result<Bytes, BodyError>) -> Response {
     let (route, code) = site.routes.find(head.uri.path());
-    let mut request = PageRequest::new(site, head, route, code);
+    let query = Fields::parse(head.uri.query().unwrap_or_default().as_bytes());
+    let code = percent_decode_str(code).decode_utf8_lossy();
+    let link = site.shortener.link_name(&code, query.get("domain"));
+    let mut request = PageRequest::new(site, head, route, &link, query);
     let outcome = dispatch(&mut request, route, body).await;
     let mut response = outcome.unwrap_or_else(|problem| request.error_page(problem));
     if response.status() == http::StatusCode::METHOD_NOT_ALLOWED {

@@ -40,6 +40,12 @@ pub(crate) fn percent(share: f64) -> String {
     format!("{}%", (share * 100.0 + 1e-6).floor() / 100.0)
 }
 
+/// All of a short URL that comes before its code, which is percent-encoded there.
+pub(crate) fn before_code<'a>(short_url: &'a str, code: &str) -> &'a str {
+    let slash = short_url.rmatch_indices('/').nth(code.matches('/').count());
+    slash.map_or(short_url, |(at, _)| &short_url[..=at])
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

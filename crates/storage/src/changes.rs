@@ -76,10 +76,8 @@ impl ChangeFeed {
     }
 
     async fn read(db: &mut Connection) -> Result<Self> {
-        let query = counters::table.find("changes").select((counters::value, Timeline::column(db)));
-        let row: Option<(i64, String)> = db.first(query).await?;
-        let (position, timeline) = row.ok_or_else(|| missing("changes"))?;
-        Ok(Self { position, timeline: Timeline::named(&timeline) })
+        let (position, timeline) = counter_on_timeline(db, "changes").await?;
+        Ok(Self { position, timeline })
     }
 }
 
@@ -118,6 +116,17 @@ pub(crate) async fn announce(db: &mut Connection, ids: &[LinkId]) -> Result<()> 
 pub(crate) async fn counter(db: &mut Connection, name: &'static str) -> Result<i64> {
     let value = db.first(counters::table.find(name).select(counters::value)).await?;
     value.ok_or_else(|| missing(name))
+}
+
+/// A counter, and the timeline on which it has that value.
+pub(crate) async fn counter_on_timeline(
+    db: &mut Connection,
+    name: &'static str,
+) -> Result<(i64, Timeline)> {
+    let query = counters::table.find(name).select((counters::value, Timeline::column(db)));
+    let row: Option<(i64, String)> = db.first(query).await?;
+    let (value, timeline) = row.ok_or_else(|| missing(name))?;
+    Ok((value, Timeline::named(&timeline)))
 }
 
 /// Adds to a counter, and holds its row until the transaction ends.

@@ -131,6 +131,35 @@ table! {
 table! {
     chain_checks (link_id) { link_id -> BigInt, due_at -> BigInt, rank -> BigInt }
 }
+table! {
+    domains (host) {
+        host -> Text, account_id -> Nullable<BigInt>, root_url -> Nullable<Text>,
+        not_found_url -> Nullable<Text>, created_at -> BigInt,
+    }
+}
+table! {
+    served_domains (host) {
+        host -> Text, account_id -> Nullable<BigInt>, root_url -> Nullable<Text>,
+        not_found_url -> Nullable<Text>, created_at -> BigInt,
+    }
+}
+table! {
+    certificates (host) {
+        host -> Text, revision -> BigInt, authority -> Text, due_at -> BigInt, failures -> BigInt,
+        problem -> Nullable<Text>, error -> Nullable<Text>, expires_at -> Nullable<BigInt>,
+        challenge -> Nullable<Text>, chain -> Nullable<Text>, private_key -> Nullable<Text>,
+    }
+}
+table! {
+    served_certificates (host) {
+        host -> Text, revision -> BigInt, authority -> Text, due_at -> BigInt, failures -> BigInt,
+        problem -> Nullable<Text>, error -> Nullable<Text>, expires_at -> Nullable<BigInt>,
+        challenge -> Nullable<Text>, chain -> Nullable<Text>, private_key -> Nullable<Text>,
+    }
+}
+table! {
+    acme_accounts (authority, contact) { authority -> Text, contact -> Text, credentials -> Text }
+}
 
 joinable!(click_totals -> links (link_id));
 allow_tables_to_appear_in_same_query!(links, holds, click_totals, tags, link_tags);

@@ -9,6 +9,7 @@ use prometheus_client::registry::Registry;
 
 use crate::create::CreateQueue;
 use crate::database::{Address, Database};
+use crate::domains::Directory;
 use crate::error::{Error, Result};
 use crate::migrate;
 
@@ -17,6 +18,7 @@ use crate::migrate;
 pub struct Store {
     pub(crate) database: Database,
     pub(crate) creates: CreateQueue,
+    pub(crate) domains: Arc<Directory>,
     clock: Clock,
 }
 
@@ -80,7 +82,8 @@ impl StoreOptions {
             }
         }
         migrate::run(&database, migrate::MIGRATIONS).await?;
-        Ok(Store { creates: CreateQueue::start(database.clone()), database, clock: self.clock })
+        let creates = CreateQueue::start(database.clone());
+        Ok(Store { creates, database, domains: Arc::default(), clock: self.clock })
     }
 }
 

@@ -44,7 +44,7 @@ impl Process {
     #[track_caller]
     pub fn wait_until_ready(&mut self) {
         let mut client = self.client();
-        if self.settings.has("tls-cert") {
+        if self.settings.has("tls-cert") || self.settings.has("acme") {
             self.daemon.wait_until(|| self.port.is_listening());
         } else {
             self.daemon.wait_until(|| client.try_get("/-/ready").is_ok_and(|it| it.status == 200));

@@ -43,7 +43,7 @@ pub(super) fn durable_postgres() -> Postgres {
 }
 
 pub(super) fn target((server, _): &(Process, Port)) -> Target {
-    Target { port: server.port(), pid: server.pid(), links: LINKS }
+    Target { port: server.port(), pid: server.pid(), links: LINKS, is_branded: false }
 }
 
 pub(super) fn start(settings: &Settings) -> Result<(Process, Port)> {

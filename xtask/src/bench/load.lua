@@ -1,6 +1,7 @@
--- Requests for wrk. Arguments: the kind of traffic, the number of links, and a seed.
+-- Requests for wrk. Arguments: the kind of traffic, the number of links, a seed, and "branded" if
+-- the links are spread over branded domains.
 
-local traffic, links, seed, head, tail
+local traffic, links, seed, branded, head, middle, tail
 local sent = 0
 
 -- The same formula as `code` in seed.rs.
@@ -8,16 +9,15 @@ local function code(index)
   return string.format("%06x", index * 10368889 % 16777216)
 end
 
-local paths = {
+local indices = {
   -- Rank k is drawn with a probability close to 1/k. Ranks are scattered over the links, so that
   -- the popular ones are not neighbours in the database.
   zipf = function()
     local rank = math.floor(0.5 * (2 * links + 1) ^ math.random() + 0.5)
-    return code(rank * 7368787 % links)
+    return rank * 7368787 % links
   end,
-  uniform = function() return code(math.random(links) - 1) end,
-  each = function() return code(sent % links) end,
-  unknown = function() return code(math.random(16777216)) .. "x" end,
+  uniform = function() return math.random(links) - 1 end,
+  each = function() return sent % links end,
 }
 
 function init(arguments)
@@ -25,13 +25,19 @@ function init(arguments)
   math.randomseed(seed)
   wrk.headers["User-Agent"] = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 "
     .. "(KHTML, like Gecko) Chrome/131.0.0.0 Safari/537.36"
-  head, tail = wrk.format("GET", "/@"):match("^(.-)@(.*)$")
+  branded = arguments[4] == "branded"
+  head, middle, tail = wrk.format("GET", "/@"):gsub("Host: [^\r]*", "Host: @"):match("^(.-)@(.-)@(.*)$")
 end
 
 function request()
   sent = sent + 1
-  if traffic ~= "create" then
-    return head .. paths[traffic]() .. tail
+  if traffic == "unknown" then
+    return head .. code(math.random(16777216)) .. "x" .. middle .. "localhost" .. tail
+  elseif traffic ~= "create" then
+    -- The name is made either way, so that wrk does the same work.
+    local index = indices[traffic]()
+    local host = string.format("go.%s%04d.example", branded and "brand" or "usual", index % 10000)
+    return head .. code(index) .. middle .. host .. tail
   end
   local body = string.format('{"url":"https://site%d.example.com/articles/%d/%d?from=bench"}',
     math.random(1000), seed, sent)

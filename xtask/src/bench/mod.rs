@@ -4,6 +4,7 @@
 //! nginx's from the same minutes.
 
 mod creates;
+mod domains;
 mod lists;
 mod nginx;
 mod redirects;
@@ -47,6 +48,8 @@ enum Part {
     Redirects,
     /// Redirects with ten million links, beside those with 100,000
     Large,
+    /// Redirects with 10,000 branded domains, beside those with none
+    Domains,
     /// Durable creates on SQLite and PostgreSQL
     Creates,
     /// Import and export
@@ -68,6 +71,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     parts.iter().try_for_each(|part| match part {
         Part::Redirects => redirects::beside_nginx(options),
         Part::Large => redirects::with_ten_million(options),
+        Part::Domains => domains::run(options),
         Part::Creates => creates::run(options),
         Part::Transfer => transfer::run(options),
         Part::Lists => lists::run(options),

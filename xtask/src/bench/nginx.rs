@@ -39,7 +39,7 @@ impl Nginx {
         command.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(daemon.folder());
         daemon.spawn(&mut command);
         daemon.wait_until(|| port.is_listening());
-        let target = Target { port: port.number(), pid: daemon.pid(), links };
+        let target = Target { port: port.number(), pid: daemon.pid(), links, is_branded: false };
         Ok(Self { target, _running: (daemon, port) })
     }
 }

@@ -96,7 +96,7 @@ impl Server {
         let began = Instant::now();
         let process = Process::start("redirect-server", &pinned);
         let ready_seconds = began.elapsed().as_secs_f64();
-        let target = Target { port: process.port(), pid: process.pid(), links };
+        let target = Target { port: process.port(), pid: process.pid(), links, is_branded: false };
         Self { settings, process, metrics, target, ready_seconds, warm_up: (0, 0) }
     }
 

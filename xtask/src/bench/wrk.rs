@@ -18,6 +18,8 @@ pub(super) struct Target {
     pub(super) port: u16,
     pub(super) pid: u32,
     pub(super) links: u64,
+    /// Whether they are spread over branded domains.
+    pub(super) is_branded: bool,
 }
 
 pub(super) struct Run {
@@ -47,6 +49,7 @@ impl Target {
             .arg(script.path())
             .args([&format!("http://127.0.0.1:{}", self.port), "--", traffic])
             .args([self.links, SEED.fetch_add(1, Ordering::Relaxed)].map(|it| it.to_string()))
+            .args(self.is_branded.then_some("branded"))
             .output()?;
         let cpu = cpu_once_idle(self.pid)? - cpu_before;
 

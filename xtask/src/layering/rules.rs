@@ -28,6 +28,7 @@ pub(super) const NEVER_USES: &[(&str, &[Names])] = &[
     ("expander", &[STORAGE, SQL, PAGES, SERVICE, OPERATIONS, SURFACES]),
     ("blocklist", &[STORAGE, SQL, PAGES, SERVICE, OPERATIONS, SURFACES]),
     ("http", &[LINKS, SQL, CHECKS, PAGES, SERVICE, OPERATIONS, SURFACES]),
+    ("acme", &[SQL, CHECKS, PAGES, SERVICE, OPERATIONS, SURFACES]),
     ("pages", &[STORAGE, SQL, CHECKS, SERVICE, OPERATIONS, SURFACES]),
     ("service", &[HTTP, SQL, PAGES, OPERATIONS, SURFACES]),
     ("status", &[SQL, CHECKS, SERVICE, SURFACES]),

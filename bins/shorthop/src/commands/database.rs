@@ -1,11 +1,17 @@
 //! Opening the database for a command, which may have been run in the wrong folder.
 
+use std::path::Path;
+
+use anyhow::bail;
 use shorthop_node::Instance;
 use shorthop_storage::{Error, Store, StoreOptions};
 use tempfile::TempDir;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
+
+/// Where the manual puts the settings of a server.
+const INSTALLED_SETTINGS: &str = "/etc/shorthop/shorthop.env";
 
 /// What a command does where there is no database yet.
 #[derive(Clone, Copy)]
@@ -26,10 +32,20 @@ pub(super) async fn open(
     if_absent: IfAbsent,
 ) -> anyhow::Result<(Store, Option<TempDir>)> {
     show_warnings();
+    let advice = advice(instance);
     let error = match instance.open_store(StoreOptions::default().must_exist(true)).await {
-        Ok(store) => return Ok((store, None)),
+        Ok(store) => {
+            if let Some(advice) = advice {
+                eprintln!("note: using {store} in this folder. {advice}");
+            }
+            return Ok((store, None));
+        }
         Err(error) => error,
     };
+    if let Some(advice) = advice.filter(|_| matches!(error.downcast_ref(), Some(Error::NoFile(_))))
+    {
+        bail!("no database is named, so none was made. {advice}");
+    }
     match (error.downcast_ref(), if_absent) {
         (Some(why @ Error::NoFile(_)), IfAbsent::Create)
         | (Some(why @ Error::NoTables(_)), IfAbsent::Create | IfAbsent::MakeNoFile) => {
@@ -47,6 +63,20 @@ pub(super) async fn open(
         }
         _ => Err(error),
     }
+}
+
+/// What to run instead, if the command may have been meant for this machine's server.
+pub(crate) fn advice(instance: &Instance) -> Option<String> {
+    let settings = Path::new(INSTALLED_SETTINGS);
+    // A folder that only the server's user can open is a sign of it too.
+    let is_installed = settings.try_exists().unwrap_or(true);
+    (is_installed && instance.named_database().is_none()).then(|| {
+        format!(
+            "This machine has a server's settings. For its database, run:\n\n    \
+             sudo -u shorthop shorthop --env-file {INSTALLED_SETTINGS} COMMAND\n\n\
+             That file must set SHORTHOP_DATABASE_URL. For another database, give --database-url."
+        )
+    })
 }
 
 /// A command keeps no log, but must say if the database is not reached as its operator may think.

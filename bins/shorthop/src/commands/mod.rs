@@ -1,6 +1,7 @@
 //! The operator's commands. They work on the database directly, while servers run.
 
-mod database;
+pub(crate) mod database;
+mod domains;
 mod export;
 mod import;
 mod keys;
@@ -41,6 +42,9 @@ pub(crate) enum Command {
     /// Issue and revoke API keys, and suspend accounts
     #[command(subcommand)]
     Keys(keys::Command),
+    /// Add, change and remove branded short domains
+    #[command(subcommand)]
+    Domains(domains::Command),
     /// Bring in links from another shortener, a list of URLs, or a Shorthop export
     Import(import::Args),
     /// Write the whole database, or a spreadsheet of its links, to standard output
@@ -58,7 +62,8 @@ impl Command {
             Self::Export(_) | Self::Backup { .. } => IfAbsent::Fail,
             Self::Import(args) if args.dry_run => IfAbsent::MakeNothing,
             Self::Import(_)
-            | Self::Links(links::Command::Create { account: None, .. })
+            | Self::Links(links::Command::Create { account: None, domain: None, .. })
+            | Self::Domains(domains::Command::Add { .. })
             | Self::Keys(keys::Command::Create { .. })
             | Self::Block(rules::Command::Add { .. })
             | Self::Allow(rules::Command::Add { .. }) => IfAbsent::Create,
@@ -80,6 +85,7 @@ pub(crate) async fn run(instance: &Instance, command: Command) -> anyhow::Result
         Command::Block(command) => rules::block(command, operator).await,
         Command::Allow(command) => rules::allow(command, operator).await,
         Command::Keys(command) => keys::run(command, operator).await,
+        Command::Domains(command) => domains::run(command, shortener.store(), operator).await,
         Command::Import(args) => import::run(args, &shortener).await,
         Command::Export(args) => export::run(args, &shortener).await,
         Command::Backup { file } => {

@@ -30,7 +30,7 @@ pub(crate) async fn run(command: Command, operator: Operator<'_>) -> anyhow::Res
 fn describe(ReportedLink { id, count, link, reports, .. }: &ReportedLink) -> String {
     let heading = format!(
         "{id}: {} ({}, {}) {}",
-        link.code,
+        link.name(),
         state(link),
         counted(*count, "report"),
         link.url

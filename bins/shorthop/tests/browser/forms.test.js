@@ -205,3 +205,15 @@ testForm("suspending", "admin", async (name) => {
     count: () => changes(name, "held"),
   };
 });
+
+const domains = async (name) =>
+  (await asOperator("domains", "list")).filter((it) => it.host === `${name}.example`);
+
+testForm("adding a domain", "admin", async (name) => ({
+  path: "/admin/domains",
+  typed: { "New short domain": `${name}.example`, "Home page": "example.com" },
+  button: "Add domain",
+  says: `Added ${name}.example. Point its DNS at this service.`,
+  saysAgain: `${name}.example has been added already.`,
+  count: async () => (await domains(name)).length,
+}));

@@ -18,6 +18,8 @@ const STORED = "&lt;u&gt;#'onclick='alert(1)";
 
 const MARKED_TAG = `"><u>planted</u>${"W".repeat(34)}`;
 
+const BRAND_BASE = SHORT_BASE.replace("go.", "brand.");
+
 const LOOKS = [
   { name: "wide-light", width: 1100, colorScheme: "light", audited: true },
   { name: "narrow-dark", width: 360, colorScheme: "dark", audited: true },
@@ -46,6 +48,8 @@ const PUBLIC_PAGES = [
   ["unknown-page", "/docs/nothing", "Page not found"],
   ["preview", `${SHORT_BASE}/marked+`, STORED],
   ["preview-punycode", `${SHORT_BASE}/lookalike+`, "xn--pple-43d.example"],
+  ["branded-preview", `${BRAND_BASE}/été/menu.pdf+`, STORED],
+  ["branded-unknown", `${BRAND_BASE}/absent`, "Link not found"],
   ["unknown-link", `${SHORT_BASE}/absent`, "Link not found"],
   ["disabled", `${SHORT_BASE}/deleted`, "This link was disabled"],
   ["expired", `${SHORT_BASE}/lapsed`, "This link has expired"],
@@ -69,6 +73,13 @@ const CONSOLE_PAGES = [
   ["console-accounts", "/admin/accounts", OWNER_NAME],
   ["console-account", `/admin/account?name=${encodeURIComponent(OWNER_NAME)}`, STORED],
   ["console-key", "/admin/accounts", "Its key", submit("Name of a new account", MARKUP)],
+  ["console-domains", "/admin/domains", OWNER_NAME],
+  [
+    "console-domain",
+    "/admin/domain?host=brand.example",
+    "white space",
+    submit("Home page", MARKUP),
+  ],
   ["console-erase", "/admin/links/marked/erase", "Other links lead to the same URL"],
   ["console-erased", "/admin/links/erased", "This link was erased"],
   ["console-reports", "/admin/reports", MARKUP],
@@ -87,6 +98,11 @@ before(async () => {
   await instance.flood(names.map((name) => `${name}.example`));
   await instance.shorthop("waves", "hold", "a.example");
   await instance.shorthop("waves", "release", "b.example");
+  const brand = { host: "brand.example", account: OWNER_NAME, root: MARKED_URL };
+  await api("POST", "/admin/domains", brand, ADMIN_KEY);
+  await api("POST", "/admin/domains", { host: `${"w".repeat(63)}.example` }, ADMIN_KEY);
+  const menu = { url: MARKED_URL, alias: "été/menu.pdf", domain: brand.host };
+  await api("POST", "/links", menu, OWNER_KEY);
   await api("POST", "/links", { url: "example.com/someone", alias: "erased" });
   await instance.shorthop("links", "erase", "erased", "--yes");
   await api("POST", "/links", { url: "\u0430pple.example/sign-in", alias: "lookalike" });

@@ -26,6 +26,11 @@ fn labels_survive_two_tabs_back_a_reload_and_a_double_click() {
 }
 
 #[test]
+fn a_branded_domain_works_from_the_console_to_a_report() {
+    run("domains.test.js");
+}
+
+#[test]
 fn every_page_keeps_markup_as_text_and_is_accessible() {
     run("pages.test.js");
 }

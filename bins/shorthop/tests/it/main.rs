@@ -1,12 +1,17 @@
 //! The real programs, started as processes.
 #![allow(clippy::unwrap_used)]
 
+mod backups;
 mod chromium;
 mod cli;
 mod cli_labels;
 mod curl;
+mod doctor;
+mod domains;
+mod env_file;
 mod faults;
 mod moderation;
+mod pebble;
 mod python;
 mod released;
 mod settings;

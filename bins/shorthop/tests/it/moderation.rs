@@ -10,7 +10,7 @@ use shorthop_testkit::{Metrics, Process, Settings, TestDatabase, eventually};
 use crate::cli::{fails, on, run, run_json, serve};
 
 /// Answers the next request with `status`, and gives its first line and its body.
-fn receive(hook: &TcpListener, status: u16) -> (String, Value) {
+pub(crate) fn receive(hook: &TcpListener, status: u16) -> (String, Value) {
     let mut stream = None;
     eventually("a notification", || {
         stream = hook.accept().ok();

@@ -4,9 +4,9 @@ use http::Method;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use shorthop_service::ErrorCode::{InvalidUrl, MissingUrls, TooManyUrls};
+use shorthop_service::ErrorCode::{InvalidParameter, InvalidUrl, MissingUrls, TooManyUrls};
 use shorthop_service::views::Shortened;
-use shorthop_service::{Error, MAX_BULK_URLS, Refusal, Scope};
+use shorthop_service::{Error, MAX_BULK_URLS, Refusal, Scope, input};
 
 use crate::endpoint::{Call, Endpoint, Key, Operation};
 use crate::input::Json;
@@ -24,7 +24,7 @@ pub(super) fn create() -> Endpoint {
             a key it spends one for each URL. A call that does not fit is rejected whole, at no cost.",
         key: Key::For(Scope::Create),
         answers: &["A result for each URL."],
-        refusals: &[MissingUrls, TooManyUrls],
+        refusals: &[MissingUrls, TooManyUrls, InvalidParameter],
     }
     .handled_by(create_links)
 }
@@ -36,6 +36,9 @@ struct BulkRequest {
     /// The destinations. Custom endings are not possible here.
     #[schemars(with = "Vec<String>", length(min = 1, max = MAX_BULK_URLS))]
     urls: Option<Value>,
+    /// One of the account's branded domains; empty or null for the usual one. Read only with a key.
+    #[schemars(with = "Option<String>")]
+    domain: Option<Value>,
 }
 
 /// What became of each URL.
@@ -69,7 +72,9 @@ async fn create_links(
     };
     // What is not a string still takes its place, and its share of the allowance.
     let urls: Vec<&str> = sent.iter().map(|item| item.as_str().unwrap_or_default()).collect();
-    let results = call.shortener().shorten_all(&call.caller, &urls).await?;
+    let domain = request.domain.filter(|_| !call.caller.is_anonymous());
+    let domain = input::text(domain.as_ref(), "domain", InvalidParameter)?;
+    let results = call.shortener().shorten_all_on(&call.caller, domain, &urls).await?;
 
     let items = sent.into_iter().zip(results.value).map(|pair| match pair {
         (_, Ok(shortened)) => BulkItem::Link(Box::new(shortened)),

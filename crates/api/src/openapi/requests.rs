@@ -8,7 +8,7 @@ use crate::decode::Encoding;
 use crate::endpoint::Endpoint;
 
 pub(super) fn parameters(endpoint: &Endpoint, generator: &mut SchemaGenerator) -> Vec<Value> {
-    let mut parameters = Vec::from_iter(endpoint.takes.path.clone());
+    let mut parameters = endpoint.takes.path.clone();
     let Some(describe) = endpoint.takes.query else { return parameters };
     let mut query = describe(generator);
     transform_subschemas(&mut super::tidy, &mut query);

@@ -12,6 +12,7 @@ on_each_database!(
     a_report_is_worked_through_to_an_erasure,
     waves_and_rules_are_set_and_taken_back,
     an_account_is_made_suspended_and_given_another_key,
+    a_domain_is_added_changed_and_removed,
 );
 
 async fn with_admin(db: &TestDatabase) -> (Client, Client) {
@@ -45,7 +46,7 @@ async fn every_call_needs_an_admin_key(db: TestDatabase) {
             calls += 1;
         }
     }
-    assert_eq!(calls, 24);
+    assert_eq!(calls, 30);
 }
 
 async fn a_report_is_worked_through_to_an_erasure(db: TestDatabase) {
@@ -151,4 +152,48 @@ async fn an_account_is_made_suspended_and_given_another_key(db: TestDatabase) {
         (listed["accounts"].as_array().unwrap().len(), &listed["accounts"][0]["links"]),
         (1, &json!(1))
     );
+}
+
+async fn a_domain_is_added_changed_and_removed(db: TestDatabase) {
+    let (client, admin) = with_admin(&db).await;
+    let shop = client.with_new_key("shop").await;
+    let (all, one) = ("/v1/admin/domains", "/v1/admin/domains/Shop.example");
+    let added = admin.post(all, json!({ "host": "shop.example", "root": "example.com" })).await;
+    assert_eq!((added.status, &added.body["root"]), (201, &json!("https://example.com/")));
+    for (body, summary) in [
+        (json!({}), "422 invalid_parameter host"),
+        (json!({ "host": "shop.example" }), "422 invalid_parameter host"),
+        (json!({ "host": "b.example", "account": "nobody" }), "422 invalid_parameter account"),
+        (
+            json!({ "host": "b.example", "not_found": "ftp://b.example" }),
+            "422 invalid_url not_found",
+        ),
+    ] {
+        assert_eq!(admin.post(all, body).await.summary(), summary);
+    }
+
+    let wanted = json!({ "url": "example.com", "domain": "shop.example" });
+    assert_eq!(shop.shorten(wanted.clone()).await.summary(), "422 invalid_parameter domain");
+    let changed = admin.send("PATCH", one, r#"{"account": "shop", "root": null}"#).await.body;
+    assert_eq!([&changed["account"], &changed["root"]], [&json!("shop"), &Value::Null]);
+    let code = shop.shorten(wanted).await.body["code"].as_str().unwrap().to_owned();
+    let disabled =
+        post(&admin, &format!("links/{code}/disable?domain=shop.example"), json!({})).await;
+    assert!(disabled.to_string().contains(r#""domain":"shop.example""#), "{disabled}");
+    assert_eq!(admin.get(one).await.body["links"], 1);
+    assert_eq!(admin.send("DELETE", one, "").await.summary(), "422 invalid_parameter");
+    assert_eq!(post(&admin, "domains/shop.example/retry", json!({})).await["changed"], false);
+
+    for number in 0..100 {
+        admin.post(all, json!({ "host": format!("n{number}.example") })).await;
+    }
+    let cursor = admin.get(all).await.body["next_cursor"].as_str().unwrap().to_owned();
+    let last = admin.get(&format!("{all}?cursor={cursor}")).await.body;
+    assert_eq!(
+        [&last["domains"][0]["host"], &last["next_cursor"]],
+        [&json!("shop.example"), &Value::Null]
+    );
+    for status in [204, 404] {
+        assert_eq!(admin.send("DELETE", &format!("{all}/n0.example"), "").await.status, status);
+    }
 }

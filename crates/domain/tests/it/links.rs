@@ -48,7 +48,7 @@ fn options_of_a_newer_version_are_never_taken_for_none() {
 fn stored_digests_keep_their_bytes() {
     let page = Destination::parse("example.com/plain").unwrap();
     let digest = |account, expiry| {
-        hex::encode(&LinkOptions::NONE.expiring(expiry).reuse_digest(account, &page)[..8])
+        hex::encode(&LinkOptions::NONE.expiring(expiry).reuse_digest(account, None, &page)[..8])
     };
     assert_eq!(digest(None, None), "1c88b008facd8d6b");
     assert_eq!(digest(Some("shop"), Some(at(5))), "f6a6804c32933ce4");

@@ -3,6 +3,7 @@
 
 mod addresses;
 mod agents;
+mod branded;
 mod codes;
 mod coverage;
 mod destinations;

@@ -52,7 +52,7 @@ async fn an_expiry_and_labels_are_offered_and_read_only_with_a_key() {
         Vec::from_iter(arguments.unwrap().keys().cloned()).join(" ")
     };
     assert_eq!(offered(&keyless).await, "url alias");
-    assert_eq!(offered(&keyed).await, "url alias expires_at title tags");
+    assert_eq!(offered(&keyed).await, "url alias domain expires_at title tags");
 
     let fields = json!({ "expires_at": "2040-01-31T00:00:00Z", "title": "Menu", "tags": ["a"] });
     let mut wanted = fields.clone();

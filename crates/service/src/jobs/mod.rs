@@ -2,7 +2,6 @@
 
 mod feeds;
 mod health;
-mod lease;
 mod moderation;
 mod reports;
 
@@ -12,13 +11,12 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use shorthop_blocklist::Source;
 use shorthop_domain::Day;
-use shorthop_storage::{Receipts, SteadyClock, Timeline};
+use shorthop_storage::{Contender, Domains, Receipts, SteadyClock, Timeline};
 use tokio::task::JoinHandle;
 use tokio::time::sleep;
 
 use self::feeds::Feeds;
 pub(crate) use self::health::Health;
-use self::lease::Contender;
 pub use self::moderation::{Notifier, Watcher};
 use crate::Shortener;
 use crate::error::{Error, Result};
@@ -106,6 +104,9 @@ impl Shortener {
                     .0
                     .blocklist
                     .refresh(store)),
+                watched(&shortener, "loading the domains", TICK, || async {
+                    Ok(Domains::of(store).refresh().await?)
+                }),
                 // For the records of a redirect server that died.
                 watched(&shortener, "folding clicks", 20 * TICK, || async {
                     Ok(store.fold_clicks().await?)
@@ -123,7 +124,7 @@ impl Jobs {
     pub async fn stop(mut self) {
         self.task.abort();
         (&mut self.task).await.ok();
-        let give_up = |name| lease::give_up(self.shortener.store(), name, self.holder);
+        let give_up = |name| Contender::give_up(self.shortener.store(), name, self.holder);
         tokio::join!(give_up(LEASE), give_up(MODERATION_LEASE));
     }
 }

@@ -26,7 +26,7 @@ impl Operator<'_> {
                 self.editor().release_all(holds).await?;
             }
         }
-        self.link(&after.code).await
+        self.link(&after.full_code().name()).await
     }
 
     /// Gives links to an account, and says how many were not its own yet. If one of them does not

@@ -38,7 +38,8 @@ impl Operator<'_> {
     }
 
     async fn remains_of(&self, link: &LinkRecord, pages: &[Destination]) -> Result<Erasure> {
-        let (store, code, erased) = (self.shortener.store(), link.code.clone(), link.is_erased());
+        let (store, code, erased) =
+            (self.shortener.store(), link.full_code().name(), link.is_erased());
         let mut remains = Erasure { code, erased, already_erased: erased, ..Erasure::default() };
         let Some(present) = pages.first() else { return Ok(remains) };
         remains.other_links = link.twins(store, present.host()).await?;

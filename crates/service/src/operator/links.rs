@@ -30,7 +30,7 @@ impl Operator<'_> {
                 accounts.filter(|it| fold_case(&it.name) == name).map(|it| it.id).collect();
         }
         let search = LinkSearch { may_be_long: true, ..search.clone() };
-        let (records, next_cursor) = self.shortener.list(all, &search).await?;
+        let (records, next_cursor) = self.shortener.list(self.caller, all, &search).await?;
         Ok(LinkPage { links: self.with_owners(records).await?, next_cursor })
     }
 
@@ -79,7 +79,7 @@ impl Operator<'_> {
             if !note.is_empty() {
                 self.editor().note(record.id, note).await?;
             }
-            details.push(self.link(&record.code).await?);
+            details.push(self.link(&record.full_code().name()).await?);
         }
         Ok(details)
     }
@@ -94,7 +94,7 @@ impl Operator<'_> {
         if !self.editor().note(record.id, note).await? {
             return Err(Error::invalid("note", "An erased link takes no notes."));
         }
-        self.link(&record.code).await
+        self.link(&record.full_code().name()).await
     }
 
     /// Lifts the operator's own hold, and any report's or wave's. Other causes still hold the link.

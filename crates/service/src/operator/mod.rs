@@ -2,6 +2,7 @@
 
 mod accounts;
 mod decision;
+mod domains;
 mod edit;
 mod erase;
 mod links;

@@ -103,9 +103,9 @@ impl Operator<'_> {
         let holds = HoldRow::of_links(self.shortener.store(), &[record.id]).await?;
         if seen.is_some_and(|seen| seen != version(&record, &holds)) {
             let message = format!(
-                "Nothing was changed, because /{} has changed since your page showed it. \
+                "Nothing was changed, because {} has changed since your page showed it. \
                  This is how it is now.",
-                record.code
+                record.full_code().label()
             );
             return Err(Refusal::new(ErrorCode::InvalidParameter, message).into());
         }

@@ -22,6 +22,8 @@ pub struct Account {
     pub created_at: Timestamp,
     /// Its limits on new links. Empty if it has none.
     pub limits: Vec<AccountLimit>,
+    /// The branded domains on which it can make links.
+    pub domains: Vec<String>,
 }
 
 /// A limit on new links.

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
-use shorthop_domain::LinkState;
+use shorthop_domain::{Code, DomainName, LinkState};
 
 use super::Labels;
 
@@ -11,12 +11,16 @@ use super::Labels;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Link {
-    /// `lnk_` followed by the code.
+    /// `lnk_` followed by the code, and on a branded domain by `@` and its name.
     #[schemars(example = &"lnk_k7m2p")]
     pub id: String,
     /// The ending of the short URL. It matches in any letter case.
-    #[schemars(example = &"k7m2p", pattern("^[A-Za-z0-9_-]{1,64}$"))]
+    #[schemars(example = &"k7m2p", length(min = 1, max = 128))]
     pub code: String,
+    /// Its branded domain, if it is on one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String", default)]
+    pub domain: Option<String>,
     /// The link to share.
     #[schemars(url, example = &"https://go.example.org/k7m2p")]
     pub short_url: String,
@@ -45,6 +49,24 @@ pub struct Link {
     #[doc(hidden)]
     #[serde(skip)]
     pub owner: Option<String>,
+}
+
+#[doc(hidden)]
+impl Link {
+    /// Its code together with its domain.
+    pub fn full_code(&self) -> Code {
+        Code::from_stored(self.domain.clone().map(DomainName::from_stored).as_ref(), &self.code)
+    }
+
+    /// What a use case or a command takes for it.
+    pub fn name(&self) -> String {
+        self.full_code().name()
+    }
+
+    /// What a page calls it.
+    pub fn label(&self) -> String {
+        self.full_code().label()
+    }
 }
 
 /// What only a link's owner and the operator see of it.

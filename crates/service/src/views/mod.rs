@@ -2,6 +2,7 @@
 //! their schemas, so a field's doc comment is what API users read.
 
 mod account;
+mod domain;
 mod expansion;
 mod history;
 mod labels;
@@ -10,6 +11,7 @@ mod moderation;
 mod operator;
 
 pub use self::account::{Account, AccountLimit, Count, Stats};
+pub use self::domain::{Certificate, Domain, DomainPage};
 pub(crate) use self::expansion::Warnings;
 pub use self::expansion::{Expansion, Hop};
 pub use self::history::Event;

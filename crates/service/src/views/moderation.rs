@@ -83,13 +83,13 @@ pub struct WaveEffect {
 #[doc(hidden)]
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Erasure {
-    /// The link's code, which stays taken.
+    /// The link's code, which stays taken. On a branded domain, that and a slash come before it.
     pub code: String,
     /// Whether it is erased now. False in a preview.
     pub erased: bool,
     /// True if it had been erased before. Where it led is then unknown.
     pub already_erased: bool,
-    /// The codes of up to 100 other links to the same URL.
+    /// The codes of up to 100 other links to the same URL, in the same form.
     pub other_links: Vec<String>,
     /// The blocks and allows on any URL that it has had, a prefix of one, or its domain.
     pub rules: Vec<String>,

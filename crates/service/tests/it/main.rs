@@ -5,6 +5,7 @@ mod accounts;
 mod app;
 mod chains;
 mod decisions;
+mod domains;
 mod downloads;
 mod erasing;
 mod expanding;

@@ -11,10 +11,10 @@ use crate::request::PageRequest;
 
 pub(crate) async fn save(req: &PageRequest<'_>) -> Result<Done, Problem> {
     let (shortener, now) = (req.shortener(), req.shortener().store().now());
-    let link = shortener.own_link(&req.caller, req.code).await?.value;
+    let link = shortener.own_link(&req.caller, req.link).await?.value;
     if state(&link) == LinkState::Disabled {
         let message =
-            format!("/{} has been deleted or disabled, so it cannot be changed.", link.code);
+            format!("{} has been deleted or disabled, so it cannot be changed.", link.label());
         return Err(Refusal::new(ErrorCode::NotFound, message).into());
     }
     let form = EditForm::new(&link, &req.form);
@@ -38,7 +38,7 @@ pub(crate) async fn save(req: &PageRequest<'_>) -> Result<Done, Problem> {
         let message = "This was also changed elsewhere. Save again to replace that with yours.";
         conflict.map_or(Ok(()), |it| Err(Refusal::new(ErrorCode::InvalidParameter, message).on(it)))
     };
-    let saved = shortener.edit_own_link_if(&req.caller, req.code, input::from_form(fields)?, guard);
+    let saved = shortener.edit_own_link_if(&req.caller, req.link, input::from_form(fields)?, guard);
     let is_expired = state(&saved.await?.value) == LinkState::Expired;
 
     let done = Done::to(req.here());

@@ -28,11 +28,11 @@ struct LinkPage<'a> {
 }
 
 pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
-    let link = req.shortener().own_link(&req.caller, req.code).await?.value;
+    let link = req.shortener().own_link(&req.caller, req.link).await?.value;
     let held_by = match state(&link) {
         // The page has no form then, so what was typed needs another.
         LinkState::Disabled if req.was_refused() => return Err(Problem::no_such_page()),
-        LinkState::Disabled => req.shortener().holds_on_own_link(&req.caller, req.code).await?,
+        LinkState::Disabled => req.shortener().holds_on_own_link(&req.caller, req.link).await?,
         _ => Vec::new(),
     };
     let kept = i64::from(req.shortener().stats_days().max(1));
@@ -44,8 +44,8 @@ pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
     let today = Day::of(req.shortener().store().now());
     let first = Day(today.0 + 1 - period);
     let (from, to) = (first.date().to_string(), today.date().to_string());
-    let stats = req.shortener().stats(&req.caller, req.code, &from, &to).await?.value;
-    let (title, chart) = (format!("/{}", link.code), DailyChart::new(first, today, &stats.days));
+    let stats = req.shortener().stats(&req.caller, req.link, &from, &to).await?.value;
+    let (title, chart) = (link.label(), DailyChart::new(first, today, &stats.days));
     let form = EditForm::new(&link, &req.form);
     Ok(req.page(&title, &LinkPage { req, link, form, held_by, periods, period, chart, stats }))
 }
@@ -56,7 +56,7 @@ impl LinkPage<'_> {
     }
 
     fn path(&self, ending: &str) -> String {
-        self.req.on_to(&format!("/links/{}{ending}", self.link.code))
+        self.req.on_to(&place::of_link("/links", self.link.full_code(), ending))
     }
 
     /// What the link now has in a field that was changed both here and elsewhere.

@@ -4,7 +4,7 @@ use askama::Template;
 use shorthop_service::views::{Account, LinkPage};
 
 use crate::request::{Outcome, PageRequest};
-use crate::wording;
+use crate::{place, wording};
 
 #[derive(Template)]
 #[template(path = "account/list.html")]

@@ -31,12 +31,12 @@ pub(crate) async fn search(req: &PageRequest<'_>) -> Outcome {
 
 pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
     let operator = req.shortener().operator(&req.caller)?;
-    let (version, detail) = (operator.version_of(req.code).await?, operator.link(req.code).await?);
+    let (version, detail) = (operator.version_of(req.link).await?, operator.link(req.link).await?);
     let mut entries = Vec::new();
     for view in [QueueView::Open, QueueView::Disabled, QueueView::Dismissed] {
-        entries.extend(operator.queue(view, Some(req.code), "").await?.entries);
+        entries.extend(operator.queue(view, Some(req.link), "").await?.entries);
     }
-    let title = format!("History of /{}", detail.link.code);
+    let title = format!("History of {}", detail.link.label());
     Ok(req.page(&title, &History { req, version, detail, entries }))
 }
 

@@ -3,6 +3,7 @@
 pub(crate) mod accounts;
 pub(crate) mod action;
 pub(crate) mod block;
+pub(crate) mod domains;
 pub(crate) mod erase;
 pub(crate) mod links;
 mod notices;

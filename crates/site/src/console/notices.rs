@@ -64,7 +64,7 @@ fn released(done: Done, links: &[Link]) -> Done {
 
 fn named(links: &[Link]) -> String {
     match links {
-        [only] => format!("/{}", only.code),
+        [only] => only.label(),
         _ => counted(links.len() as u64, "link"),
     }
 }

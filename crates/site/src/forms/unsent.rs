@@ -9,10 +9,14 @@ use crate::access::Access;
 use crate::request::PageRequest;
 
 /// The fields that people type, each by how its name begins.
-const LABELS: [(&str, &str); 12] = [
+const LABELS: [(&str, &str); 16] = [
     ("urls", "Long URLs"),
     ("url", "URL"),
     ("alias", "Custom ending"),
+    ("host", "Domain"),
+    ("owner", "Account"),
+    ("root", "Home page"),
+    ("not_found", "Page for unknown endings"),
     ("expires_at", "Expiry, in UTC"),
     ("title", "Title"),
     ("tags", "Tags"),

@@ -1,11 +1,12 @@
 //! Showing where a link leads, hop by hop.
 
 use askama::Template;
+use shorthop_domain::Code;
 use shorthop_service::views::Expansion;
 use url::Url;
 
 use crate::request::{Outcome, PageRequest};
-use crate::wording;
+use crate::{place, wording};
 
 #[derive(Template)]
 #[template(path = "public/expand.html")]
@@ -24,11 +25,10 @@ pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
 
 impl Expand<'_> {
     /// The code of the first of our own links in the chain, if that link works.
-    fn own_code(&self, chain: &Expansion) -> Option<String> {
+    fn own_code(&self, chain: &Expansion) -> Option<Code> {
         let urls = chain.hops.iter().filter(|hop| hop.status == 302);
         let mut urls = urls.filter_map(|hop| Url::parse(&hop.url).ok());
-        let base = self.req.shortener().short_base();
-        urls.find_map(|url| Some(base.short_path(&url)?.code().to_string()))
+        urls.find_map(|url| self.req.shortener().own_code(&url))
     }
 }
 

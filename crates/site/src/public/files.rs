@@ -2,6 +2,7 @@
 
 use http::HeaderValue;
 use http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use shorthop_domain::Code;
 use shorthop_pages::Response;
 
 use crate::problem::Problem;
@@ -32,13 +33,13 @@ pub(crate) async fn robots(_: &PageRequest<'_>) -> Outcome {
 
 /// The short-link host has this too, but a browser downloads only from the page's own origin.
 pub(crate) async fn qr_svg(req: &PageRequest<'_>) -> Outcome {
-    Ok(req.site.pages.qr(&active_code(req).await?))
+    Ok(req.site.pages.svg_of(&active_code(req).await?))
 }
 
 pub(crate) async fn qr_png(req: &PageRequest<'_>) -> Outcome {
-    Ok(req.site.pages.qr_png(&active_code(req).await?))
+    Ok(req.site.pages.png_of(&active_code(req).await?))
 }
 
-async fn active_code(req: &PageRequest<'_>) -> Result<String, Problem> {
-    Ok(req.shortener().lookup(&req.caller, req.code).await?.value.code)
+async fn active_code(req: &PageRequest<'_>) -> Result<Code, Problem> {
+    Ok(req.shortener().lookup(&req.caller, req.link).await?.value.full_code())
 }

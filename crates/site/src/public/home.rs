@@ -3,6 +3,7 @@
 use askama::Template;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use shorthop_domain::{Code, DomainName};
 use shorthop_service::input::{self, LinkRequest};
 use shorthop_service::views::Shortened;
 use shorthop_service::{ErrorCode, Refusal};
@@ -10,7 +11,7 @@ use shorthop_service::{ErrorCode, Refusal};
 use crate::forms::Done;
 use crate::problem::Problem;
 use crate::request::{Outcome, PageRequest};
-use crate::wording;
+use crate::{place, wording};
 
 #[derive(Template)]
 #[template(path = "public/home.html")]
@@ -22,6 +23,7 @@ struct Home<'a> {
 #[derive(Serialize, Deserialize)]
 struct Made {
     code: String,
+    domain: Option<DomainName>,
     short_url: String,
     url: String,
     expires_at: Option<Timestamp>,
@@ -40,10 +42,11 @@ pub(crate) async fn shorten(req: &PageRequest<'_>) -> Result<Done, Problem> {
     let Shortened { link, created, .. } = req.shortener().shorten(&req.caller, wanted).await?.value;
     let is_owned = !req.caller.is_anonymous();
     if is_owned && !created {
-        check_ownership(req, &link.code).await?;
+        check_ownership(req, &link.name()).await?;
     }
     let has_labels = ["title", "tags"].iter().any(|field| !req.form.get(field).trim().is_empty());
     Ok(Done::to("/").with(Made {
+        domain: link.full_code().domain().cloned(),
         code: link.code,
         short_url: link.short_url,
         url: link.url,
@@ -66,7 +69,19 @@ async fn check_ownership(req: &PageRequest<'_>, code: &str) -> Result<(), Proble
     }
 }
 
+impl Made {
+    fn full_code(&self) -> Code {
+        Code::from_stored(self.domain.as_ref(), &self.code)
+    }
+}
+
 impl Home<'_> {
+    /// The one that was chosen last.
+    fn domain(&self) -> &str {
+        let of_link = self.made.as_ref().and_then(|made| made.domain.as_ref());
+        self.req.form.find("domain").or(of_link.map(DomainName::as_str)).unwrap_or_default()
+    }
+
     /// A bookmarklet passes the URL in the query.
     fn url(&self) -> &str {
         self.req.form.find("url").unwrap_or_else(|| self.req.query.get("url"))

@@ -1,6 +1,6 @@
 //! One transaction's worth of requests: the rules and quotas around the inserts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -12,7 +12,7 @@ use crate::accounts::Usage;
 use crate::arrivals::{self, Entry};
 use crate::database::Connection;
 use crate::error::Result;
-use crate::{AccountId, rules};
+use crate::{AccountId, domains, rules};
 
 type Usages = BTreeMap<AccountId, Usage>;
 
@@ -21,9 +21,11 @@ pub(super) async fn create(
     requests: &[Arc<Request>],
 ) -> Result<Vec<Vec<Outcome>>> {
     db.enlarge_cache().await?;
-    let drafts = requests.iter().flat_map(|request| &request.creation.drafts);
-    let keys = drafts.flat_map(|draft| Rules::keys_for(&draft.destination)).collect();
+    let drafts = || requests.iter().flat_map(|request| &request.creation.drafts);
+    let keys = drafts().flat_map(|draft| Rules::keys_for(&draft.destination)).collect();
     let rules = rules::with_keys(db, keys).await?;
+    let wanted = drafts().filter_map(|draft| draft.domain.as_ref()).collect();
+    let domains = domains::keep(db, wanted).await?;
     let mut usage = lock_usage(db, requests).await?;
 
     // A repeat reserves quota until it is known for one, so what was withheld meanwhile goes again.
@@ -32,7 +34,7 @@ pub(super) async fn create(
     while !undecided.is_empty() {
         let mut candidates = Vec::new();
         for &index in &undecided {
-            candidates.extend(admit(&requests[index], &rules, &mut usage));
+            candidates.extend(admit(&requests[index], &rules, &domains, &mut usage));
         }
         insert::all(db, &mut candidates).await?;
         let refunded = refund_unused(&candidates, &mut usage);
@@ -76,14 +78,19 @@ fn entries<'a>(
 }
 
 /// Applies the rules to a request's drafts, and reserves their quota.
-fn admit<'a>(request: &'a Request, rules: &Rules, usage: &mut Usages) -> Vec<Candidate<'a>> {
+fn admit<'a>(
+    request: &'a Request,
+    rules: &Rules,
+    domains: &HashSet<String>,
+    usage: &mut Usages,
+) -> Vec<Candidate<'a>> {
     let charge = request.creation.charge;
     let mut usage = charged_account(request).and_then(|account| usage.get_mut(&account));
     let mut spend = |quota, links| usage.as_mut().is_none_or(|usage| usage.spend(quota, links));
     let rejected = matches!(charge, Charge::Fixed(quota, links) if !spend(quota, links));
     let admit = |draft: &'a Draft| {
         let mut candidate = Candidate::new(request, draft);
-        if rejected {
+        if rejected || draft.domain.as_ref().is_some_and(|it| !domains.contains(it.as_str())) {
             candidate.outcome = Some(Outcome::Withheld);
         } else if rules.refuses(&draft.destination, draft.listed) {
             candidate.outcome = Some(Outcome::Unsafe);

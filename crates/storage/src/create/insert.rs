@@ -49,8 +49,9 @@ async fn insert_what_fits(
     let (mut keys, mut digests) = (HashSet::new(), HashSet::new());
     let (mut tried, mut links) = (Vec::new(), Vec::new());
     for candidate in candidates.iter_mut().filter(|it| it.outcome.is_none() && it.may_insert) {
-        let alias = candidate.draft.alias.clone();
-        let code = alias.unwrap_or_else(|| Code::random(&mut rand::rng(), collisions));
+        let Draft { alias, domain, .. } = candidate.draft;
+        let random = || Code::random(&mut rand::rng(), collisions).on(domain.as_ref());
+        let code = alias.clone().unwrap_or_else(random);
         if candidate.digest.is_none_or(|digest| digests.insert(digest)) && keys.insert(code.key()) {
             links.push(candidate.new_link(&code));
             tried.push(candidate);
@@ -104,7 +105,8 @@ impl<'a> Candidate<'a> {
     pub(super) fn new(request: &'a Request, draft: &'a Draft) -> Self {
         let owner = request.creation.account.as_ref().map(|account| account.name.as_str());
         let options = draft.all_options();
-        let digest = draft.alias.is_none().then(|| options.reuse_digest(owner, &draft.destination));
+        let digest = || options.reuse_digest(owner, draft.domain.as_ref(), &draft.destination);
+        let digest = draft.alias.is_none().then(digest);
         let if_new = Outcome::Withheld;
         Self { request, draft, options, digest, may_insert: false, if_new, outcome: None }
     }

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use shorthop_domain::{Code, Destination, DomainOf, LinkLabels, LinkOptions, Quota, Sender};
+use shorthop_domain::{
+    Code, Destination, DomainName, DomainOf, LinkLabels, LinkOptions, Quota, Sender,
+};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::database::{Address, Database, WRITE_WAIT};
@@ -38,6 +40,10 @@ pub struct Draft {
     pub options: LinkOptions,
     #[doc(hidden)]
     pub labels: LinkLabels,
+    /// Its branded domain, which is also that of its alias. If there is no such domain, it is
+    /// withheld.
+    #[doc(hidden)]
+    pub domain: Option<DomainName>,
 }
 
 /// One caller's drafts.
@@ -93,7 +99,7 @@ impl Draft {
     /// A link with a random code and no expiry.
     pub fn new(destination: Destination, listed: bool) -> Self {
         let (options, labels) = Default::default();
-        Self { destination, listed, alias: None, expires_at: None, options, labels }
+        Self { destination, listed, alias: None, expires_at: None, options, labels, domain: None }
     }
 
     /// Its options, with the expiry to the millisecond that is stored.

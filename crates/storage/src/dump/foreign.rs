@@ -88,7 +88,9 @@ impl ForeignLink {
     }
 
     fn digest(&self) -> Option<Digest> {
-        self.code.is_none().then(|| self.options().reuse_digest(None, &self.destination).into())
+        self.code
+            .is_none()
+            .then(|| self.options().reuse_digest(None, None, &self.destination).into())
     }
 
     fn into_new(self) -> NewLink {

@@ -7,7 +7,10 @@
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use shorthop_domain::{Action, Actor, Agent, Cause, Host, LinkLabels, LinkOptions, RuleKind, Tier};
+use shorthop_domain::{
+    Action, Actor, Agent, Cause, Code, Destination, DomainName, Host, LinkLabels, LinkOptions,
+    RuleKind, Tier,
+};
 
 use crate::WaveRecord;
 
@@ -28,6 +31,19 @@ pub enum Record {
     /// One that is held.
     #[doc(hidden)]
     Wave(WaveRecord),
+    #[doc(hidden)]
+    Domain(Domain),
+}
+
+/// A branded domain. It comes after its account and before its links.
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Domain {
+    pub host: DomainName,
+    pub account: Option<String>,
+    pub root: Option<String>,
+    pub not_found: Option<String>,
+    pub created_at: Timestamp,
 }
 
 /// An account, with what it has used of its allowance.
@@ -73,6 +89,9 @@ pub struct Uptime {
 #[non_exhaustive]
 pub struct Link {
     pub code: String,
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub domain: Option<DomainName>,
     pub url: String,
     pub created_at: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -98,6 +117,12 @@ pub struct Link {
 }
 
 impl Link {
+    /// Its code together with its domain.
+    #[doc(hidden)]
+    pub fn full_code(&self) -> Code {
+        Code::from_stored(self.domain.as_ref(), &self.code)
+    }
+
     #[doc(hidden)]
     pub fn all_options(&self) -> LinkOptions {
         self.options.clone().expiring(self.expires_at)
@@ -161,6 +186,8 @@ impl Record {
             text.as_deref().unwrap_or_default()
         }
         let is_no_host = |text: &String| !Host::parse(text).is_ok_and(|it| it.as_str() == text);
+        let is_no_url =
+            |text: &String| !Destination::parse_stored(text).is_ok_and(|it| it.as_str() == text);
         let (texts, largest): (&[&str], u64) = match self {
             Self::Account(it) if it.digest().is_err() => return Some("the key digest is not hex"),
             Self::Rule(it) if it.coverage().is_none() => {
@@ -170,6 +197,10 @@ impl Record {
             Self::Link(it) if it.hosts.iter().any(is_no_host) => {
                 return Some("a host is malformed");
             }
+            Self::Domain(it) if it.root.iter().chain(&it.not_found).any(is_no_url) => {
+                return Some("a URL is malformed or private");
+            }
+            Self::Domain(it) => (&[optional(&it.account)], 0),
             Self::Wave(it) => (&[], it.links),
             Self::Account(it) => (&[&it.name], it.period_links),
             Self::Rule(it) => (&[&it.subject], 0),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use jiff::Timestamp;
-use shorthop_domain::{Code, Destination, ERASED_URL};
+use shorthop_domain::{Code, Destination, DomainName, ERASED_URL};
 use tokio::sync::mpsc::Receiver;
 
 use super::link_rows::{self, Totals};
@@ -66,15 +66,16 @@ pub enum Conflict {
     BadCode,
     /// No link can have the destination.
     BadUrl,
-    /// A different account has the name or the key of this account, or of this link's owner.
+    /// A different account has the name or the key of this account, or of this link's owner, or
+    /// has the branded domain.
     Account,
 }
 
 impl Restore {
     /// Prepares to write `batches` to `store`, or on a `dry_run` to see what that would do.
     pub fn new(store: &Store, batches: Receiver<Batch>, dry_run: bool) -> Self {
-        let owners = HashMap::new();
-        let state = State { batches, writes: !dry_run, owners, last_link: None };
+        let (owners, domains) = Default::default();
+        let state = State { batches, writes: !dry_run, owners, domains, last_link: None };
         Self { loader: Loader::new(store), state: Some(state) }
     }
 
@@ -113,6 +114,8 @@ struct State {
     writes: bool,
     /// The accounts that arrived or were there. In a dry run, a new one has no id.
     owners: HashMap<String, Option<i64>>,
+    /// The domains so far, and whether each arrived or was there.
+    domains: HashMap<DomainName, bool>,
     last_link: Option<Fate>,
 }
 
@@ -144,6 +147,17 @@ impl State {
                 }
             };
             self.owners.insert(account.name.clone(), id);
+        }
+        for (line, record) in &records {
+            let Record::Domain(domain) = record else { continue };
+            let is_usable = match self.owner_id(domain.account.as_ref()) {
+                Ok(owner) => domain.restore(db, owner, self.writes).await?,
+                Err(_) => false,
+            };
+            if !is_usable {
+                done.refuse(*line, record, Conflict::Account);
+            }
+            self.domains.insert(domain.host.clone(), is_usable);
         }
         if self.writes {
             settings::insert(db, &records).await?;
@@ -215,16 +229,21 @@ impl State {
     }
 
     fn row(&self, link: &Link) -> Result<(NewLink, Totals), Conflict> {
-        let code = Code::parse(&link.code).filter(|code| !code.is_reserved());
-        let code = code.ok_or(Conflict::BadCode)?;
+        let code = Code::parse_on(link.domain.as_ref(), &link.code);
+        let code = code.filter(|code| !code.is_reserved()).ok_or(Conflict::BadCode)?;
+        if code.domain().is_some_and(|domain| self.domains.get(domain) != Some(&true)) {
+            return Err(Conflict::Account);
+        }
         let mut new = match link.url.as_str() {
             ERASED_URL => NewLink::erased(&code, link.created_at),
             _ => whole(&code, link).ok_or(Conflict::BadUrl)?,
         };
-        let account =
-            link.account.as_ref().map(|name| self.owners.get(name).ok_or(Conflict::Account));
-        new.row.account_id = account.transpose()?.copied().flatten();
+        new.row.account_id = self.owner_id(link.account.as_ref())?;
         Ok((new, [link.clicks, link.bots]))
+    }
+
+    fn owner_id(&self, name: Option<&String>) -> Result<Option<i64>, Conflict> {
+        name.map_or(Ok(None), |name| self.owners.get(name).copied().ok_or(Conflict::Account))
     }
 }
 
@@ -235,8 +254,8 @@ fn whole(code: &Code, link: &Link) -> Option<NewLink> {
         return None;
     }
     let mut new = NewLink::new(code, &destination, &options, link.created_at);
-    new.row.reuse_digest =
-        link.reusable.then(|| options.reuse_digest(link.account.as_deref(), &destination).into());
+    let digest = || options.reuse_digest(link.account.as_deref(), code.domain(), &destination);
+    new.row.reuse_digest = link.reusable.then(|| digest().into());
     new.set_labels(link.labels.clone());
     new.add_hosts(&link.hosts);
     Some(new)

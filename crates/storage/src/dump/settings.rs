@@ -1,18 +1,19 @@
-//! What belongs to no link: accounts, rules, held waves and uptime. There are few enough to hold at once.
+//! What belongs to no link: accounts, domains, rules, held waves and uptime. There are few enough
+//! to hold at once.
 
 use std::collections::HashMap;
 
 use diesel::prelude::*;
 use shorthop_domain::{Coverage, Day, WaveState};
 
-use super::{Account, Record, Rule, Uptime};
+use super::{Account, Domain, Record, Rule, Uptime};
 use crate::changes::advance;
 use crate::database::{Connection, Insert, Value};
 use crate::error::{Error, Result};
 use crate::rules::site_of;
 use crate::schema::{accounts, count, counters, named, rules, time, uptime};
 use crate::uptime::SINCE;
-use crate::waves;
+use crate::{AccountId, DomainRecord, domains, waves};
 
 const ADD_RULES: Insert<5> =
     Insert { into: "rules (key, kind, subject, created_at, site)", then: "ON CONFLICT DO NOTHING" };
@@ -52,6 +53,15 @@ pub(super) async fn read(db: &mut Connection) -> Result<(Vec<Record>, HashMap<i6
             suspended_at: suspended_at.map(time),
         }));
     }
+    records.extend(domains::all(db).await?.into_iter().map(|it| {
+        Record::Domain(Domain {
+            host: it.name,
+            account: it.account.and_then(|id| owners.get(&id.0).cloned()),
+            root: it.root_url,
+            not_found: it.not_found_url,
+            created_at: it.created_at,
+        })
+    }));
     let query = rules::table.select((
         rules::created_at,
         rules::kind,
@@ -148,6 +158,30 @@ impl Account {
             ]
         });
         Ok(inserted.await?.pop().map(|(id, _)| id))
+    }
+}
+
+impl Domain {
+    /// Adds it if it is absent and this run `writes`. `false` if it is there for someone other than
+    /// `owner`, the id of its account if that has one.
+    pub(super) async fn restore(
+        &self,
+        db: &mut Connection,
+        owner: Option<i64>,
+        writes: bool,
+    ) -> Result<bool> {
+        let account = owner.map(AccountId);
+        if let Some(present) = domains::named(db, self.host.as_str()).await? {
+            return Ok(present.account.is_none() || present.account == account);
+        }
+        let domain = DomainRecord {
+            name: self.host.clone(),
+            account,
+            root_url: self.root.clone(),
+            not_found_url: self.not_found.clone(),
+            created_at: self.created_at,
+        };
+        Ok(!writes || domains::add(db, domain).await?)
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use diesel::dsl::exists;
 use diesel::prelude::*;
 use itertools::Itertools;
-use shorthop_domain::{Cause, LinkLabels, RuleKind, WaveState};
+use shorthop_domain::{Cause, Code, LinkLabels, RuleKind, WaveState};
 use tokio::sync::mpsc::Sender;
 use tokio::sync::oneshot;
 
@@ -18,7 +18,8 @@ use crate::error::{Error, Result};
 use crate::hosts::host_in;
 use crate::links::{StoredLink, stored_columns};
 use crate::schema::{
-    accounts, click_totals, count, events, link_hosts, link_tags, links, rules, time, waves,
+    accounts, click_totals, count, domains, events, link_hosts, link_tags, links, rules, time,
+    waves,
 };
 use crate::tags::Names;
 
@@ -89,8 +90,9 @@ async fn survey(db: &mut Connection) -> Result<Contents> {
     let titles = exists(links::table.filter(links::title.is_not_null()).select(links::id));
     let tags = exists(link_tags::table.select(link_tags::link_id));
     let has_labels = db.first(diesel::select(tags.or(titles))).await? == Some(true);
+    let domains = exists(domains::table.select(domains::host));
     let exceeds_format_1 = has_labels
-        || db.first(diesel::select(actors.or(options))).await? == Some(true)
+        || db.first(diesel::select(actors.or(options).or(domains))).await? == Some(true)
         || is_moderated(db).await?;
     Ok(Contents { exceeds_format_1, has_labels })
 }
@@ -156,6 +158,7 @@ fn link(link: StoredLink, hosts: Vec<String>, owners: &HashMap<i64, String>) -> 
     let mut options = row.options().map_err(|why| Error::query(format!("{}: {why}", row.code)))?;
     Ok(Link {
         code: row.code,
+        domain: Code::domain_in_key(&row.code_key),
         url: row.url,
         created_at: time(row.created_at),
         expires_at: options.expires_at.take(),

@@ -1,7 +1,7 @@
 //! Erasing all of a link but its code, and keeping it erased.
 
 use diesel::prelude::*;
-use shorthop_domain::Cause;
+use shorthop_domain::{Cause, Code};
 
 use super::{LinkId, LinkRecord, load};
 use crate::changes::advance;
@@ -31,7 +31,7 @@ impl Editor<'_> {
 }
 
 impl LinkRecord {
-    /// The codes of up to 100 other links to the same URL, which is on `host`.
+    /// The [names](Code::name) of up to 100 other links to the same URL, which is on `host`.
     #[doc(hidden)]
     pub async fn twins(&self, store: &Store, host: &str) -> Result<Vec<String>> {
         let query = links::table
@@ -39,14 +39,18 @@ impl LinkRecord {
             .filter(links::id.ne(self.id.0))
             .order(links::id)
             .limit(MOST_TWINS)
-            .select(links::code);
+            .select((links::code_key, links::code));
         let read = store.database.snapshot(move |db| {
             Box::pin(async move {
                 db.take_as_long_as_needed().await?;
                 db.load(query).await
             })
         });
-        read.await
+        let rows: Vec<(String, String)> = read.await?;
+        let code = |(key, code): &(String, String)| {
+            Code::from_stored(Code::domain_in_key(key).as_ref(), code)
+        };
+        Ok(rows.iter().map(|row| code(row).name()).collect())
     }
 }
 

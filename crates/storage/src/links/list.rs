@@ -5,7 +5,7 @@
 
 use diesel::prelude::*;
 use jiff::Timestamp;
-use shorthop_domain::{Code, LinkState, Search, Tag};
+use shorthop_domain::{Code, DomainName, LinkState, Search, Tag};
 
 use super::walk::{Candidate, Walk};
 use super::{LinkId, LinkRecord, load};
@@ -31,6 +31,8 @@ pub struct LinkQuery {
     /// A link that comes before all others, if it is among them.
     pub first: Option<Code>,
     pub tag: Option<Tag>,
+    /// Only those on one domain, where the inner `None` is the instance's own.
+    pub domain: Option<Option<DomainName>>,
     pub state: Option<LinkState>,
     /// The earliest time of creation.
     pub since: Option<Timestamp>,

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use diesel::dsl;
 use diesel::prelude::*;
 use jiff::Timestamp;
-use shorthop_domain::{Code, ERASED_URL, Link, LinkLabels, LinkOptions, LinkState};
+use shorthop_domain::{Code, DomainName, ERASED_URL, Link, LinkLabels, LinkOptions, LinkState};
 
 pub use self::edit::{LinkEdit, Revision};
 pub(crate) use self::erase::{erased_between, is_erased};
@@ -53,6 +53,8 @@ pub struct LinkRecord {
     pub options: LinkOptions,
     #[doc(hidden)]
     pub labels: LinkLabels,
+    #[doc(hidden)]
+    pub domain: Option<DomainName>,
 }
 
 impl LinkRecord {
@@ -64,6 +66,12 @@ impl LinkRecord {
     #[doc(hidden)]
     pub fn as_link(&self) -> Link<'_> {
         Link { url: &self.url, held: self.held, options: &self.options }
+    }
+
+    /// Its code together with its domain.
+    #[doc(hidden)]
+    pub fn full_code(&self) -> Code {
+        Code::from_stored(self.domain.as_ref(), &self.code)
     }
 
     #[doc(hidden)]

@@ -123,6 +123,7 @@ impl From<StoredLink> for LinkRecord {
         let (held, options) = closed_if_unknown(link.held, link.row.options());
         Self {
             id: LinkId(link.id),
+            domain: Code::domain_in_key(&link.row.code_key),
             code: link.row.code,
             url: link.row.url,
             account: link.row.account_id.map(AccountId),

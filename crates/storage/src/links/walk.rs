@@ -7,6 +7,7 @@ use shorthop_domain::{LinkState, Search};
 
 use super::{LinkQuery, Position};
 use crate::database::Sql;
+use crate::domains::key_range;
 
 /// One way through the links for a query.
 pub(super) struct Walk<'a> {
@@ -73,6 +74,7 @@ impl Walk<'_> {
         }
         self.by_owner_and_tag(&mut sql, id);
         self.by_state_and_age(&mut sql, id);
+        self.by_domain(&mut sql, find);
         self.by_text(&mut sql, find);
         sql.push(if query.by_clicks { " ORDER BY 1 DESC, 2 DESC" } else { " ORDER BY 2 DESC" });
         sql.push(" LIMIT ").integer(count as i64);
@@ -81,8 +83,12 @@ impl Walk<'_> {
 
     /// Whether a filter looks at the links' own columns.
     fn reads_links(&self) -> bool {
-        let LinkQuery { search, first, state, since, .. } = self.query;
-        search.is_some() || first.is_some() || state.is_some() || since.is_some()
+        let LinkQuery { search, first, state, since, domain, .. } = self.query;
+        search.is_some()
+            || domain.is_some()
+            || first.is_some()
+            || state.is_some()
+            || since.is_some()
     }
 
     fn by_owner_and_tag(&self, sql: &mut Sql, id: &'static str) {
@@ -125,6 +131,16 @@ impl Walk<'_> {
                 .push(" AND (l.options IS NOT NULL OR l.expires_at <= ")
                 .integer(self.now.as_millisecond())
                 .push(")"),
+        };
+    }
+
+    fn by_domain(&self, sql: &mut Sql, find: &'static str) {
+        match self.query.domain.as_ref().map(|domain| domain.as_ref().map(key_range)) {
+            None => sql,
+            Some(None) => sql.push(" AND ").push(find).push("(l.code_key, '/') = 0"),
+            Some(Some((before, after))) => {
+                sql.push(" AND l.code_key > ").text(before).push(" AND l.code_key < ").text(after)
+            }
         };
     }
 

@@ -31,7 +31,7 @@ impl Spreadsheet {
             let state = Link { url: &link.url, held, options: &link.all_options() }
                 .state(self.now)
                 .as_str();
-            let short_url = format!("{}/{}", self.short_base, link.code);
+            let short_url = link.full_code().short_url(&self.short_base);
             let (created_at, clicks) = (link.created_at.to_string(), link.clicks.to_string());
             // The file may be printed to a terminal.
             let title = link.labels.title.unwrap_or_default().replace(char::is_control, " ");

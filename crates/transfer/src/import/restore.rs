@@ -53,16 +53,18 @@ fn send_batches(file: File, sender: &mpsc::Sender<Batch>) -> Result<()> {
 }
 
 fn explain(Refused { line, record, conflict, held, .. }: Refused) -> (Row, Rejection) {
-    let (mut row, account) = match record {
+    let (mut row, account, domain) = match record {
         Record::Link(link) => {
-            let (code, url, clicks) = (Some(link.code), link.url, link.clicks);
+            // With its domain, so that importing the rejects cannot put it on another.
+            let (code, url, clicks) = (Some(link.full_code().name()), link.url, link.clicks);
             let (created_at, expires_at) = (Some(link.created_at), link.expires_at);
             let entry =
                 Entry { line, code, url, created_at, expires_at, clicks, ..Entry::default() };
-            (entry.into_row(), link.account)
+            (entry.into_row(), link.account, link.domain)
         }
-        Record::Account(account) => (Row { line, ..Row::default() }, Some(account.name)),
-        _ => (Row { line, ..Row::default() }, None),
+        Record::Account(account) => (Row { line, ..Row::default() }, Some(account.name), None),
+        Record::Domain(it) => (Row { line, ..Row::default() }, it.account, Some(it.host)),
+        _ => (Row { line, ..Row::default() }, None, None),
     };
     if held {
         row.status = LinkState::Disabled.to_string();
@@ -74,6 +76,13 @@ fn explain(Refused { line, record, conflict, held, .. }: Refused) -> (Row, Rejec
         Conflict::CodeTaken => Rejection::code_taken(),
         Conflict::BadCode => unusable_code(&row.code),
         Conflict::BadUrl => Rejection::new(Problem::BadUrl, "The URL is malformed or private."),
+        Conflict::Account if let Some(domain) = domain => {
+            let reason = format!(
+                "The domain {domain} is another account's here, or the export's own account for it \
+                 could not be restored. `domains edit` with --account '' frees it."
+            );
+            Rejection::new(Problem::AccountConflict, reason)
+        }
         Conflict::Account => {
             let name = account.unwrap_or_default();
             let reason = format!(

@@ -15,6 +15,9 @@ pub(crate) struct Args {
     /// Only this account's links
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     account: Option<String>,
+    /// Only links on this short domain
+    #[arg(long, value_name = "HOST", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    domain: Option<String>,
     /// Only links with this tag
     #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     tag: Option<String>,
@@ -43,6 +46,7 @@ pub(super) async fn run(args: Args, operator: Operator<'_>) -> anyhow::Result<()
     [search.text, search.account, search.tag, search.state, search.since, search.sort] =
         [args.search, args.account, args.tag, args.state, args.since, args.sort]
             .map(Option::unwrap_or_default);
+    search.domain = args.domain.unwrap_or_default();
     search.limit = Some(u32::MAX);
     loop {
         let page = operator.links(&search).await?;
@@ -55,7 +59,7 @@ pub(super) async fn run(args: Args, operator: Operator<'_>) -> anyhow::Result<()
 
 /// A name may hold spaces, so it comes last, where it moves no other column.
 fn describe(&Row { link, owner }: &Row<'_>) -> String {
-    let Link { code, clicks, url, .. } = link;
+    let (Link { clicks, url, .. }, code) = (link, link.name());
     let owner = owner.map_or(String::new(), |name| format!("  {}", inert(name)));
     format!("{code:<12} {:<8} {clicks:>8}  {}  {url}{owner}", state(link), time(link.created_at))
 }

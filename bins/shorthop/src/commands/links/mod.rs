@@ -25,6 +25,9 @@ pub(crate) enum Command {
         /// A custom ending
         #[arg(long)]
         alias: Option<String>,
+        /// The branded domain that it is on
+        #[arg(long, value_name = "HOST")]
+        domain: Option<String>,
         /// The account that owns it, whose allowance is not spent
         #[arg(long, value_name = "NAME")]
         account: Option<String>,
@@ -100,8 +103,9 @@ pub(crate) async fn run(
     operator: Operator<'_>,
 ) -> anyhow::Result<()> {
     match command {
-        Command::Create { url, alias, account, fields, format } => {
-            let pairs = [("url", url), ("alias", alias.unwrap_or_default())];
+        Command::Create { url, alias, domain, account, fields, format } => {
+            let [alias, domain] = [alias, domain].map(Option::unwrap_or_default);
+            let pairs = [("url", url), ("alias", alias), ("domain", domain)];
             let wanted: LinkRequest = input::from_form(pairs.into_iter().chain(fields.pairs()))?;
             let caller = caller_for(operator, account).await?;
             let made = shortener.shorten(&caller, wanted.into()).await?.value;
@@ -136,9 +140,10 @@ pub(crate) async fn run(
                 ),
             }
         }
-        Command::Note { code, text } => {
-            output::line(format_args!("Noted on {}.", operator.note(&code, &text).await?.link.code))
-        }
+        Command::Note { code, text } => output::line(format_args!(
+            "Noted on {}.",
+            operator.note(&code, &text).await?.link.name()
+        )),
         Command::Erase(args) => erase::run(args, operator).await,
         Command::Enable { code, deleted } => {
             if deleted {
@@ -155,5 +160,5 @@ pub(crate) async fn run(
 }
 
 fn confirm(detail: &LinkDetail) -> anyhow::Result<()> {
-    output::line(format_args!("{} is {}.", detail.link.code, state_with_causes(detail)))
+    output::line(format_args!("{} is {}.", detail.link.name(), state_with_causes(detail)))
 }

@@ -193,6 +193,9 @@ fn serve_under(grants: &str) {
         ("SELECT * FROM tags", "permission denied"),
         ("UPDATE link_ranks SET clicks = 0", "permission denied"),
         ("SELECT * FROM reports", "permission denied"),
+        ("SELECT * FROM acme_accounts", "permission denied"),
+        ("UPDATE served_certificates SET chain = ''", "permission denied"),
+        ("UPDATE served_domains SET root_url = ''", "permission denied"),
         ("SELECT * FROM receipts", "permission denied"),
         ("UPDATE counters SET value = 0 WHERE name <> 'folds'", "UPDATE 0"),
     ] {

@@ -1,6 +1,7 @@
 //! All that the console does, for an admin key.
 
 mod accounts;
+mod domains;
 mod links;
 mod reports;
 mod rules;
@@ -21,6 +22,7 @@ pub(super) fn endpoints() -> impl Iterator<Item = Endpoint> {
         links::endpoints,
         rules::endpoints,
         accounts::endpoints,
+        domains::endpoints,
     ];
     subjects.into_iter().flat_map(|endpoints| endpoints())
 }

@@ -7,13 +7,15 @@ use shorthop_storage::{LinkRecord, News};
 const WAVES_IN_TEXT: usize = 5;
 const WAVES_IN_DETAILS: usize = 100;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(super) struct Message {
     text: String,
     waves: Vec<Wave>,
     reports: u64,
     reported: Vec<Reported>,
     failing_feeds: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    backup_error: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -41,7 +43,7 @@ impl Message {
         let reported = news.reported.iter().filter_map(|&(id, reports)| {
             let link = links.iter().find(|link| link.id == id)?;
             let host = defang(Destination::parse_stored(&link.url).ok()?.host());
-            Some(Reported { code: defang(&link.code), host, reports })
+            Some(Reported { code: defang(&link.full_code().name()), host, reports })
         });
         let mut message = Self {
             text: String::new(),
@@ -49,12 +51,19 @@ impl Message {
             reports: news.reports,
             reported: reported.collect(),
             failing_feeds: news.failing_feeds.iter().map(|(_, label)| defang(label)).collect(),
+            backup_error: None,
         };
         let sentences = [message.on_waves(), message.on_reports(), message.on_feeds()];
         let sentences = Vec::from_iter(sentences.into_iter().flatten());
         message.text = format!("{} {console_url}", sentences.join(" "));
         message.waves.truncate(WAVES_IN_DETAILS);
         message
+    }
+
+    /// The cause names a path, so it stays out of the text.
+    pub(super) fn on_backup(cause: &str) -> Self {
+        let text = "Today's backup of the database failed. The log and shorthop doctor say why.";
+        Self { text: text.to_owned(), backup_error: Some(cause.to_owned()), ..Self::default() }
     }
 
     fn on_waves(&self) -> Option<String> {

@@ -40,6 +40,11 @@ impl Notifier {
         Self { console_url, send: Arc::new(move |json| send(json).boxed()) }
     }
 
+    /// Says at once that a backup failed for this `cause`, or why that did not arrive.
+    pub async fn tell_of_backup(&self, cause: &str) -> Result<(), String> {
+        (self.send)(serde_json::json!(Message::on_backup(cause)).to_string()).await
+    }
+
     /// Whether there was news, or why it did not arrive.
     async fn tell(&self, shortener: &Shortener) -> Result<Result<bool, String>> {
         let store = shortener.store();

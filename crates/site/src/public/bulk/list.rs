@@ -11,6 +11,8 @@ use shorthop_service::views::Shortened;
 pub(super) struct List {
     /// In the order of their lines. A blank line has none.
     pub(super) rows: Vec<Row>,
+    /// As it was chosen. Corrected lines go to the same.
+    pub(super) domain: String,
 }
 
 #[derive(Serialize, Deserialize)]

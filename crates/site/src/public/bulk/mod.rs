@@ -43,10 +43,11 @@ pub(crate) async fn shorten(req: &PageRequest<'_>) -> Result<Done, Problem> {
         }
         (list, lines)
     } else {
-        (List::default(), lines::numbered(req.form.get("urls")))
+        let domain = req.form.get("domain").to_owned();
+        (List { domain, ..List::default() }, lines::numbered(req.form.get("urls")))
     };
     let urls = Vec::from_iter(lines.iter().map(|(_, url)| url.as_str()));
-    let results = req.shortener().shorten_all(&req.caller, &urls).await?.value;
+    let results = req.shortener().shorten_all_on(&req.caller, &list.domain, &urls).await?.value;
     for ((line, typed), result) in lines.into_iter().zip(results) {
         list.set(line, typed, result);
     }
@@ -99,6 +100,12 @@ impl Bulk<'_> {
             Some(_) => place::with(path, place::DONE, self.req.query.get(place::DONE)),
             None => path.to_owned(),
         }
+    }
+
+    /// The one that was chosen last.
+    fn domain(&self) -> &str {
+        let of_list = self.list.as_ref().map(|list| list.domain.as_str());
+        self.req.form.find("domain").or(of_list).unwrap_or_default()
     }
 
     fn typed<'a>(&'a self, row: &'a Row) -> &'a str {

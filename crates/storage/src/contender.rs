@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
-use shorthop_storage::{Leadership, Lease, Store};
 use tokio::time::{sleep, timeout};
 
-use super::TICK;
+use crate::{Leadership, Lease, Store};
 
 const TERM: Duration = Duration::from_secs(6);
 const RENEWAL: Duration = Duration::from_secs(2);
+const LOOK_EVERY: Duration = Duration::from_millis(500);
 
 /// One node's part in a lease.
-pub(super) struct Contender<'a> {
+#[doc(hidden)]
+pub struct Contender<'a> {
     store: &'a Store,
     lease: Lease,
     /// Called whenever any node is seen to take or renew it.
@@ -19,7 +20,7 @@ pub(super) struct Contender<'a> {
 }
 
 impl<'a> Contender<'a> {
-    pub(super) fn new(
+    pub fn new(
         store: &'a Store,
         name: &'static str,
         holder: i64,
@@ -29,9 +30,9 @@ impl<'a> Contender<'a> {
     }
 
     /// Waits for the lease, and runs `work` until it is lost.
-    pub(super) async fn lead(&mut self, work: impl Future) {
+    pub async fn lead(&mut self, work: impl Future) {
         while !self.take().await {
-            sleep(TICK).await;
+            sleep(LOOK_EVERY).await;
         }
         let renewals = async {
             sleep(RENEWAL).await;
@@ -40,6 +41,11 @@ impl<'a> Contender<'a> {
             }
         };
         tokio::select! { _ = work => {}, () = renewals => {} }
+    }
+
+    /// Lets another node take over at once. If this fails, the lease lapses.
+    pub async fn give_up(store: &Store, name: &'static str, holder: i64) {
+        timeout(RENEWAL, store.release_lease(name, holder)).await.ok();
     }
 
     async fn take(&mut self) -> bool {
@@ -51,7 +57,8 @@ impl<'a> Contender<'a> {
     }
 }
 
-/// Lets another node take over at once. If this fails, the lease lapses.
-pub(super) async fn give_up(store: &Store, name: &'static str, holder: i64) {
-    timeout(RENEWAL, store.release_lease(name, holder)).await.ok();
+impl std::fmt::Debug for Contender<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.lease.fmt(f)
+    }
 }
