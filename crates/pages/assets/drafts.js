@@ -1,14 +1,18 @@
 // What was typed and not yet sent stays in this tab's storage. It comes back after a reload, Back,
 // signing in, or a link or another form that leads to the same page.
 
-/** @typedef {HTMLInputElement | HTMLTextAreaElement} Field */
+/** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Field */
 /** @typedef {{ text: string, before: string, version?: string }} Typed */
 
-const DRAFT = `draft ${location.pathname}`;
+// One path serves a code on every domain, and another every domain in the console.
+const query = new URLSearchParams(location.search);
+const DRAFT = `draft ${query.get("domain") ?? query.get("host") ?? ""}${location.pathname}`;
 
 const fields = /** @type {Field[]} */ ([
-  ...document.querySelectorAll("form[method=post] :is(input[id], textarea[id])"),
-]).filter((field) => !field.readOnly && !["password", "checkbox", "hidden"].includes(field.type));
+  ...document.querySelectorAll(
+    "form[method=post] :is(input, textarea, select)[id]:not([readonly])",
+  ),
+]).filter((field) => !["password", "checkbox", "hidden"].includes(field.type));
 /** The version of what an edit form shows. */
 const shown = /** @type {Field | null} */ (document.querySelector("#shown"));
 
@@ -43,7 +47,7 @@ addEventListener("submit", ({ target, defaultPrevented }) => {
  */
 function restore(field, typed) {
   if (!typed) return;
-  if (typed.before !== field.defaultValue && !(wasRefused && typed.before === "")) {
+  if (typed.before !== initial(field) && !(wasRefused && typed.before === "")) {
     if (!shown || !typed.version) return;
     shown.value = typed.version;
   }
@@ -52,10 +56,16 @@ function restore(field, typed) {
 
 /** @param {Field} field */
 function note(field) {
-  const before = wasRefused ? "" : field.defaultValue;
+  const before = wasRefused ? "" : initial(field);
   draft[field.id] = { text: field.value, before, version: shown?.value };
   if (field.value === before) delete draft[field.id];
   keepDraft();
+}
+
+/** @param {Field} field */
+function initial(field) {
+  if (!(field instanceof HTMLSelectElement)) return field.defaultValue;
+  return [...field.options].find((option) => option.defaultSelected)?.value ?? "";
 }
 
 function keepDraft() {

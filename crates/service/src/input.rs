@@ -69,7 +69,7 @@ pub struct LinkFields {
 #[serde(default)]
 pub struct DomainFields {
     /// The account that may make links there, besides admins; null for none.
-    #[schemars(with = "Option<String>")]
+    #[schemars(with = "Option<String>", length(max = 64))]
     pub(crate) account: Sent,
     /// Where `/` leads; null for the website.
     #[schemars(with = "Option<String>", length(max = 4096))]

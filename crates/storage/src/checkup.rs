@@ -27,7 +27,7 @@ impl<'a> Checkup<'a> {
     /// The first flaw that SQLite's quick check finds. It reads the whole file.
     pub async fn damage(&self) -> Result<Option<String>> {
         let read = self.0.database.read(|db| {
-            let verdict = db.dialect("(SELECT quick_check FROM pragma_quick_check(1))", "'ok'");
+            let verdict = db.dialect("(SELECT quick_check FROM pragma_quick_check LIMIT 1)", "'ok'");
             db.first::<_, String>(diesel::select(sql::<Text>(verdict)))
         });
         Ok(read.await?.filter(|verdict| verdict != "ok"))

@@ -17,10 +17,11 @@ test("an owner makes, finds, changes and deletes links there, and a visitor repo
     await page.getByLabel("Long URL").fill(`${LANDING}/menu`);
     await page.getByLabel("Short domain").selectOption("shop.example");
     await page.getByLabel("Custom ending").fill("été/menu.pdf/qr");
-    await press(page, "Shorten");
+    await page.reload();
+    await press(page.locator("main"), "Shorten");
     await see(page, "or end in /qr");
     await page.getByLabel("Custom ending").fill("été/menu.pdf");
-    await press(page, "Shorten");
+    await press(page.locator("main"), "Shorten");
     await see(page, "http://shop.example/été/menu.pdf");
     await eventually("the QR code", () => page.locator("img.qr").evaluate((it) => it.naturalWidth));
     await press(page, "Manage");
@@ -38,6 +39,7 @@ test("an owner makes, finds, changes and deletes links there, and a visitor repo
     await press(page, "Send corrected lines");
     await see(page, "Shortened 2 of 2");
     await page.goto("/links");
+    assert.equal(await page.getByLabel("Short domain").inputValue(), "");
     await page.getByLabel("Short domain").selectOption("shop.example");
     await press(page, "Search");
     await page.waitForURL(/domain=shop/);

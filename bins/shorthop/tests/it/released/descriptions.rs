@@ -9,6 +9,10 @@ use super::recorded;
 const NOT_PROMISED: [&str; 6] =
     ["description", "summary", "title", "example", "examples", "servers"];
 
+/// The released patterns of a code and of an alias. They still hold on the instance's own domain,
+/// but the same fields have a branded domain's endings too.
+const WIDENED: [&str; 2] = ["^[A-Za-z0-9_-]{1,64}$", "^([A-Za-z0-9][A-Za-z0-9_-]{2,39})?$"];
+
 #[test]
 fn every_rest_operation_is_still_there() {
     let server = Process::start("shorthop", &Settings::new());
@@ -65,6 +69,7 @@ fn missing(at: &str, released: &Value, current: &Value) -> Vec<String> {
             .filter(|item| !now.iter().any(|it| missing(at, item, it).is_empty()))
             .map(|item| format!("{at}: {item}"))
             .collect(),
+        (Value::String(pattern), Value::Null) if WIDENED.contains(&pattern.as_str()) => Vec::new(),
         _ if released == current => Vec::new(),
         _ => vec![format!("{at}: {released}")],
     }
