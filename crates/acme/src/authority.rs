@@ -1,7 +1,6 @@
 //! Reaching the certificate authority, and our account with it.
 
 use std::pin::Pin;
-use std::time::Duration;
 
 use bytes::Bytes;
 use http::Request;
@@ -15,7 +14,6 @@ use shorthop_storage::{Certificates, Store};
 
 /// A certificate chain takes a few kilobytes, and no other reply is longer.
 const MAX_REPLY_BYTES: usize = 1 << 20;
-const REQUEST_DEADLINE: Duration = Duration::from_secs(20);
 
 /// An ACME server. The operator chose it, so its address may be private.
 #[doc(hidden)]
@@ -75,9 +73,9 @@ impl HttpClient for Web {
         &self,
         request: Request<BodyWrapper<Bytes>>,
     ) -> Pin<Box<dyn Future<Output = Result<BytesResponse, Error>> + Send>> {
-        let sent = tokio::time::timeout(REQUEST_DEADLINE, self.0.request(request));
+        let sent = self.0.request(request);
         Box::pin(async {
-            let response = sent.await.map_err(|_| Error::Timeout(None))?.map_err(other)?;
+            let response = sent.await.map_err(other)?;
             Ok(response.map(|body| Limited::new(body, MAX_REPLY_BYTES)).into())
         })
     }

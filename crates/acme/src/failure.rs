@@ -7,7 +7,7 @@ const PROBLEM_PREFIX: &str = "urn:ietf:params:acme:error:";
 /// The authority's words can quote whatever server the name leads to.
 const MAX_DETAIL_CHARS: usize = 400;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Failure {
     pub(crate) blame: Blame,
     /// For a metric: the ACME problem's type, `unreachable` or `unfinished`.

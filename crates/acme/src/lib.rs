@@ -5,6 +5,7 @@
 //!
 //! The servers are its only users, so nothing here is promised to other programs.
 
+mod attempt;
 mod authority;
 mod failure;
 mod issuer;

@@ -10,7 +10,7 @@ use crate::Leaf;
 use crate::authority::other;
 use crate::served::{POLL_EVERY, certified_key};
 
-const POLLING: RetryPolicy = RetryPolicy::new().backoff(1.5).timeout(Duration::from_secs(45));
+const POLLING: RetryPolicy = RetryPolicy::new().backoff(1.5).timeout(Duration::from_secs(35));
 
 /// Every node that is in touch with the database has a challenge by then.
 const PROPAGATION: Duration = POLL_EVERY.saturating_mul(3);
@@ -61,7 +61,7 @@ async fn prove(
     let answer = challenge.key_authorization().as_str().to_owned();
     let publish = |record: &mut CertificateRecord| {
         record.challenge = Some(answer);
-        !record.state.is_blank()
+        true
     };
     Certificates::of(store).revise(name, publish).await.map_err(other)?;
     tokio::time::sleep(PROPAGATION).await;

@@ -53,7 +53,7 @@ pub(crate) fn after(time: Timestamp, wait: SignedDuration) -> Timestamp {
     time.checked_add(wait).unwrap_or(Timestamp::MAX)
 }
 
-/// What holds back all orders, or all retries.
+/// What holds back the names whose last attempt failed. No other name waits for them.
 pub(crate) struct Pace {
     paused_until: Instant,
     /// How long the next pause for an authority that is away lasts.

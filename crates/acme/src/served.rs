@@ -15,7 +15,7 @@ use rustls::sign::CertifiedKey;
 use sha2::{Digest, Sha256};
 use shorthop_domain::DomainName;
 use shorthop_storage::{
-    CertificateCursor, CertificateRecord, CertificateState, Certificates, Store,
+    CertificateCursor, CertificateRecord, CertificateState, Certificates, Domains, Store,
 };
 use tokio_util::task::AbortOnDropHandle;
 
@@ -27,8 +27,10 @@ pub(crate) const POLL_EVERY: Duration = Duration::from_millis(400);
 
 /// The certificates that this node can present.
 #[doc(hidden)]
-#[derive(Default)]
-pub struct Served(RwLock<HashMap<DomainName, Entry>>);
+pub struct Served {
+    store: Store,
+    names: RwLock<HashMap<DomainName, Entry>>,
+}
 
 struct Entry {
     state: CertificateState,
@@ -42,14 +44,14 @@ impl Served {
     pub async fn follow(
         store: Store,
     ) -> Result<(Arc<Self>, AbortOnDropHandle<()>), shorthop_storage::Error> {
-        let served = Arc::new(Self::default());
-        let mut cursor = served.catch_up(&store, CertificateCursor::default()).await?;
+        let served = Arc::new(Self { store, names: RwLock::default() });
+        let mut cursor = served.catch_up(CertificateCursor::default()).await?;
         let follower = Arc::clone(&served);
         let task = tokio::spawn(async move {
             loop {
                 tokio::time::sleep(POLL_EVERY).await;
                 // Others log that the database is away. What is in memory is served meanwhile.
-                cursor = follower.catch_up(&store, cursor).await.unwrap_or(cursor);
+                cursor = follower.catch_up(cursor).await.unwrap_or(cursor);
             }
         });
         Ok((served, AbortOnDropHandle::new(task)))
@@ -57,7 +59,8 @@ impl Served {
 
     /// What an authority that validates by HTTP expects for `token`, on the host that it named.
     pub fn key_authorization(&self, authority: &str, token: &str) -> Option<String> {
-        let (all, name) = (self.0.read(), DomainName::in_authority(authority).to_ascii_lowercase());
+        let (all, name) =
+            (self.names.read(), DomainName::in_authority(authority).to_ascii_lowercase());
         let (answer, _) = all.get(name.as_str())?.challenge.as_ref()?;
         (answer.split_once('.')?.0 == token).then(|| answer.clone())
     }
@@ -67,20 +70,19 @@ impl Served {
         name: &DomainName,
         read: impl FnOnce(Option<&CertificateState>) -> T,
     ) -> T {
-        read(self.0.read().get(name).map(|entry| &entry.state))
+        read(self.names.read().get(name).map(|entry| &entry.state))
     }
 
     async fn catch_up(
         &self,
-        store: &Store,
         from: CertificateCursor,
     ) -> Result<CertificateCursor, shorthop_storage::Error> {
-        let (records, cursor) = Certificates::of(store).changes(from).await?;
+        let (records, cursor) = Certificates::of(&self.store).changes(from).await?;
         let is_whole = cursor.timeline != from.timeline;
         if is_whole || !records.is_empty() {
             let parse = || Vec::from_iter(records.into_iter().map(Entry::from));
             let Ok(entries) = tokio::task::spawn_blocking(parse).await else { return Ok(from) };
-            let mut all = self.0.write();
+            let mut all = self.names.write();
             if is_whole {
                 all.clear();
             }
@@ -93,12 +95,15 @@ impl Served {
 /// A name that has no certificate gets none, and nothing is ordered for it.
 impl ResolvesServerCert for Served {
     fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
-        let all = self.0.read();
-        let entry = all.get(hello.server_name()?)?;
+        let (all, name) = (self.names.read(), hello.server_name()?);
+        let entry = all.get(name)?;
         if hello.alpn().is_some_and(|protocols| protocols.eq([CHALLENGE_PROTOCOL])) {
             entry.challenge.as_ref().map(|(_, proof)| Arc::clone(proof))
         } else {
-            entry.key.clone()
+            // A domain that was removed keeps its certificate, but does not get the website under it.
+            let is_ours = Domains::of(&self.store)
+                .with_known(|known| known.get(name).is_some() || known.is_reserved(name));
+            entry.key.clone().filter(|_| is_ours)
         }
     }
 }
@@ -136,6 +141,6 @@ fn proof(name: &DomainName, key_authorization: &str) -> Result<Arc<CertifiedKey>
 
 impl fmt::Debug for Served {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Served").field("names", &self.0.read().len()).finish()
+        f.debug_struct("Served").field("names", &self.names.read().len()).finish()
     }
 }

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use crate::{AliasError, Code, DomainName, trim_pasted};
+use crate::pasted::is_invisible;
+use crate::{AliasError, Code, DomainName, fold_case, trim_pasted};
 
 const MAX_CHARS: usize = 128;
 
@@ -40,7 +41,9 @@ pub(crate) fn checked(text: &str) -> Result<Cow<'_, str>, AliasError> {
         return Err(AliasError::BrandedLength);
     }
     let code: Cow<'_, str> = if text.is_ascii() { text.into() } else { text.nfc().collect() };
-    if !code.chars().all(|c| is_letter(c) || matches!(c, '-' | '_' | '.' | '/')) {
+    if !code.chars().all(|c| is_letter(c) || matches!(c, '-' | '_' | '.' | '/'))
+        || !has_one_key(&code)
+    {
         Err(AliasError::BrandedCharacter)
     } else if !(1..=MAX_CHARS).contains(&code.chars().count()) {
         Err(AliasError::BrandedLength)
@@ -55,7 +58,18 @@ pub(crate) fn checked(text: &str) -> Result<Cow<'_, str>, AliasError> {
 
 /// Letters and digits, with the marks that many scripts need to spell a word.
 pub(crate) fn is_letter(c: char) -> bool {
-    c.is_alphanumeric() || (!c.is_ascii() && is_combining_mark(c))
+    if c.is_ascii() {
+        return c.is_ascii_alphanumeric();
+    }
+    (c.is_alphanumeric() || is_combining_mark(c)) && !is_invisible(c)
+}
+
+/// A key is itself read as a code. With further marks on a dotted İ, that would give another key.
+fn has_one_key(code: &str) -> bool {
+    code.is_ascii() || {
+        let key = fold_case(code);
+        fold_case(&key) == key
+    }
 }
 
 /// A browser rewrites a path with a segment of dots, and prose leaves a dot after a link.

@@ -18,12 +18,13 @@ pub fn trim_pasted(text: &str) -> &str {
 
 /// A variation selector is invisible too, but it is part of the character before it, as in ❤️.
 fn is_blank(c: char) -> bool {
-    let is_invisible = || {
-        CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(c)
-            && !CodePointSetData::new::<VariationSelector>().contains(c)
-    };
+    let is_alone = || is_invisible(c) && !CodePointSetData::new::<VariationSelector>().contains(c);
     // Unicode does not call the marks around an annotation or an embedded object ignorable.
-    c.is_whitespace() || matches!(c, '\u{fff9}'..='\u{fffc}') || (!c.is_ascii() && is_invisible())
+    c.is_whitespace() || matches!(c, '\u{fff9}'..='\u{fffc}') || is_alone()
+}
+
+pub(crate) fn is_invisible(c: char) -> bool {
+    !c.is_ascii() && CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(c)
 }
 
 /// How much of the invisible `rest` changes how `last` is drawn: the tags that make a region's

@@ -10,7 +10,7 @@ use shorthop_acme::{Authority, CHALLENGE_PROTOCOL, Issuer, Served};
 use shorthop_domain::{BaseUrl, DomainName, trim_pasted};
 use shorthop_http::Server;
 use shorthop_pages::Contact;
-use shorthop_storage::Store;
+use shorthop_storage::{Checkup, Store};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::instance::socket_address;
@@ -80,6 +80,11 @@ impl Acme {
         store: &Store,
         server: &mut Server,
     ) -> anyhow::Result<Self> {
+        if Checkup::of(store).is_open_to_all() {
+            tracing::warn!(
+                "every user can read the private keys in {store}; run chmod o-rwx on its folder"
+            );
+        }
         let (served, _follower) = Served::follow(store.clone()).await?;
         server.resolve_certificates(Arc::clone(&served) as _, CHALLENGE_PROTOCOL);
         Ok(Self { served, settings: settings.clone(), _follower })

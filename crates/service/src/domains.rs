@@ -35,10 +35,7 @@ impl Shortener {
     /// the instance's own. Empty if there can be no such link.
     #[doc(hidden)]
     pub fn link_name(&self, code: &str, domain: &str) -> String {
-        let code = match self.named_domain(domain) {
-            Some(domain) => Code::parse_on(domain.as_ref(), code),
-            None => None,
-        };
+        let code = self.named_domain(domain).ok().and_then(|it| Code::parse_on(it.as_ref(), code));
         code.map(|code| code.name()).unwrap_or_default()
     }
 
@@ -52,7 +49,7 @@ impl Shortener {
         if caller.is_anonymous() {
             return Ok(None);
         }
-        let Some(name) = self.named_domain(text).ok_or_else(no_such_domain)? else {
+        let Some(name) = self.named_domain(text)? else {
             return Ok(None);
         };
         let _turn = self.0.queues.lookups.take(caller.holder()).await?;
@@ -94,14 +91,14 @@ impl Shortener {
         Domains::of(self.store()).known()
     }
 
-    /// `Some(None)` for the instance's own domain, and `None` for a text that could name none.
-    fn named_domain(&self, text: &str) -> Option<Option<DomainName>> {
+    /// The name in `text`, whether or not there is such a domain; `None` for the instance's own.
+    pub(crate) fn named_domain(&self, text: &str) -> Result<Option<DomainName>, Refusal> {
         let host =
             |text| Some(parse_web_url(text).ok()?.host_str()?.trim_end_matches('.').to_owned());
         if trim_pasted(text).is_empty() || host(text) == host(self.short_base().as_str()) {
-            return Some(None);
+            return Ok(None);
         }
-        DomainName::parse(text).ok().map(Some)
+        DomainName::parse(text).map(Some).map_err(|_| no_such_domain())
     }
 }
 

@@ -56,10 +56,7 @@ impl Shortener {
         if limit == 0 {
             return Err(invalid("limit", "The limit must be at least 1.").into());
         }
-        let mut query = self.narrow(among, search)?;
-        if !trim_pasted(&search.domain).is_empty() {
-            query.domain = Some(self.domain_for(caller, &search.domain).await?);
-        }
+        let query = self.narrow(among, search)?;
         let (by_clicks, after) = (query.by_clicks, read_cursor(&search.cursor, query.by_clicks)?);
         let may_read_all = query.search.is_some()
             || query.domain.is_some()
@@ -71,6 +68,10 @@ impl Shortener {
             queue.take(query.account.map_or(Holder::OPERATOR, |it| Holder::account(it.0))).await?;
 
         let mut found = query.run(self.store(), after, limit + 1).await?;
+        if found.is_empty() {
+            // An account may have links on a domain where it can make none, so only now is that asked.
+            self.domain_for(caller, &search.domain).await?;
+        }
         let has_more = found.len() > limit as usize;
         found.truncate(limit as usize);
         let next = found.last().filter(|_| has_more).map(|(at, _)| write_cursor(*at, by_clicks));
@@ -88,6 +89,7 @@ impl Shortener {
             query.first = self.code_named_by(text);
             query.search = Some(Search::new(query.first.as_ref().map_or(text, Code::as_str)));
         }
+        query.domain = given(&search.domain).map(|it| self.named_domain(it)).transpose()?;
         query.tag = given(&search.tag).map(Tag::parse).transpose().map_err(|it| it.on("tag"))?;
         query.state = (given(&search.state).map(str::parse::<LinkState>).transpose())
             .map_err(|_| invalid("state", "The state must be active, disabled or expired."))?;

@@ -1,6 +1,6 @@
 //! Certificates, their keys and the state of their orders, which every node follows.
 //!
-//! A row is emptied rather than deleted, so that asking for the later revisions finds every change.
+//! No row is deleted, so asking for the later revisions finds every change.
 
 use std::fmt;
 
@@ -106,8 +106,7 @@ impl<'a> Certificates<'a> {
         let names = Vec::from_iter(names.iter().map(ToString::to_string));
         let query = served_certificates::table.filter(one_of(served_certificates::host, &names));
         let rows: Vec<Row> = self.0.database.read(move |db| db.load(query)).await?;
-        let states = rows.into_iter().map(|row| CertificateRecord::from(row).state);
-        Ok(states.filter(|state| !state.is_blank()).collect())
+        Ok(rows.into_iter().map(|row| CertificateRecord::from(row).state).collect())
     }
 
     /// Stores what `decide` makes of a name's record under the lock, unless it says `false`.
@@ -151,14 +150,6 @@ impl<'a> Certificates<'a> {
     }
 }
 
-pub(crate) async fn forget(db: &mut Connection, name: &DomainName) -> Result<()> {
-    let clear = |record: &mut CertificateRecord| {
-        let before = std::mem::replace(record, CertificateRecord::blank(record.state.name.clone()));
-        !before.state.is_blank()
-    };
-    revise(db, name.clone(), clear).await.map(drop)
-}
-
 async fn revise(
     db: &mut Connection,
     name: DomainName,
@@ -174,13 +165,6 @@ async fn revise(
     let insert = diesel::insert_into(certificates::table).values(row.clone());
     db.execute(insert.on_conflict(certificates::host).do_update().set(row)).await?;
     Ok(true)
-}
-
-impl CertificateState {
-    /// Whether nothing has been ordered for the name, or its domain has been removed since.
-    pub fn is_blank(&self) -> bool {
-        self.authority.is_empty()
-    }
 }
 
 impl CertificateRecord {

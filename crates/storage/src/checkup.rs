@@ -1,5 +1,8 @@
 //! What a database says about itself, for someone who is looking for trouble.
 
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
 use diesel::dsl::sql;
 use diesel::prelude::*;
 use diesel::sql_types::{BigInt, Text};
@@ -27,10 +30,20 @@ impl<'a> Checkup<'a> {
     /// The first flaw that SQLite's quick check finds. It reads the whole file.
     pub async fn damage(&self) -> Result<Option<String>> {
         let read = self.0.database.read(|db| {
-            let verdict = db.dialect("(SELECT quick_check FROM pragma_quick_check LIMIT 1)", "'ok'");
+            let verdict =
+                db.dialect("(SELECT quick_check FROM pragma_quick_check LIMIT 1)", "'ok'");
             db.first::<_, String>(diesel::select(sql::<Text>(verdict)))
         });
         Ok(read.await?.filter(|verdict| verdict != "ok"))
+    }
+
+    /// Whether it is an SQLite file that every user of the machine can read.
+    pub fn is_open_to_all(&self) -> bool {
+        let allows =
+            |path: &Path, bit| path.metadata().is_ok_and(|it| it.permissions().mode() & bit != 0);
+        self.0.sqlite_file().is_some_and(|file| {
+            allows(file, 0o004) && file.ancestors().skip(1).all(|folder| allows(folder, 0o001))
+        })
     }
 
     /// The time by PostgreSQL's clock. SQLite has none but ours.

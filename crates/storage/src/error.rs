@@ -33,6 +33,10 @@ pub enum Error {
         /// This program's schema version.
         ours: i64,
     },
+    /// The database had to be left as it is, and needs migrating.
+    #[doc(hidden)]
+    #[error("it has schema version {found}, and this program has version {ours}")]
+    Outdated { found: i64, ours: i64 },
     /// The PostgreSQL database cannot hold all of Unicode.
     #[error(
         "the database's encoding is {0}, and Shorthop needs UTF8: make one with `createdb \

@@ -86,6 +86,12 @@ pub(crate) async fn is_new(database: &Database) -> Result<bool> {
     Ok(database.read(|db| Box::pin(version(db, MIGRATIONS.len() as i64))).await? == 0)
 }
 
+pub(crate) async fn check_current(database: &Database) -> Result<()> {
+    let ours = MIGRATIONS.len() as i64;
+    let found = database.read(move |db| Box::pin(version(db, ours))).await?;
+    if found < ours { Err(Error::Outdated { found, ours }) } else { Ok(()) }
+}
+
 /// The database's version, 0 if it is new, or an error if a program at `ours` cannot use it.
 async fn version(db: &mut Connection, ours: i64) -> Result<i64> {
     let exists = sql::<Bool>(db.dialect(

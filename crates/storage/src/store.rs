@@ -27,6 +27,7 @@ pub struct Store {
 pub struct StoreOptions {
     pool_size: NonZeroUsize,
     must_exist: bool,
+    migrates: bool,
     clock: Clock,
 }
 
@@ -62,6 +63,13 @@ impl StoreOptions {
         Self { must_exist, ..self }
     }
 
+    /// Refuses to create or to migrate anything.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn as_it_is(self) -> Self {
+        Self { must_exist: true, migrates: false, ..self }
+    }
+
     /// Replaces the system's clock, so that a test need not wait.
     #[must_use]
     pub fn clock(self, now: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
@@ -81,7 +89,10 @@ impl StoreOptions {
                 return Err(Error::NoTables(address.to_string()));
             }
         }
-        migrate::run(&database, migrate::MIGRATIONS).await?;
+        match self.migrates {
+            true => migrate::run(&database, migrate::MIGRATIONS).await?,
+            false => migrate::check_current(&database).await?,
+        }
         let creates = CreateQueue::start(database.clone());
         Ok(Store { creates, database, domains: Arc::default(), clock: self.clock })
     }
@@ -92,6 +103,7 @@ impl Default for StoreOptions {
         Self {
             pool_size: NonZeroUsize::MIN.saturating_add(9),
             must_exist: false,
+            migrates: true,
             clock: Arc::new(Timestamp::now),
         }
     }

@@ -11,7 +11,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 /// Where the manual puts the settings of a server.
-const INSTALLED_SETTINGS: &str = "/etc/shorthop/shorthop.env";
+pub(crate) const INSTALLED_SETTINGS: &str = "/etc/shorthop/shorthop.env";
 
 /// What a command does where there is no database yet.
 #[derive(Clone, Copy)]
@@ -30,9 +30,10 @@ pub(super) enum IfAbsent {
 pub(super) async fn open(
     instance: &Instance,
     if_absent: IfAbsent,
+    installed_settings: &Path,
 ) -> anyhow::Result<(Store, Option<TempDir>)> {
     show_warnings();
-    let advice = advice(instance);
+    let advice = advice(instance, installed_settings);
     let error = match instance.open_store(StoreOptions::default().must_exist(true)).await {
         Ok(store) => {
             if let Some(advice) = advice {
@@ -66,15 +67,15 @@ pub(super) async fn open(
 }
 
 /// What to run instead, if the command may have been meant for this machine's server.
-pub(crate) fn advice(instance: &Instance) -> Option<String> {
-    let settings = Path::new(INSTALLED_SETTINGS);
+pub(crate) fn advice(instance: &Instance, settings: &Path) -> Option<String> {
     // A folder that only the server's user can open is a sign of it too.
     let is_installed = settings.try_exists().unwrap_or(true);
     (is_installed && instance.named_database().is_none()).then(|| {
         format!(
             "This machine has a server's settings. For its database, run:\n\n    \
-             sudo -u shorthop shorthop --env-file {INSTALLED_SETTINGS} COMMAND\n\n\
-             That file must set SHORTHOP_DATABASE_URL. For another database, give --database-url."
+             sudo -u shorthop shorthop --env-file {} COMMAND\n\n\
+             That file must set SHORTHOP_DATABASE_URL. For another database, give --database-url.",
+            settings.display()
         )
     })
 }
@@ -85,4 +86,30 @@ fn show_warnings() {
     let lines = lines.without_time().with_target(false).log_internal_errors(false);
     let storage = Targets::new().with_target("shorthop_storage", Level::WARN);
     tracing_subscriber::registry().with(lines).with(storage).try_init().ok();
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn beside_an_installed_server_only_a_database_that_is_named_is_made() {
+        let folder = tempfile::tempdir().unwrap();
+        let (settings, named) = (folder.path().join("shorthop.env"), folder.path().join("a.db"));
+        let instance = |flags: &[&str]| {
+            crate::Arguments::parse_from(["shorthop", "keys", "list"].iter().chain(flags)).instance
+        };
+        assert_eq!(advice(&instance(&[]), &settings), None);
+        std::fs::write(&settings, "").unwrap();
+        for if_absent in [IfAbsent::Create, IfAbsent::MakeNoFile] {
+            let said = open(&instance(&[]), if_absent, &settings).await.unwrap_err().to_string();
+            assert!(said.contains(&format!("--env-file {} COMMAND", settings.display())), "{said}");
+        }
+        assert!(!Path::new("shorthop.db").exists());
+        let instance = instance(&["--database-url", named.to_str().unwrap()]);
+        open(&instance, IfAbsent::Create, &settings).await.unwrap();
+        assert!(named.exists());
+    }
 }

@@ -12,7 +12,7 @@ mod spool;
 mod tags;
 mod waves;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use shorthop_node::Instance;
 use shorthop_service::{Caller, Operator, Shortener};
@@ -73,7 +73,8 @@ impl Command {
 }
 
 pub(crate) async fn run(instance: &Instance, command: Command) -> anyhow::Result<()> {
-    let (store, _scratch) = database::open(instance, command.if_absent()).await?;
+    let installed = Path::new(database::INSTALLED_SETTINGS);
+    let (store, _scratch) = database::open(instance, command.if_absent(), installed).await?;
     let shortener = Shortener::builder(store, instance.short_base()?).build().await?;
     let caller = Caller::operator();
     let operator = shortener.operator(&caller)?;

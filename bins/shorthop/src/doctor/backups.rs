@@ -3,11 +3,15 @@
 use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 
+use jiff::SignedDuration;
 use shorthop_api_server::BackupFolder;
 use shorthop_domain::Day;
 
 use super::Finding::{Fine, Note, Problem};
 use super::{Findings, Installation, needs_database};
+
+/// How long after midnight today's copy may still be on its way.
+const GRACE: SignedDuration = SignedDuration::from_hours(1);
 
 pub(super) fn check(it: &Installation<'_>) -> Findings {
     let Some(store) = &it.store else { return needs_database() };
@@ -27,9 +31,9 @@ pub(super) fn check(it: &Installation<'_>) -> Findings {
         }
     };
     let (today, name) = (Day::of(store.now()), folder.display());
-    let remedy = "Check that the server runs with this setting, may write there, and has room.";
+    let remedy = "Check that the server runs with this setting; its log says why a copy failed.";
     let mut findings = vec![match BackupFolder(folder).newest(today.date()) {
-        Ok(Some(day)) if day >= Day(today.0 - 1).date() => {
+        Ok(Some(day)) if day >= Day::of(store.now() - GRACE).date() => {
             Fine(format!("The newest copy in {name} is of {day}."))
         }
         Ok(Some(day)) => Problem(format!("The newest copy in {name} is of {day}. {remedy}")),
@@ -38,6 +42,11 @@ pub(super) fn check(it: &Installation<'_>) -> Findings {
         }
         _ => Problem(format!("{name} has no copy. {remedy}")),
     }];
+    if let Some(error) = tempfile::tempfile_in(folder).err().filter(|_| folder.exists()) {
+        findings.push(Problem(format!(
+            "This user cannot write in {name}: {error}. The server's must."
+        )));
+    }
     if folder
         .metadata()
         .is_ok_and(|copies| file.metadata().is_ok_and(|it| it.dev() == copies.dev()))

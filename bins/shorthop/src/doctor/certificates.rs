@@ -98,7 +98,7 @@ fn trouble(name: &DomainName, state: Option<&CertificateState>, now: Timestamp) 
         ))),
         None if expires_at.is_some_and(|at| at > now) => None,
         None => Some(Problem(format!(
-            "{standing}. A running `shorthop serve` or api-server orders one within a minute."
+            "{standing}. A running `shorthop serve` or api-server orders one within two minutes."
         ))),
     }
 }

@@ -1,6 +1,5 @@
 //! Whether the database is the right one, can be written, and is whole.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use shorthop_node::Instance;
@@ -8,15 +7,14 @@ use shorthop_storage::{Checkup, Error, Store, StoreOptions};
 
 use super::Finding::{Fine, Note, Problem};
 use super::{Findings, Installation};
-use crate::commands::database::advice;
+use crate::commands::database::{INSTALLED_SETTINGS, advice};
 
-/// It makes none.
 pub(super) async fn open(instance: &Instance) -> anyhow::Result<Store> {
-    instance.open_store(StoreOptions::default().must_exist(true)).await
+    instance.open_store(StoreOptions::default().as_it_is()).await
 }
 
 pub(super) async fn check(it: &Installation<'_>, opened: anyhow::Result<Store>) -> Findings {
-    let unnamed = advice(it.instance).map(|advice| {
+    let unnamed = advice(it.instance, Path::new(INSTALLED_SETTINGS)).map(|advice| {
         Problem(format!(
             "No database is named. {}",
             Vec::from_iter(advice.split_whitespace()).join(" ")
@@ -29,6 +27,9 @@ pub(super) async fn check(it: &Installation<'_>, opened: anyhow::Result<Store>) 
             let remedy = match error.downcast_ref() {
                 Some(Error::NoFile(_) | Error::NoTables(_)) => {
                     "Start the server, which makes it, or correct the setting."
+                }
+                Some(Error::Outdated { .. }) => {
+                    "Take a backup, then start this version's server, which migrates it."
                 }
                 _ => "Check the setting, that the database runs, and that this user may open it.",
             };
@@ -54,17 +55,11 @@ pub(super) async fn check(it: &Installation<'_>, opened: anyhow::Result<Store>) 
             file.display()
         )));
     }
-    if it.settings.node.https.acme && is_open_to_all(file) {
+    if it.settings.node.https.acme && Checkup::of(&store).is_open_to_all() {
         findings.push(Problem(format!(
             "Every user can read the certificates' private keys in it. Run: chmod o-rwx {}*",
             file.display()
         )));
     }
     Ok(findings)
-}
-
-fn is_open_to_all(file: &Path) -> bool {
-    let allows =
-        |path: &Path, bit| path.metadata().is_ok_and(|it| it.permissions().mode() & bit != 0);
-    allows(file, 0o004) && file.ancestors().skip(1).all(|folder| allows(folder, 0o001))
 }

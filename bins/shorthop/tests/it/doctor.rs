@@ -86,3 +86,13 @@ fn each_mistake_is_named_with_its_remedy() {
     SqliteConnection::establish(&file).unwrap().batch_execute(into_the_future).unwrap();
     assert!(problems(&empty).concat().contains("dated 2100-01-01"));
 }
+
+#[test]
+fn a_database_of_an_older_version_is_left_as_it_is() {
+    let settings = Settings::new().set("status-probe-url", "http://127.0.0.1:1");
+    let file = settings.folder().join("shorthop.db");
+    fs::write(&file, include_bytes!("../released/1/shorthop.sqlite")).unwrap();
+    for _ in 0..2 {
+        assert!(problems(&settings)[0].contains("it has schema version 1"));
+    }
+}

@@ -198,6 +198,38 @@ async fn an_export_restores_every_brand_and_gives_none_to_a_stranger(db: TestDat
 }
 
 #[test]
+fn a_table_s_rows_go_to_their_own_brands_and_so_do_its_rejects() {
+    let settings = Settings::new().set("short-base", "go.example.org");
+    two_brands(&settings);
+    let table = format!(
+        "short_url,url\nhttps://{ACME}/sale,example.com/1\n{ZETA}/sale,example.com/2\n\
+         old.example/sale,example.com/3\nhttps://{ZETA}/caf%C3%A9/a.pdf,example.com/4\n\
+         {ZETA}/help,MEND ME\n"
+    );
+    let (table_file, rejects) = (settings.folder().join("a.csv"), settings.folder().join("b.csv"));
+    fs::write(&table_file, table).unwrap();
+    let mut import = settings.command("shorthop");
+    import.args(["import", "a.csv", "--rejects", "b.csv"]).output().unwrap();
+    let mended = fs::read_to_string(rejects).unwrap().replace("MEND ME", "example.com/5");
+    fs::write(&table_file, mended).unwrap();
+    run(&settings, "import a.csv");
+    let names = [
+        "go.acme.example/sale",
+        "zeta.example/sale",
+        "sale",
+        "zeta.example/café/a.pdf",
+        "zeta.example/help",
+    ];
+    for (number, name) in (1..).zip(names) {
+        let link = run_json(&settings, &format!("links show {name}"));
+        assert_eq!(link["url"], format!("https://example.com/{number}"));
+    }
+    fs::write(&table_file, run(&settings, "export --format csv")).unwrap();
+    run(&settings, "import a.csv");
+    assert_eq!(run(&settings, "links list").lines().count(), 5);
+}
+
+#[test]
 fn a_domain_that_is_one_of_the_server_s_own_addresses_does_not_take_the_site_away() {
     let settings = Settings::new();
     run(&settings, "domains add example.org");

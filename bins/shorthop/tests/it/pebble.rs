@@ -2,6 +2,8 @@
 
 use std::process::Command;
 
+use diesel::connection::SimpleConnection;
+use diesel::{Connection, SqliteConnection};
 use shorthop_testkit::{
     HttpClient, Metrics, Pebble, Port, Postgres, Process, Program, Settings, eventually,
 };
@@ -93,6 +95,9 @@ fn one_server_gets_its_names_and_a_later_domain_whatever_another_s_dns_does() {
 
     run(&settings, "domains remove early.example.net");
     eventually("its certificate to go", || !is_secure(&pebble, port, "early.example.net"));
+    run(&settings, "domains add early.example.net");
+    eventually("it to come back", || is_secure(&pebble, port, "early.example.net"));
+    assert_eq!(pebble.orders(), 5);
     for text in [run(&settings, "export"), server.log()] {
         assert!(!text.contains("PRIVATE KEY") && !text.contains("key_pkcs8"), "{text}");
     }
@@ -157,4 +162,27 @@ fn a_certificate_is_renewed_and_outlasts_an_authority_that_is_away() {
     pebble.restart();
     eventually("a certificate under the new root", || is_secure(&pebble, port, OWN));
     assert!(server.log().contains("cannot be reached"), "{}", server.log());
+}
+
+#[test]
+fn an_order_outlasts_a_locked_database_and_is_made_again_after_a_restart() {
+    let (unused, tls) = (Port::reserve(), Port::reserve());
+    let pebble = Pebble::start(&unused, &tls, NINETY_DAYS);
+    let settings = settings(&pebble);
+    let (port, mut server) = (tls.number(), Process::spawn("shorthop", &settings, tls));
+    let file = settings.folder().join("shorthop.db").display().to_string();
+    eventually("the challenge", || pebble.log().contains("Starting 3 validations"));
+    let mut other = SqliteConnection::establish(&file).unwrap();
+    other.batch_execute("PRAGMA busy_timeout = 60000; BEGIN IMMEDIATE").unwrap();
+    // The lease has gone by then.
+    std::thread::sleep(std::time::Duration::from_secs(7));
+    drop(other);
+    eventually("the certificate", || is_secure(&pebble, port, OWN));
+    assert_eq!(pebble.orders(), 1);
+
+    run(&settings, "domains add late.example.net");
+    eventually("its order", || pebble.orders() == 2);
+    assert!(server.terminate().success());
+    server.restart();
+    eventually("another order", || is_secure(&pebble, port, "late.example.net"));
 }

@@ -177,6 +177,12 @@ async fn a_domain_is_added_changed_and_removed(db: TestDatabase) {
     let changed = admin.send("PATCH", one, r#"{"account": "shop", "root": null}"#).await.body;
     assert_eq!([&changed["account"], &changed["root"]], [&json!("shop"), &Value::Null]);
     let code = shop.shorten(wanted).await.body["code"].as_str().unwrap().to_owned();
+    client.post("/v1/reports", json!({ "short_url": format!("shop.example/{code}") })).await;
+    let reports = admin.get(&format!("/v1/admin/reports?code={code}&domain=shop.example")).await;
+    assert_eq!(reports.body["entries"][0]["link"]["domain"], "shop.example", "{reports:?}");
+    admin.send("PATCH", one, r#"{"account": null}"#).await;
+    let kept = shop.get("/v1/account/links?domain=shop.example").await;
+    assert_eq!(kept.body["links"][0]["code"], code);
     let disabled =
         post(&admin, &format!("links/{code}/disable?domain=shop.example"), json!({})).await;
     assert!(disabled.to_string().contains(r#""domain":"shop.example""#), "{disabled}");

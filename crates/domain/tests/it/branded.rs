@@ -61,7 +61,18 @@ fn an_ending_may_be_any_word_or_path_that_the_host_can_serve() {
     }
     for (texts, error) in [
         (
-            &["a b", "a+", "a?b", "a%2Fb", "a\\b", "a\u{202e}b", "🙂"][..],
+            &[
+                "a b",
+                "a+",
+                "a?b",
+                "a%2Fb",
+                "a\\b",
+                "a\u{202e}b",
+                "🙂",
+                "sale\u{fe0f}",
+                "sa\u{3164}le",
+                "İ\u{301}y",
+            ][..],
             AliasError::BrandedCharacter,
         ),
         (&[&format!("{longest}a")], AliasError::BrandedLength),
@@ -105,7 +116,7 @@ proptest! {
 
     #[test]
     fn every_view_of_a_short_url_and_the_link_s_name_lead_to_its_key(
-        text in "(\\pL|\\pN|\\pM|[a-cQR_./ßİǰΐ-]){1,128}|[a-cqr_./-]{1,6}",
+        text in "(\\pL|\\pN|\\pM|[a-cQR_./ßİǰΐ-]){1,128}|[a-cqr_./-]{1,6}|[iIİıjß\u{301}\u{307}\u{323}\u{345}]{1,4}",
     ) {
         let Ok(Some(code)) = alias(&text) else { return Ok(()) };
         let short_url = code.short_url(&"https://sho.example.org/s".parse::<BaseUrl>().unwrap());

@@ -58,11 +58,12 @@ impl Operator<'_> {
 
     pub async fn add_domain(&self, host: &str, fields: &DomainFields) -> Result<Domain> {
         let name = DomainName::parse(host).map_err(|why| invalid("host", why.to_string()))?;
-        if self.domains().is_reserved(&name).await {
+        let known = self.domains().refresh().await?;
+        if known.is_reserved(name.as_str()) {
             let message = format!("{name} is one of this instance's own addresses.");
             return Err(Error::invalid("host", message));
         }
-        if self.domains().refresh().await?.iter().len() >= MAX_DOMAINS {
+        if known.iter().len() >= MAX_DOMAINS {
             return Err(Error::invalid("host", format!("There can be {MAX_DOMAINS} domains.")));
         }
         let (change, created_at) = (self.check(&name, fields).await?, self.shortener.store().now());
@@ -113,18 +114,18 @@ impl Operator<'_> {
         }
     }
 
-    /// Ends the wait after a failed order for `host`, which may be one of the instance's own. `false`
-    /// if its last order did not fail.
+    /// Ends the wait after an order for `host` that failed or was cut off. It may be one of the
+    /// instance's own. `false` if there was no such order.
     pub async fn retry_certificate(&self, host: &str) -> Result<bool> {
         let (store, name) = (self.shortener.store(), existing(host)?);
         let certificates = Certificates::of(store);
         if certificates.states(&[&name]).await?.is_empty() {
-            self.domains().named(&name).await?.ok_or_else(|| absent(host))?;
+            return self.domains().named(&name).await?.map(|_| false).ok_or_else(|| absent(host));
         }
         let now = store.now();
         let hasten = move |record: &mut CertificateRecord| {
             (record.state.due_at, record.state.failures) = (now, 0);
-            record.state.error.take().is_some()
+            record.state.error.take().is_some() || record.pem.is_none()
         };
         Ok(certificates.revise(&name, hasten).await?)
     }

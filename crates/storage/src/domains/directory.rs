@@ -16,16 +16,18 @@ use crate::schema::served_domains;
 #[derive(Default)]
 pub(crate) struct Directory {
     current: ArcSwap<KnownDomains>,
-    /// The instance's own hosts. Whoever loads the copy holds this.
-    reserved: Mutex<HashSet<DomainName>>,
+    /// Held by whoever replaces the copy.
+    writing: Mutex<()>,
 }
 
 /// The branded domains as of one moment.
 #[doc(hidden)]
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct KnownDomains {
     /// Only the operator chooses the keys, so a quick hash is safe.
     by_name: HashMap<DomainName, Arc<DomainRecord>, foldhash::fast::FixedState>,
+    /// The instance's own hosts.
+    reserved: HashSet<DomainName>,
     version: Option<(i64, Timeline)>,
 }
 
@@ -46,14 +48,14 @@ impl Domains<'_> {
         let latest = database.read_urgent(|db| Box::pin(counter_on_timeline(db, COUNTER))).await?;
         let is_current = || self.with_known(|known| known.version == Some(latest));
         if !is_current() {
-            let reserved = directory.reserved.lock().await;
+            let _alone = directory.writing.lock().await;
             if !is_current() {
                 let rows: Vec<Row> =
                     database.read_urgent(|db| db.load(served_domains::table)).await?;
                 let records = rows.into_iter().map(DomainRecord::from);
-                let records = records.filter(|it| !reserved.contains(&it.name));
                 let by_name = records.map(|it| (it.name.clone(), Arc::new(it))).collect();
-                directory.current.store(Arc::new(KnownDomains { by_name, version: Some(latest) }));
+                let reserved = self.with_known(|known| known.reserved.clone());
+                directory.replace(KnownDomains { by_name, reserved, version: Some(latest) });
             }
         }
         Ok(self.known())
@@ -62,20 +64,19 @@ impl Domains<'_> {
     /// Keeps the hosts of the instance's own addresses from being branded in this process, which
     /// would take its website or its links away. Then refreshes.
     pub async fn reserve(&self, own: &[&BaseUrl]) -> Result<()> {
-        let directory = &self.0.domains;
-        let mut reserved = directory.reserved.lock().await;
-        reserved.extend(own.iter().filter_map(|base| base.domain_name()));
-        let known = self.known();
-        if reserved.iter().any(|name| known.by_name.contains_key(name)) {
-            let by_name = known.by_name.clone();
-            directory.current.store(Arc::new(KnownDomains { by_name, version: None }));
-        }
-        drop(reserved);
+        let alone = self.0.domains.writing.lock().await;
+        let mut known = self.with_known(KnownDomains::clone);
+        known.reserved.extend(own.iter().filter_map(|base| base.domain_name()));
+        self.0.domains.replace(known);
+        drop(alone);
         self.refresh().await.map(drop)
     }
+}
 
-    pub async fn is_reserved(&self, name: &DomainName) -> bool {
-        self.0.domains.reserved.lock().await.contains(name)
+impl Directory {
+    fn replace(&self, mut known: KnownDomains) {
+        known.by_name.retain(|name, _| !known.reserved.contains(name));
+        self.current.store(Arc::new(known));
     }
 }
 
@@ -93,6 +94,11 @@ impl KnownDomains {
     /// [`Self::get`], for a request whose `Host` need not be read while there are no domains.
     pub fn find<'a>(&self, authority: impl FnOnce() -> &'a str) -> Option<&Arc<DomainRecord>> {
         (!self.by_name.is_empty()).then(|| self.get(authority()))?
+    }
+
+    /// Whether it is the host of one of the instance's own addresses.
+    pub fn is_reserved(&self, name: &str) -> bool {
+        self.reserved.contains(name)
     }
 
     /// In no order.

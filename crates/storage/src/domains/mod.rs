@@ -15,7 +15,7 @@ use crate::changes::advance;
 use crate::database::{Connection, Sql, one_of};
 use crate::error::Result;
 use crate::schema::{count, domains, links, time};
-use crate::{AccountId, Store, certificates};
+use crate::{AccountId, Store};
 
 /// Raising it first also makes one change wait for another.
 const COUNTER: &str = "domains";
@@ -100,7 +100,7 @@ impl<'a> Domains<'a> {
         revised.await
     }
 
-    /// Removes a domain that has never had a link, and forgets its certificate.
+    /// Removes a domain that has never had a link. Its certificate stays, in case it comes back.
     pub async fn remove(&self, name: &DomainName) -> Result<Removal> {
         let name = name.clone();
         self.0.database.write(move |db| Box::pin(remove(db, name))).await
@@ -165,11 +165,8 @@ async fn remove(db: &mut Connection, name: DomainName) -> Result<Removal> {
     if db.first::<_, i64>(own.order(links::code_key).select(links::id).limit(1)).await?.is_some() {
         return Ok(Removal::HasLinks);
     }
-    if db.execute(diesel::delete(domains::table.find(name.to_string()))).await? == 0 {
-        return Ok(Removal::Absent);
-    }
-    certificates::forget(db, &name).await?;
-    Ok(Removal::Removed)
+    let deleted = db.execute(diesel::delete(domains::table.find(name.to_string()))).await?;
+    Ok(if deleted == 0 { Removal::Absent } else { Removal::Removed })
 }
 
 impl From<Row> for DomainRecord {

@@ -3,8 +3,10 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use jiff::Timestamp;
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
-use shorthop_domain::{Code, Destination, Refusal};
+use shorthop_domain::{Code, Destination, DomainName, Refusal};
+use shorthop_storage::KnownDomains;
 
 use crate::error::{Error, Result};
 use crate::read::{Row, TimeError, read_count, read_time};
@@ -19,6 +21,8 @@ const ACTIVE: &str = "active enabled live published ok on yes true 1 200 301 302
 pub(super) struct Entry {
     pub(super) line: u64,
     pub(super) code: Option<String>,
+    /// The branded domain that its old short link was on.
+    pub(super) domain: Option<DomainName>,
     /// A hash of [`Row::old_host`], which tells one code on two hosts from one link listed twice.
     pub(super) old_host: u32,
     pub(super) url: String,
@@ -35,23 +39,28 @@ pub(super) struct Reading<'a> {
     /// The path of our short base, which stands before the code in a short link of ours.
     pub(super) base_path: &'a str,
     pub(super) date_order: Option<DateOrder>,
+    pub(super) domains: &'a KnownDomains,
 }
 
 impl Entry {
     /// Equal for entries that want the same place. Those without a code sort last, so that no random
     /// code takes one that the file asks for.
     pub(super) fn key(&self) -> String {
-        match &self.code {
-            Some(code) => code.to_ascii_lowercase(),
+        match self.full_code() {
+            Some(code) => code.key(),
             None => format!("~{} {:?}", self.url, self.expires_at),
         }
+    }
+
+    pub(super) fn full_code(&self) -> Option<Code> {
+        self.code.as_ref().map(|code| Code::from_stored(self.domain.as_ref(), code))
     }
 
     pub(super) fn into_row(self) -> Row {
         let text = |time: Option<Timestamp>| time.map(|it| it.to_string()).unwrap_or_default();
         Row {
             line: self.line,
-            code: self.code.unwrap_or_default(),
+            code: cell_for(self.domain.as_ref(), self.code.unwrap_or_default()),
             url: self.url,
             created_at: text(self.created_at),
             clicks: self.clicks.to_string(),
@@ -79,10 +88,12 @@ impl Reading<'_> {
         for row in [Some(row), second].into_iter().flatten() {
             let old_host =
                 BuildHasherDefault::<DefaultHasher>::new().hash_one(&row.old_host) as u32;
-            let mut entry = Entry { line: row.line, old_host, ..Entry::default() };
+            let domain = self.domains.get(&row.old_host).map(|domain| domain.name.clone());
+            let mut entry = Entry { line: row.line, domain, old_host, ..Entry::default() };
             if let Err(rejection) = self.fill(&mut entry, &row)? {
                 entry.rejected = true;
-                tally.reject(row, rejection)?;
+                let code = cell_for(entry.domain.as_ref(), row.code);
+                tally.reject(Row { code, ..row }, rejection)?;
             }
             if !entry.rejected || entry.code.is_some() {
                 keep(entry)?;
@@ -93,7 +104,11 @@ impl Reading<'_> {
 
     /// The code and the destination are filled in as far as they can be, even for a rejected row.
     fn fill(&self, entry: &mut Entry, row: &Row) -> Result<Result<(), Rejection>> {
-        let code = self.code(&row.code).map(|code| entry.code = code);
+        let code = match &entry.domain {
+            Some(domain) => branded_code(domain, &row.code).map(Some),
+            None => self.code(&row.code),
+        };
+        let code = code.map(|code| entry.code = code);
         let url = self.url(&row.url).map(|url| entry.url = url);
         let created_at = self.time(row.line, &row.created_at)?.map(|time| entry.created_at = time);
         let expires_at = self.time(row.line, &row.expires_at)?.map(|time| entry.expires_at = time);
@@ -134,6 +149,25 @@ impl Reading<'_> {
                 Ok(Err(Rejection::new(Problem::BadValue, reason)))
             }
         }
+    }
+}
+
+/// A code that was cut from a short URL is percent-encoded.
+fn branded_code(domain: &DomainName, cell: &str) -> Result<String, Rejection> {
+    let why =
+        match Code::parse_alias_on(Some(domain), &percent_decode_str(cell).decode_utf8_lossy()) {
+            Ok(Some(code)) => return Ok(code.to_string()),
+            Ok(None) => "A row for a branded domain needs a code.".to_owned(),
+            Err(error) => error.to_string(),
+        };
+    Err(Rejection::new(Problem::ImpossibleCode, format!("{} on {domain}: {why}", quoted(cell))))
+}
+
+/// A rejected row keeps its domain, or importing it again would put it on another.
+fn cell_for(domain: Option<&DomainName>, code: String) -> String {
+    match domain {
+        Some(domain) => format!("https://{domain}/{code}"),
+        None => code,
     }
 }
 

@@ -4,7 +4,7 @@
 //! touch one stretch of the index of codes, so that the cost of a link does not grow with the file.
 
 use jiff::Timestamp;
-use shorthop_domain::{Code, Destination};
+use shorthop_domain::Destination;
 use shorthop_storage::dump::{ForeignLink, Loader};
 use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
@@ -117,7 +117,7 @@ async fn count_displaced(
 
 fn link(entry: &Entry, now: Timestamp) -> Result<ForeignLink> {
     Ok(ForeignLink {
-        code: entry.code.as_deref().and_then(Code::parse),
+        code: entry.full_code(),
         destination: Destination::parse_stored(&entry.url)
             .map_err(|error| Error::malformed(entry.line, error.to_string()))?,
         created_at: entry.created_at.unwrap_or(now),

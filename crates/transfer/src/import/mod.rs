@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use shorthop_domain::Destination;
 use shorthop_service::Shortener;
+use shorthop_storage::{Domains, KnownDomains};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc::Sender;
 use tokio::task::spawn_blocking;
@@ -60,7 +61,8 @@ pub struct Progress {
 /// The report has the rows that are unusable in themselves, and counts nothing as imported.
 pub fn check(bytes: &[u8]) -> Result<Report> {
     let destination = |text: &str| Ok(Destination::parse(text)?);
-    let reading = Reading { destination: &destination, base_path: "", date_order: None };
+    let domains = &KnownDomains::default();
+    let reading = Reading { destination: &destination, base_path: "", date_order: None, domains };
     let mut tally = Tally::default();
     survey(&mut Cursor::new(bytes), &reading, &mut tally)?;
     tally.finish()
@@ -108,6 +110,7 @@ impl Import {
 
     /// Imports `file`, which may be a pipe. A row that cannot be kept is no error, but is reported.
     pub async fn run(self, file: File) -> Result<Report> {
+        Domains::of(self.shortener.store()).refresh().await?;
         let this = self.clone();
         let (input, survey, mut tally) = joined(spawn_blocking(move || this.read(file))).await?;
         match survey {
@@ -128,6 +131,7 @@ impl Import {
             destination: &|text| self.shortener.destination(text),
             base_path: base.as_str()[base.origin().len()..].trim_start_matches('/'),
             date_order: self.date_order,
+            domains: &Domains::of(self.shortener.store()).known(),
         };
         let survey = survey(&mut input, &reading, &mut tally)?;
         Ok((input.file, survey, tally))

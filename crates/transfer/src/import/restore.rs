@@ -55,11 +55,19 @@ fn send_batches(file: File, sender: &mpsc::Sender<Batch>) -> Result<()> {
 fn explain(Refused { line, record, conflict, held, .. }: Refused) -> (Row, Rejection) {
     let (mut row, account, domain) = match record {
         Record::Link(link) => {
-            // With its domain, so that importing the rejects cannot put it on another.
-            let (code, url, clicks) = (Some(link.full_code().name()), link.url, link.clicks);
+            let (code, url, clicks) = (Some(link.code), link.url, link.clicks);
             let (created_at, expires_at) = (Some(link.created_at), link.expires_at);
-            let entry =
-                Entry { line, code, url, created_at, expires_at, clicks, ..Entry::default() };
+            let domain = link.domain.clone();
+            let entry = Entry {
+                line,
+                code,
+                domain,
+                url,
+                created_at,
+                expires_at,
+                clicks,
+                ..Entry::default()
+            };
             (entry.into_row(), link.account, link.domain)
         }
         Record::Account(account) => (Row { line, ..Row::default() }, Some(account.name), None),
@@ -68,7 +76,7 @@ fn explain(Refused { line, record, conflict, held, .. }: Refused) -> (Row, Rejec
     };
     if held {
         row.status = LinkState::Disabled.to_string();
-    } else if account.is_some() && matches!(conflict, Conflict::Account) {
+    } else if (account.is_some() || domain.is_some()) && matches!(conflict, Conflict::Account) {
         // Imported from the rejects file, it would lose its owner and its history.
         row.status = "owned".to_owned();
     }

@@ -63,6 +63,8 @@ struct Selection {
     view: String,
     /// Only reports on the link with this code.
     code: String,
+    /// That link's branded domain, if it is on one.
+    domain: String,
     /// The `next_cursor` of the previous page.
     cursor: String,
 }
@@ -90,7 +92,9 @@ async fn list(call: Call, Query(sent): Query<Selection>) -> Result<Reply<QueuePa
         "dismissed" => QueueView::Dismissed,
         _ => return Err(invalid("view", "The view must be open, disabled or dismissed.").into()),
     };
-    let link = Some(sent.code.as_str()).filter(|code| !code.is_empty());
+    let branded =
+        (!sent.domain.is_empty()).then(|| call.shortener().link_name(&sent.code, &sent.domain));
+    let link = (!sent.code.is_empty()).then(|| branded.as_deref().unwrap_or(&sent.code));
     reply(call.operator()?.queue(view, link, &sent.cursor).await?)
 }
 
