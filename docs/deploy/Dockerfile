@@ -1,4 +1,4 @@
-# All three programs in one image. This file has never been built: treat it as a starting point.
+# All three programs in one image. Its steps work by hand on Debian 12, but no Docker engine has built it.
 # From the repository's top folder:
 #
 #     docker build -f docs/deploy/Dockerfile -t shorthop .
