@@ -13,7 +13,6 @@ use futures_util::future::poll_immediate;
 use http::header::{CONNECTION, CONTENT_LENGTH, HOST, RETRY_AFTER};
 use http::{HeaderName, HeaderValue, Method, Request, StatusCode, Version};
 use http_body::Body as _;
-use http_body_util::Full;
 use hyper::body::Incoming;
 use shorthop_shares::Holder;
 use tokio::time::{Instant, timeout};
@@ -24,8 +23,9 @@ use crate::body::read_within;
 use crate::connection::Connection;
 use crate::memory::size_of_head;
 use crate::shared::Shared;
+use crate::streaming::Outgoing;
 use crate::{
-    BodyError, Cause, MAX_BODY_BYTES, RequestBody, Response, Route, authority, json_error,
+    BodyError, Cause, MAX_BODY_BYTES, MoreBody, RequestBody, Response, Route, authority, json_error,
 };
 
 const X_REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
@@ -57,7 +57,7 @@ pub(crate) async fn respond(
     connection: Arc<Connection>,
     app: impl App,
     mut request: Request<Incoming>,
-) -> Result<Response, Infallible> {
+) -> Result<http::Response<Outgoing>, Infallible> {
     let Connection { shared, activity, footprint, peer, .. } = &*connection;
     let started = Instant::now();
     activity.progress(started);
@@ -111,9 +111,7 @@ pub(crate) async fn respond(
     if is_http2 {
         footprint.note_long_headers(response.headers_mut());
     }
-    let body = std::mem::take(response.body_mut()).into_inner().unwrap_or_default();
-    *response.body_mut() = Full::new(footprint.note_reply(response.headers(), body));
-    Ok(response)
+    Ok(Outgoing::of(response, &connection))
 }
 
 /// Why the server answers in place of the service.
@@ -205,7 +203,7 @@ impl Refusal {
 /// hyper leaves out the body of a response to HEAD only on HTTP/1.
 fn strip_body(response: &mut Response) {
     let length = std::mem::take(response.body_mut()).size_hint().lower();
-    if length > 0 {
+    if length > 0 && response.extensions().get::<MoreBody>().is_none() {
         response.headers_mut().entry(CONTENT_LENGTH).or_insert(length.into());
     }
 }

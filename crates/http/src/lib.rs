@@ -49,6 +49,7 @@ mod settings;
 mod shared;
 mod signals;
 mod socket;
+mod streaming;
 mod throttle;
 mod tls;
 
@@ -63,3 +64,4 @@ pub use response::{
 pub use server::Server;
 pub use settings::ServerSettings;
 pub use signals::shutdown_signal;
+pub use streaming::MoreBody;

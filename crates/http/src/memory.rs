@@ -207,7 +207,7 @@ impl Footprint {
         }
     }
 
-    fn until_sent(
+    pub(crate) fn until_sent(
         self: &Arc<Self>,
         size: usize,
         bytes: impl AsRef<[u8]> + Send + 'static,

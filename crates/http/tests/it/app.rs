@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use futures_util::future::BoxFuture;
+use futures_util::stream;
 use http::{Request, StatusCode};
 use shorthop_http::{
-    BodyError, Cause, Client, RequestBody, Response, Route, json_error, read_body,
+    BodyError, Cause, Client, MoreBody, RequestBody, Response, Route, json_error, read_body,
 };
 use shorthop_testkit::eventually;
 use tokio::sync::Semaphore;
@@ -27,6 +28,10 @@ impl Gate {
         eventually("requests at the gate", || self.arrived.load(SeqCst) == requests);
     }
 
+    pub(crate) fn arrived(&self) -> usize {
+        self.arrived.load(SeqCst)
+    }
+
     pub(crate) fn open(&self) {
         self.open.close();
     }
@@ -40,7 +45,7 @@ pub(crate) fn call(
     Box::pin(async move { Ok(answer(&gate, request).await) })
 }
 
-async fn answer(gate: &Gate, request: Request<RequestBody>) -> Response {
+async fn answer(gate: &Arc<Gate>, request: Request<RequestBody>) -> Response {
     let text = |text: String| Response::new(text.into());
     let path = request.uri().path().to_owned();
     match path.as_str() {
@@ -75,6 +80,17 @@ async fn answer(gate: &Gate, request: Request<RequestBody>) -> Response {
         "/long" => {
             let mut response = Response::default();
             response.headers_mut().insert("location", "a".repeat(48_000).parse().unwrap());
+            response
+        }
+        // A megabyte at a time, without end, or until as many as the query says and then a failure.
+        "/stream" => {
+            let most = request.uri().query().map_or(usize::MAX, |most| most.parse().unwrap());
+            let gate = Arc::clone(gate);
+            let mut response = text("first".into());
+            response.extensions_mut().insert(MoreBody::new(stream::repeat_with(move || {
+                let made = gate.arrived.fetch_add(1, SeqCst);
+                if made < most { Ok(vec![b'x'; 1 << 20]) } else { Err("disk full".to_owned()) }
+            })));
             response
         }
         "/page" => Response::new(vec![b'x'; 65_536].into()),

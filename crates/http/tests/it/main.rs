@@ -17,5 +17,6 @@ mod running;
 mod secure;
 mod settings;
 mod shutdown;
+mod streaming;
 mod tls;
 mod wire;
