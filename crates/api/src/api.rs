@@ -10,7 +10,7 @@ use http::header::{ALLOW, AUTHORIZATION};
 use http::request::Parts;
 use http::{HeaderValue, Method, Request};
 use http_body::Body;
-use shorthop_http::{BodyError, Client, Response, Route, read_body};
+use shorthop_http::{BodyError, Client, MoreBody, Response, Route, read_body};
 use shorthop_service::{API_KEY_HEADER, BaseUrl, Caller, Error, ErrorCode, Refusal, Shortener};
 use shorthop_status::Monitor;
 
@@ -134,7 +134,8 @@ impl<B: Body<Data: Send> + Send + 'static> tower::Service<Request<B>> for Api {
     fn call(&mut self, request: Request<B>) -> Self::Future {
         let (api, (head, body)) = (self.clone(), request.into_parts());
         Box::pin(async move {
-            let mut response = api.route(&head, read_body(body).await).await;
+            let response = api.route(&head, read_body(body).await).await;
+            let mut response = MoreBody::gather_for::<B>(response).await;
             cors::add_cors_headers(head.uri.path(), response.headers_mut());
             Ok(response)
         })

@@ -24,6 +24,7 @@ pub(crate) struct Success {
     pub(crate) body: Option<Describe>,
     /// Whether `format=text` makes it the short URL alone.
     pub(crate) or_text: bool,
+    pub(crate) is_csv: bool,
 }
 
 /// JSON, with the rate-limit headers where a limit applies.
@@ -33,7 +34,11 @@ pub(crate) struct NoContent(pub(crate) Option<Allowance>);
 
 impl Success {
     pub(crate) fn json<T: JsonSchema>(status: StatusCode) -> Self {
-        Self { status, body: Some(SchemaGenerator::subschema_for::<T>), or_text: false }
+        Self { status, body: Some(SchemaGenerator::subschema_for::<T>), ..Self::empty(status) }
+    }
+
+    pub(crate) fn empty(status: StatusCode) -> Self {
+        Self { status, body: None, or_text: false, is_csv: false }
     }
 }
 
@@ -55,7 +60,7 @@ impl<T: Serialize + JsonSchema, const STATUS: u16> Output for Reply<T, STATUS> {
 
 impl Output for NoContent {
     fn successes() -> Vec<Success> {
-        vec![Success { status: StatusCode::NO_CONTENT, body: None, or_text: false }]
+        vec![Success::empty(StatusCode::NO_CONTENT)]
     }
 
     fn into_response(self) -> Response {

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use crate::host::{fits_dns, is_address};
 
@@ -99,5 +100,17 @@ impl Country {
 impl fmt::Display for Country {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.as_str())
+    }
+}
+
+/// Tells apart the few URLs that one link has led to. It is stored, so how it is made never changes.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct UrlDigest(pub u32);
+
+impl UrlDigest {
+    pub fn of(url: &str) -> Self {
+        let digest = Sha256::digest(url);
+        Self(u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]]))
     }
 }

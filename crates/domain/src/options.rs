@@ -1,10 +1,12 @@
 //! What changes how a link behaves, as one value.
 
+use std::fmt;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{Destination, DomainName};
+use crate::{Destination, DomainName, Route};
 
 /// A link's options. They are part of its identity: other options make another link.
 ///
@@ -17,6 +19,20 @@ pub struct LinkOptions {
     /// When the link stops redirecting.
     #[serde(skip)]
     pub expires_at: Option<Timestamp>,
+    /// Whether the visitor's query is passed on.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub forward_query: bool,
+    /// When it begins to redirect.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub starts_at: Option<Timestamp>,
+    /// How many people it redirects in all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_clicks: Option<u32>,
+    /// Where it leads once it has expired.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fallback_url: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub routes: Vec<Route>,
 }
 
 /// Options that a newer version wrote. Ignoring them could publish a link that they close.
@@ -34,7 +50,17 @@ enum Versioned<T> {
 
 impl LinkOptions {
     /// Those of a plain link.
-    pub const NONE: Self = Self { expires_at: None };
+    pub const NONE: Self = Self {
+        expires_at: None,
+        forward_query: false,
+        starts_at: None,
+        max_clicks: None,
+        fallback_url: None,
+        routes: Vec::new(),
+    };
+
+    /// The largest cap.
+    pub const MOST_CLICKS: u32 = 1_000_000_000;
 
     /// The same options with another expiry.
     #[must_use]
@@ -46,7 +72,19 @@ impl LinkOptions {
     /// The URLs among the options, each with the name of its field. Whatever is given here passes
     /// every check and sweep that the link's destination does.
     pub fn urls(&self) -> impl Iterator<Item = (&'static str, &str)> {
-        std::iter::empty()
+        let routes = self.routes.iter().map(|route| ("routes", route.url.as_str()));
+        routes.chain(self.fallback_url.as_deref().map(|url| ("fallback_url", url)))
+    }
+
+    /// Whether a request could have set them so. Those in a file have passed no check yet.
+    pub fn are_valid(&self) -> bool {
+        let is_stored_form =
+            |url| Destination::parse_stored(url).is_ok_and(|it| it.as_str() == url);
+        self.urls().all(|(_, url)| is_stored_form(url))
+            && self.max_clicks.is_none_or(|cap| (1..=Self::MOST_CLICKS).contains(&cap))
+            && self.routes.len() <= Route::MAX_PER_LINK
+            && self.routes.iter().all(Route::is_canonical)
+            && Route::check_all(&self.routes).is_ok()
     }
 
     /// Whether nothing is set, the expiry aside.
@@ -94,5 +132,22 @@ impl LinkOptions {
             digest.update([0]);
         }
         digest.chain_update(destination.as_str()).finalize().into()
+    }
+}
+
+/// All but the expiry, for the history. Each URL stands between spaces, so that it can be read back.
+impl fmt::Display for LinkOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let single = [
+            self.forward_query.then(|| "query forwarded".to_owned()),
+            self.starts_at.map(|start| format!("start {start}")),
+            self.max_clicks.map(|cap| format!("cap {cap}")),
+            self.fallback_url.as_ref().map(|url| format!("fallback {url}")),
+        ];
+        let routes = self.routes.iter().map(|route| format!("route {route}"));
+        match Vec::from_iter(single.into_iter().flatten().chain(routes)).join(" and ") {
+            words if words.is_empty() => f.write_str("none"),
+            words => f.write_str(&words),
+        }
     }
 }

@@ -13,8 +13,10 @@ named_enum! {
         Active = "active",
         /// At least one [`Cause`] holds it.
         Disabled = "disabled",
-        /// Its owner's chosen time has come.
+        /// Its owner's chosen time has come, or its clicks are used up.
         Expired = "expired",
+        /// It has not started yet, and strangers are told that it does not exist.
+        Scheduled = "scheduled",
     }
 }
 

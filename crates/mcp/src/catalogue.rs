@@ -164,11 +164,7 @@ fn tool<Output: JsonSchema>(
     input: Schema,
     hints: ToolAnnotations,
 ) -> Tool {
-    // Without references or a dialect, so that every client's validator can read it.
-    let mut settings = SchemaSettings::draft2020_12().for_serialize();
-    (settings.inline_subschemas, settings.meta_schema) = (true, None);
-    let generator = settings.with_transform(RecursiveTransform(drop_integer_format));
-    let output = generator.into_generator().into_root_schema_for::<Output>();
+    let output = plain_schema::<Output>(SchemaSettings::draft2020_12().for_serialize());
     Tool::new(name, description, object(input))
         .with_title(hints.title.clone().unwrap_or_default())
         .with_raw_output_schema(object(output))
@@ -176,13 +172,20 @@ fn tool<Output: JsonSchema>(
 }
 
 fn properties<T: JsonSchema>() -> JsonObject {
-    let schema = schemars::schema_for!(T);
+    let schema = plain_schema::<T>(SchemaSettings::draft2020_12());
     schema.get("properties").and_then(Value::as_object).cloned().unwrap_or_default()
+}
+
+/// Without references or a dialect, so that every client's validator can read it.
+fn plain_schema<T: JsonSchema>(mut settings: SchemaSettings) -> Schema {
+    (settings.inline_subschemas, settings.meta_schema) = (true, None);
+    let generator = settings.with_transform(RecursiveTransform(drop_integer_format));
+    generator.into_generator().into_root_schema_for::<T>()
 }
 
 /// `uint64` and its like are not JSON Schema's, and clients warn of them.
 fn drop_integer_format(schema: &mut Schema) {
-    if schema.get("type").and_then(Value::as_str) == Some("integer") {
+    if schema.get("format").and_then(Value::as_str).is_some_and(|it| it.contains("int")) {
         schema.remove("format");
     }
 }

@@ -10,9 +10,13 @@ const DRAFT = `draft ${query.get("domain") ?? query.get("host") ?? ""}${location
 
 const fields = /** @type {Field[]} */ ([
   ...document.querySelectorAll(
-    "form[method=post] :is(input, textarea, select)[id]:not([readonly])",
+    "form[method=post] :is(input, textarea, select)[id]:not([readonly]), [form=many][id]",
   ),
-]).filter((field) => !["password", "checkbox", "hidden"].includes(field.type));
+]).filter(
+  // Any other box confirms something, or stands for a whole list that may have changed.
+  (field) =>
+    !["password", "hidden"].includes(field.type) && (!isBox(field) || field.closest(".options, [form=many]")),
+);
 /** The version of what an edit form shows. */
 const shown = /** @type {Field | null} */ (document.querySelector("#shown"));
 
@@ -51,21 +55,33 @@ function restore(field, typed) {
     if (!shown || !typed.version) return;
     shown.value = typed.version;
   }
-  field.value = typed.text;
+  if (isBox(field)) field.checked = typed.text !== "";
+  else field.value = typed.text;
+  for (const fold of document.querySelectorAll("details")) fold.open ||= fold.contains(field);
 }
 
 /** @param {Field} field */
 function note(field) {
   const before = wasRefused ? "" : initial(field);
-  draft[field.id] = { text: field.value, before, version: shown?.value };
-  if (field.value === before) delete draft[field.id];
+  const text = isBox(field) && !field.checked ? "" : field.value;
+  draft[field.id] = { text, before, version: shown?.value };
+  if (text === before) delete draft[field.id];
   keepDraft();
 }
 
 /** @param {Field} field */
 function initial(field) {
+  if (isBox(field)) return field.defaultChecked ? field.value : "";
   if (!(field instanceof HTMLSelectElement)) return field.defaultValue;
   return [...field.options].find((option) => option.defaultSelected)?.value ?? "";
+}
+
+/**
+ * @param {Field} field
+ * @returns {field is HTMLInputElement & { type: "checkbox" }}
+ */
+function isBox(field) {
+  return field.type === "checkbox";
 }
 
 function keepDraft() {

@@ -18,7 +18,8 @@ document.addEventListener("submit", (event) => {
     list.setCustomValidity("A form holds at most 64 KB. Send this in parts.");
     list.reportValidity();
     list.addEventListener("input", () => list.setCustomValidity(""), { once: true });
-  } else {
+  } else if (form.method === "post") {
+    // Any other form may end in a download, which leaves this page in place.
     form.ariaBusy = "true";
   }
 });
@@ -30,9 +31,22 @@ addEventListener("pageshow", () => {
   for (const input of document.querySelectorAll("[name=token]")) input.setAttribute("value", token);
 });
 
+// Enter would otherwise press the form's first button, and save what is only being tried.
+const trial = /** @type {HTMLElement | null} */ (document.querySelector("#trial"));
+trial?.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.target instanceof HTMLButtonElement) return;
+  event.preventDefault();
+  trial.querySelector("button")?.click();
+});
+
 const boxes = /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll("[form=many]")]);
 const allBox = /** @type {HTMLInputElement | null} */ (document.querySelector("#all"));
-allBox?.addEventListener("change", () => boxes.forEach((box) => (box.checked = allBox.checked)));
+allBox?.addEventListener("change", () => {
+  for (const box of boxes) {
+    box.checked = allBox.checked;
+    box.dispatchEvent(new Event("input"));
+  }
+});
 for (const box of boxes) {
   box.addEventListener(
     "change",

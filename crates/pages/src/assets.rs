@@ -14,7 +14,14 @@ macro_rules! joined {
 }
 
 pub(crate) static STYLE: LazyLock<Asset> = LazyLock::new(|| {
-    let sheets = joined!("theme.css", "frame.css", "controls.css", "content.css", "figures.css");
+    let sheets = joined!(
+        "theme.css",
+        "frame.css",
+        "controls.css",
+        "options.css",
+        "content.css",
+        "figures.css"
+    );
     Asset::new("css", "text/css; charset=utf-8", sheets)
 });
 pub(crate) static SCRIPT: LazyLock<Asset> = LazyLock::new(|| {

@@ -17,7 +17,9 @@ mod error_page;
 mod frame;
 mod headers;
 mod pages;
+mod preview;
 mod qr;
+mod qr_style;
 pub mod text;
 
 pub use assets::asset;
@@ -25,6 +27,8 @@ pub use branding::{Branding, BrandingError, Contact};
 pub use error_page::Failure;
 pub use frame::{Brand, Page};
 pub use pages::Pages;
+pub use preview::Previewed;
+pub use qr_style::QrStyle;
 
 /// A complete response.
 pub type Response = http::Response<bytes::Bytes>;

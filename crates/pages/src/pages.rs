@@ -2,17 +2,14 @@
 
 use std::sync::Arc;
 
-use askama::Template;
 use http::HeaderValue;
 use http::header::CACHE_CONTROL;
 use jiff::Timestamp;
-use percent_encoding::percent_decode_str;
-use shorthop_domain::{BaseUrl, Code};
-use url::Url;
+use shorthop_domain::{BaseUrl, Code, Refusal};
 
 use crate::frame::Frame;
 use crate::qr::Qr;
-use crate::{Brand, Branding, Failure, Page, Response, headers, text};
+use crate::{Brand, Branding, Failure, Page, Previewed, QrStyle, Response, headers};
 
 /// Renders pages with an instance's name and addresses. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -29,23 +26,6 @@ struct Parts {
     failures: [Response; 4],
 }
 
-#[derive(Template)]
-#[template(path = "preview.html")]
-struct Preview<'a> {
-    frame: &'a Frame,
-    code: &'a str,
-    short_url: &'a str,
-    /// The same, with the letters of its code as people read them.
-    readable: &'a str,
-    is_branded: bool,
-    url: &'a str,
-    host: &'a str,
-    created_at: Timestamp,
-    clicks: u64,
-    /// By which the website tells a report that was sent twice from two reports.
-    token: u128,
-}
-
 impl Pages {
     /// The pages of the instance whose website and short links are at these addresses.
     pub fn new(branding: Branding, site_base: BaseUrl, short_base: BaseUrl) -> Self {
@@ -58,35 +38,14 @@ impl Pages {
 
     /// The public page of an active link that leads to `url`.
     pub fn preview(&self, code: &str, url: &str, created_at: Timestamp, clicks: u64) -> Response {
-        self.preview_on(None, code, url, created_at, clicks)
+        self.preview_on(None, Previewed { code, url, options: None, created_at, clicks })
     }
 
     /// [`Self::preview`], on a branded domain or the instance's own.
     #[doc(hidden)]
-    pub fn preview_on(
-        &self,
-        brand: Option<Brand<'_>>,
-        code: &str,
-        url: &str,
-        created_at: Timestamp,
-        clicks: u64,
-    ) -> Response {
+    pub fn preview_on(&self, brand: Option<Brand<'_>>, link: Previewed<'_>) -> Response {
         let frame = if brand.is_some() { &self.0.branded } else { &self.0.short_host };
-        let link = Code::from_stored(brand.map(|brand| brand.name), code);
-        let (short_url, parsed) = (&link.short_url(&self.0.short_base), Url::parse(url));
-        let html = Preview {
-            frame,
-            code,
-            short_url,
-            readable: &percent_decode_str(short_url).decode_utf8_lossy(),
-            is_branded: brand.is_some(),
-            url,
-            host: parsed.as_ref().ok().and_then(Url::host_str).unwrap_or(url),
-            created_at,
-            clicks,
-            token: rand::random(),
-        };
-        frame.render(&Page::new("Link preview", &html.to_string()).brand(brand))
+        link.render(frame, brand, &self.0.short_base)
     }
 
     /// The page for `failure`, on a branded domain or the instance's own.
@@ -125,19 +84,24 @@ impl Pages {
 
     /// The short link as a QR code in PNG, at 16 pixels a module.
     pub fn qr_png(&self, code: &str) -> Response {
-        self.png_of(&Code::from_stored(None, code))
+        let png = self.styled_png(&Code::from_stored(None, code), QrStyle::default());
+        png.unwrap_or_else(|_| self.not_found())
     }
 
     /// [`Self::qr`], for a link on any domain.
     #[doc(hidden)]
     pub fn svg_of(&self, code: &Code) -> Response {
-        self.picture(code, headers::SVG, Qr::svg)
+        self.styled_svg(code, QrStyle::default()).unwrap_or_else(|_| self.not_found())
     }
 
-    /// [`Self::qr_png`], for a link on any domain.
     #[doc(hidden)]
-    pub fn png_of(&self, code: &Code) -> Response {
-        self.picture(code, "image/png", Qr::png)
+    pub fn styled_svg(&self, code: &Code, style: QrStyle) -> Result<Response, Refusal> {
+        Ok(picture(headers::SVG, Qr::of(&code.short_url(&self.0.short_base), style)?.svg()))
+    }
+
+    #[doc(hidden)]
+    pub fn styled_png(&self, code: &Code, style: QrStyle) -> Result<Response, Refusal> {
+        Ok(picture("image/png", Qr::of(&code.short_url(&self.0.short_base), style)?.png()))
     }
 
     /// A page of the website, in its frame.
@@ -164,28 +128,13 @@ impl Pages {
     pub fn branding(&self) -> &Branding {
         self.0.site.branding()
     }
-
-    fn picture(
-        &self,
-        code: &Code,
-        kind: &'static str,
-        draw: fn(&Qr) -> Option<Vec<u8>>,
-    ) -> Response {
-        let Some(picture) = Qr::of(&code.short_url(&self.0.short_base)).as_ref().and_then(draw)
-        else {
-            return self.not_found();
-        };
-        let mut response = headers::file(kind, picture.into());
-        // The picture shows only the short link, which never changes.
-        let caching = HeaderValue::from_static("public, max-age=3600");
-        response.headers_mut().insert(CACHE_CONTROL, caching);
-        response.headers_mut().insert(headers::ROBOTS, headers::NO_INDEX);
-        response
-    }
 }
 
-impl Preview<'_> {
-    fn is_punycode(&self) -> bool {
-        self.host.split('.').any(|label| label.starts_with("xn--"))
-    }
+fn picture(kind: &'static str, bytes: Vec<u8>) -> Response {
+    let mut response = headers::file(kind, bytes.into());
+    // The picture shows only the short link, which never changes.
+    let caching = HeaderValue::from_static("public, max-age=3600");
+    response.headers_mut().insert(CACHE_CONTROL, caching);
+    response.headers_mut().insert(headers::ROBOTS, headers::NO_INDEX);
+    response
 }

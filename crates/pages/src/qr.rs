@@ -1,58 +1,92 @@
-//! QR codes as pictures: black on their own white ground, so that they scan on a dark page too.
+//! QR codes as pictures. Each has its own ground, so that it scans on a dark page too.
 
-use std::fmt::Write;
+use qrcodegen::{QrCode, QrSegment, Version};
+use shorthop_domain::Refusal;
 
-use qrcodegen::{QrCode, QrCodeEcc, QrSegment, Version};
+use crate::QrStyle;
+use crate::qr_style::{Colour, invalid};
 
 /// The margin that the standard asks for, in modules.
 const QUIET_ZONE: i32 = 4;
-/// A module's side in a PNG, in bytes of eight pixels.
-const MODULE_BYTES: usize = 2;
 
-pub(crate) struct Qr(QrCode);
+/// A module's side in pixels: the least that scans, and what it is unless a size is given.
+const LEAST_MODULE: u32 = 3;
+const SVG_MODULE: u32 = 8;
+const PNG_MODULE: u32 = 16;
+
+pub(crate) struct Qr(QrCode, QrStyle);
 
 impl Qr {
-    /// At error correction level M exactly. `None` if the text is too long for any QR code.
-    pub(crate) fn of(text: &str) -> Option<Self> {
-        let (segments, level) = (QrSegment::make_segments(text), QrCodeEcc::Medium);
-        let (mask, boost) = (None, false);
-        QrCode::encode_segments_advanced(&segments, level, Version::MIN, Version::MAX, mask, boost)
-            .ok()
-            .map(Self)
+    /// At exactly the style's correction level.
+    pub(crate) fn of(text: &str, style: QrStyle) -> Result<Self, Refusal> {
+        let (segments, level, mask, boost) =
+            (QrSegment::make_segments(text), style.level, None, false);
+        let code = QrCode::encode_segments_advanced(
+            &segments,
+            level,
+            Version::MIN,
+            Version::MAX,
+            mask,
+            boost,
+        );
+        let too_long = |_| invalid("level", "This link is too long for that level.".to_owned());
+        let qr = Self(code.map_err(too_long)?, style);
+        let least = LEAST_MODULE * qr.side().unsigned_abs();
+        if style.pixels.is_some_and(|pixels| pixels < least) {
+            return Err(invalid(
+                "size",
+                format!("This code needs at least {least} pixels to scan."),
+            ));
+        }
+        Ok(qr)
     }
 
-    pub(crate) fn svg(&self) -> Option<Vec<u8>> {
+    pub(crate) fn svg(&self) -> Vec<u8> {
         let (side, mut path) = (self.side(), String::new());
         for y in 0..side {
             for x in (0..side).filter(|&x| self.is_dark(x, y) && !self.is_dark(x - 1, y)) {
                 let run = (x..side).take_while(|&x| self.is_dark(x, y)).count();
-                write!(path, "M{x} {y}h{run}v1h-{run}z").ok()?;
+                path += &format!("M{x} {y}h{run}v1h-{run}z");
             }
         }
-        let pixels = side * 8;
+        let (pixels, QrStyle { dark, light, .. }) = (self.pixels(SVG_MODULE), self.1);
         let svg = format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {side} {side}\" \
              width=\"{pixels}\" height=\"{pixels}\" shape-rendering=\"crispEdges\">\
-             <rect width=\"{side}\" height=\"{side}\" fill=\"#fff\"/>\
-             <path fill=\"#000\" d=\"{path}\"/></svg>\n"
+             <rect width=\"{side}\" height=\"{side}\" fill=\"{light}\"/>\
+             <path fill=\"{dark}\" d=\"{path}\"/></svg>\n"
         );
-        Some(svg.into_bytes())
+        svg.into_bytes()
     }
 
-    pub(crate) fn png(&self) -> Option<Vec<u8>> {
-        let (side, module_pixels) = (self.side(), MODULE_BYTES * 8);
-        let row = |y| {
-            let module = |x| [if self.is_dark(x, y) { 0x00_u8 } else { 0xff }; MODULE_BYTES];
-            (0..side).flat_map(module).collect::<Vec<_>>().repeat(module_pixels)
-        };
-        let (mut file, pixels) = (Vec::new(), side.unsigned_abs() * module_pixels as u32);
+    /// Every module has the same whole number of pixels, and what is left over widens the margin.
+    pub(crate) fn png(&self) -> Vec<u8> {
+        let (pixels, QrStyle { dark, light, .. }) = (self.pixels(PNG_MODULE), self.1);
+        let (module, margin) = (pixels as i32 / self.side(), pixels as i32 % self.side() / 2);
+        let modules = Vec::from_iter((0..pixels as i32).map(|it| (it - margin).div_euclid(module)));
+        let bit = |x: Option<&i32>, y| u8::from(!x.is_some_and(|&x| self.is_dark(x, y)));
+        let rows = modules.chunk_by(|a, b| a == b).flat_map(|alike| {
+            let byte =
+                |xs: &[i32]| (0..8).fold(0, |byte, at| byte << 1 | bit(xs.get(at), alike[0]));
+            Vec::from_iter(modules.chunks(8).map(byte)).repeat(alike.len())
+        });
+        let mut file = Vec::new();
         let mut encoder = png::Encoder::new(&mut file, pixels, pixels);
-        encoder.set_color(png::ColorType::Grayscale);
         encoder.set_depth(png::BitDepth::One);
-        let mut writer = encoder.write_header().ok()?;
-        writer.write_image_data(&(0..side).flat_map(row).collect::<Vec<_>>()).ok()?;
-        writer.finish().ok()?;
-        Some(file)
+        if (dark, light) != (Colour::BLACK, Colour::WHITE) {
+            encoder.set_color(png::ColorType::Indexed);
+            encoder.set_palette([dark.0, light.0].concat());
+        }
+        let written = encoder.write_header().and_then(|mut writer| {
+            writer.write_image_data(&Vec::from_iter(rows))?;
+            writer.finish()
+        });
+        written.expect("a whole picture can be written to memory");
+        file
+    }
+
+    fn pixels(&self, usual_module: u32) -> u32 {
+        self.1.pixels.unwrap_or(self.side().unsigned_abs() * usual_module)
     }
 
     fn side(&self) -> i32 {

@@ -1,11 +1,13 @@
 //! The link cache: bounded in bytes, resistant to scans, and never filled with a stale link.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use compact_str::CompactString;
 use parking_lot::Mutex;
 use quick_cache::Weighter;
-use shorthop_domain::{Link, LinkOptions};
+use shorthop_domain::{Link, LinkOptions, UrlDigest};
 use shorthop_storage::{Changes, Identity, LinkId, Target, Timeline};
 use smallvec::SmallVec;
 
@@ -20,8 +22,18 @@ pub(crate) struct CachedLink {
     /// A short one is kept in place, which spares a hit one more trip to main memory.
     url: SmallVec<[u8; 64]>,
     /// A plain link pays for none.
-    options: Option<Arc<LinkOptions>>,
+    extras: Option<Arc<Extras>>,
+    /// Only a link that has an owner has its clicks counted by destination.
+    digest: Option<UrlDigest>,
     held: bool,
+}
+
+#[derive(Debug)]
+struct Extras {
+    options: LinkOptions,
+    route_digests: Vec<UrlDigest>,
+    /// The most that a claim has found. So a link that is used up asks the database no more.
+    clicks: AtomicU64,
 }
 
 /// Which link an id stood for, and a timeline that had begun when it was read.
@@ -49,7 +61,42 @@ impl CachedLink {
     pub(crate) fn as_link(&self) -> Link<'_> {
         static PLAIN: LinkOptions = LinkOptions::NONE;
         let url = str::from_utf8(&self.url).unwrap_or_default();
-        Link { url, held: self.held, options: self.options.as_deref().unwrap_or(&PLAIN) }
+        let (options, clicks) = match &self.extras {
+            Some(extras) => (&extras.options, extras.clicks.load(Relaxed)),
+            None => (&PLAIN, 0),
+        };
+        Link { url, held: self.held, clicks, options }
+    }
+
+    pub(crate) fn cap(&self) -> Option<u32> {
+        self.extras.as_ref()?.options.max_clicks
+    }
+
+    pub(crate) fn note_clicks(&self, clicks: u64) {
+        self.extras.as_ref().inspect(|extras| _ = extras.clicks.fetch_max(clicks, Relaxed));
+    }
+
+    /// What a click that took this route, or none, is counted under.
+    pub(crate) fn destination(&self, route: Option<usize>) -> Option<UrlDigest> {
+        let of_route = route.zip(self.extras.as_ref()).map(|(at, it)| it.route_digests[at]);
+        self.digest.map(|own| of_route.unwrap_or(own))
+    }
+}
+
+impl Extras {
+    fn new(options: LinkOptions) -> Self {
+        let route_digests = options.routes.iter().map(|route| UrlDigest::of(&route.url)).collect();
+        Self { options, route_digests, clicks: AtomicU64::new(0) }
+    }
+
+    fn bytes(&self) -> usize {
+        // Each value of a list is an allocation of its own.
+        const VALUE_BYTES: usize = 40;
+        let routes = self.options.routes.iter().map(|route| {
+            size_of_val(route) + VALUE_BYTES * (route.countries.len() + route.languages.len())
+        });
+        size_of_val(self)
+            + routes.chain(self.options.urls().map(|(_, url)| url.len())).sum::<usize>()
     }
 }
 
@@ -75,13 +122,15 @@ impl Cache {
         epoch: Epoch,
         targets: Vec<Target>,
     ) -> Vec<(CompactString, CachedLink)> {
-        let found =
-            targets.into_iter().map(|Target { key, id, url, options, held, identity, .. }| {
+        let found = targets.into_iter().map(
+            |Target { key, id, url, options, held, identity, is_owned, .. }| {
                 let stamp = Stamp { timeline: epoch.timeline, identity };
+                let digest = is_owned.then(|| UrlDigest::of(&url));
                 let url = SmallVec::from_slice(url.as_bytes());
-                let options = (options != LinkOptions::NONE).then(|| Arc::new(options));
-                (CompactString::new(key), CachedLink { id, stamp, url, options, held })
-            });
+                let extras = (options != LinkOptions::NONE).then(|| Arc::new(Extras::new(options)));
+                (CompactString::new(key), CachedLink { id, stamp, url, extras, digest, held })
+            },
+        );
         let found: Vec<_> = found.collect();
         let current = self.epoch.lock();
         if *current == epoch {
@@ -112,8 +161,7 @@ struct ByBytes;
 
 impl Weighter<CompactString, CachedLink> for ByBytes {
     fn weight(&self, key: &CompactString, link: &CachedLink) -> u64 {
-        let stored = |options: &LinkOptions| options.to_column().map_or(0, |text| text.len());
-        let options = link.options.as_deref().map_or(0, |it| size_of_val(it) + stored(it));
-        ENTRY_BYTES + (key.len() + link.url.len() + options) as u64
+        let extras = link.extras.as_deref().map_or(0, Extras::bytes);
+        ENTRY_BYTES + (key.len() + link.url.len() + extras) as u64
     }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use parking_lot::Mutex;
 use shorthop_shares::Holder;
-use shorthop_storage::ClickKey;
+use shorthop_storage::Click;
 
 use crate::cache::Stamp;
 use crate::detail_budget::{ClientGroup, DetailBudget, Grouping, Kept};
@@ -38,7 +38,7 @@ pub(crate) struct Counter {
 /// Clicks that are alike.
 #[derive(Debug)]
 pub(crate) struct Clicks {
-    pub(crate) key: ClickKey,
+    pub(crate) click: Click,
     pub(crate) stamp: Stamp,
     number: u32,
     group: ClientGroup,
@@ -47,7 +47,7 @@ pub(crate) struct Clicks {
 /// What only whoever empties a list needs.
 #[derive(Debug)]
 struct Summed {
-    backlog: HashMap<(ClickKey, Stamp), u32>,
+    backlog: HashMap<(Click, Stamp), u32>,
     budget: DetailBudget,
 }
 
@@ -90,8 +90,8 @@ impl Counter {
         }
     }
 
-    pub(crate) fn count(&self, key: ClickKey, stamp: Stamp, client: Holder) {
-        let click = Clicks { key, stamp, number: 1, group: self.grouping.of(client) };
+    pub(crate) fn count(&self, click: Click, stamp: Stamp, client: Holder) {
+        let click = Clicks { click, stamp, number: 1, group: self.grouping.of(client) };
         let mut recent = self.recent[shard_of_this_thread()].0.lock();
         recent.push(click);
         if recent.len() >= self.bounds.recent {
@@ -114,8 +114,12 @@ impl Counter {
         self.ration(&mut summed.budget, taken);
         let (backlog, group) = (std::mem::take(&mut summed.backlog), ClientGroup::default());
         drop(summed);
-        let sums =
-            backlog.into_iter().map(|((key, stamp), number)| Clicks { key, stamp, number, group });
+        let sums = backlog.into_iter().map(|((click, stamp), number)| Clicks {
+            click,
+            stamp,
+            number,
+            group,
+        });
         taken.extend(sums);
     }
 
@@ -128,8 +132,8 @@ impl Counter {
 
     fn ration(&self, budget: &mut DetailBudget, clicks: &mut [Clicks]) {
         budget.renew_if_due();
-        for click in clicks {
-            match budget.fit(&mut click.key, click.group) {
+        for Clicks { click, group, .. } in clicks {
+            match budget.fit(click, *group) {
                 Kept::All => continue,
                 Kept::AllButReferrer => self.without_referrer.fetch_add(1, Relaxed),
                 Kept::Nothing => self.without_detail.fetch_add(1, Relaxed),
@@ -138,10 +142,10 @@ impl Counter {
     }
 
     /// When there is no room, a click loses its detail long before it is lost.
-    fn add_to(&self, backlog: &mut HashMap<(ClickKey, Stamp), u32>, click: Clicks) {
-        let mut key = (click.key, click.stamp);
+    fn add_to(&self, backlog: &mut HashMap<(Click, Stamp), u32>, one: Clicks) {
+        let mut key = (one.click, one.stamp);
         if backlog.len() >= self.bounds.with_detail && !backlog.contains_key(&key) {
-            let had_detail = key.0.detail.take().is_some();
+            let had_detail = key.0.drop_detail();
             if backlog.len() >= self.bounds.in_all && !backlog.contains_key(&key) {
                 self.dropped.fetch_add(1, Relaxed);
                 return;
@@ -163,7 +167,7 @@ fn shard_of_this_thread() -> usize {
 mod tests {
     use itertools::Itertools;
     use shorthop_domain::{Agent, Day, Referrer};
-    use shorthop_storage::{ClickDetail, Identity, LinkId, Timeline};
+    use shorthop_storage::{ClickDetail, ClickKey, Identity, LinkId, Timeline};
 
     use super::*;
 
@@ -177,11 +181,11 @@ mod tests {
         let bounds = Bounds { recent: 2, with_detail: 2, in_all: 3 };
         let counter = Counter { bounds, ..Counter::new(1000) };
         let stamp = Stamp { timeline: Timeline::default(), identity: Identity::default() };
-        let count = |link, day| counter.count(click(link, day), stamp, Holder::OPERATOR);
+        let count = |link, day| counter.count(click(link, day).into(), stamp, Holder::OPERATOR);
         let take = || {
             let mut taken = Vec::new();
             counter.take(&mut taken);
-            taken.into_iter().map(|it| (it.key, it.number)).sorted().collect::<Vec<_>>()
+            taken.into_iter().map(|it| (it.click.key, it.number)).sorted().collect::<Vec<_>>()
         };
         for (link, day) in [(1, 1), (1, 2), (1, 3), (1, 4), (1, 1), (2, 1)] {
             count(link, day);

@@ -10,7 +10,7 @@ use std::time::Duration;
 use foldhash::quality::FixedState;
 use shorthop_domain::Referrer;
 use shorthop_shares::Holder;
-use shorthop_storage::ClickKey;
+use shorthop_storage::Click;
 use tokio::time::Instant;
 
 /// Of running time, so that a wrong clock neither renews nor freezes it.
@@ -78,25 +78,26 @@ impl DetailBudget {
         }
     }
 
-    /// Takes from `key` the detail that its client has no share left for.
-    pub(crate) fn fit(&mut self, key: &mut ClickKey, group: ClientGroup) -> Kept {
-        if self.pay_for(key, group) {
+    /// Takes from `click` the detail that its client has no share left for.
+    pub(crate) fn fit(&mut self, click: &mut Click, group: ClientGroup) -> Kept {
+        if self.pay_for(click, group) {
             return Kept::All;
         }
-        if let Some(detail) = &mut key.detail
+        if let Some(detail) = &mut click.key.detail
             && matches!(detail.referrer, Referrer::Host(_))
         {
             detail.referrer = Referrer::Other;
-            if self.pay_for(key, group) {
+            if self.pay_for(click, group) {
                 return Kept::AllButReferrer;
             }
         }
-        key.detail = None;
+        click.drop_detail();
         Kept::Nothing
     }
 
-    fn pay_for(&mut self, key: &ClickKey, group: ClientGroup) -> bool {
-        let row = self.hasher.hash_one(key);
+    /// The row for a destination's systems and browsers comes with the first that is paid for.
+    fn pay_for(&mut self, Click { key, software, .. }: &Click, group: ClientGroup) -> bool {
+        let row = self.hasher.hash_one((key, software.map(|it| it.destination)));
         if self.rows.contains(&row) {
             return true;
         }
@@ -120,7 +121,7 @@ impl DetailBudget {
 mod tests {
     use itertools::Itertools;
     use shorthop_domain::{Agent, Day};
-    use shorthop_storage::{ClickDetail, LinkId};
+    use shorthop_storage::{ClickDetail, ClickKey, LinkId};
 
     use super::*;
 
@@ -128,7 +129,7 @@ mod tests {
         let referrer = Referrer::Host(referrer.into());
         let detail = Some(ClickDetail { day: Day(1), referrer, country: None });
         budget.fit(
-            &mut ClickKey { link: LinkId(link), agent: Agent::Desktop, detail },
+            &mut ClickKey { link: LinkId(link), agent: Agent::Desktop, detail }.into(),
             ClientGroup(client),
         )
     }

@@ -9,16 +9,21 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use futures_util::future::{BoxFuture, Either};
-use http::{HeaderName, Method, Request, StatusCode};
-use shorthop_domain::{Code, Resolution, ShortPath, View, Visitor, resolve};
+use http::request::Parts;
+use http::{Method, Request, StatusCode};
+use jiff::Timestamp;
+use shorthop_domain::{Code, Link, LinkState, Resolution, ShortPath, View, Visitor, resolve};
 use shorthop_http::{Cause, Client, Response, authority, plain_text};
-use shorthop_pages::{Brand, Failure, Pages};
+use shorthop_pages::{Brand, Failure, Pages, Previewed};
 use shorthop_shares::{Holder, TurnLimits, Turns};
-use shorthop_storage::{ChangeFeed, DomainRecord, Domains, Error, LinkRecord, Store};
+use shorthop_storage::{
+    CapClaim, ChangeFeed, Click, DomainRecord, Domains, Error, LinkRecord, Store,
+};
 use tokio::time::timeout;
 
 use crate::cache::{Cache, CachedLink};
-use crate::click_source::{ClickSource, end_prefetch};
+use crate::caps::Caps;
+use crate::click_source::{ClickSource, Countries, end_prefetch};
 use crate::counter::Counter;
 use crate::loader::Loader;
 use crate::metrics::Metrics;
@@ -52,9 +57,19 @@ pub(crate) struct Host {
     /// Whether the last look at the change feed succeeded.
     pub(crate) in_touch: AtomicBool,
     loader: Loader,
+    caps: Caps,
     pages: Pages,
-    country_header: Option<HeaderName>,
+    countries: Countries,
     previews: Turns,
+}
+
+/// A request to follow a link.
+struct Visit {
+    head: Parts,
+    holder: Holder,
+    source: ClickSource,
+    /// One time for every decision, so that a link cannot start between two of them.
+    now: Timestamp,
 }
 
 impl Redirects {
@@ -69,13 +84,14 @@ impl Redirects {
         let cache = Arc::new(Cache::new(u64::from(options.cache_mb) << 20, feed.timeline()));
         let host = Arc::new(Host {
             loader: Loader::start(store.clone(), Arc::clone(&cache)),
+            caps: Caps::start(store.clone()),
             store,
             cache,
             counter: Counter::new(options.detail_rows_per_day),
             metrics: Metrics::default(),
             in_touch: AtomicBool::new(true),
             pages,
-            country_header: options.country_header,
+            countries: Countries { header: options.country_header, database: options.geoip },
             previews: Turns::new(PREVIEWS),
         });
         Ok((Self(Arc::clone(&host)), Tasks::start(host, feed)))
@@ -111,20 +127,20 @@ impl Host {
             return now(response, route);
         };
         let (view, route) = (path.view(), route_of(path.view()));
-        let source = ClickSource::of(&request, self.country_header.as_ref());
-        let holder = Holder::address(Client::of(request.extensions()).address());
         let cached = self.cache.get(path.key());
         self.metrics.count_lookup(cached.is_some());
         if let (Some(link), View::Redirect) = (&cached, view) {
-            return now(
-                self.follow(domain, replies::recycle(request), link, holder, source),
-                route,
-            );
+            let time = self.store.now();
+            if open_cap(link, time).is_none() {
+                let visit = self.visit(request.into_parts().0, time);
+                return now(self.follow(domain, visit, link, None), route);
+            }
         }
 
         let (host, domain, code) = (Arc::clone(self), domain.cloned(), path.code());
+        let head = request.into_parts().0;
         Either::Right(Box::pin(async move {
-            let answer = host.answer(domain.as_ref(), &code, cached, view, holder, source).await;
+            let answer = host.answer(domain.as_ref(), &code, cached, view, head).await;
             let response = answer.unwrap_or_else(|error| {
                 let mut response = host.fail(domain.as_ref(), Failure::Unavailable);
                 response.extensions_mut().insert(Cause(error.to_string()));
@@ -134,23 +150,35 @@ impl Host {
         }))
     }
 
+    fn visit(&self, head: Parts, now: Timestamp) -> Visit {
+        let client = Client::of(&head.extensions);
+        let source = ClickSource::of(&head, client, &self.countries);
+        Visit { head, holder: Holder::address(client.address()), source, now }
+    }
+
+    /// `claimed` is the number of clicks that the visit's claim found, if the link needed one.
     fn follow(
         &self,
         domain: Domain<'_>,
-        mut empty: Response,
-        link: &CachedLink,
-        holder: Holder,
-        source: Option<ClickSource>,
+        Visit { head, holder, source, now }: Visit,
+        cached: &CachedLink,
+        claimed: Option<u64>,
     ) -> Response {
-        let now = self.store.now();
-        match resolve(link.as_link(), Visitor::asking_for(View::Redirect), now) {
-            Resolution::Redirect(url) => {
-                match source {
-                    Some(source) => self.counter.count(source.on(link.id, now), link.stamp, holder),
+        let link = cached.as_link();
+        let link = Link { clicks: claimed.unwrap_or(link.clicks), ..link };
+        match resolve(link, source.visitor(&head, link.options), now) {
+            Resolution::Redirect { url, route } => {
+                let mut empty = replies::recycle(head);
+                let is_in_total = claimed.is_some() && source.is_click();
+                match source.on(cached.id, cached.destination(route), now) {
+                    Some(click) => {
+                        self.counter.count(Click { is_in_total, ..click }, cached.stamp, holder);
+                    }
                     None => end_prefetch(empty.headers_mut()),
                 }
                 replies::redirect(empty, url.as_bytes())
             }
+            Resolution::Fallback(url) => replies::redirect(replies::recycle(head), url.as_bytes()),
             other => self.refuse(domain, other),
         }
     }
@@ -161,21 +189,38 @@ impl Host {
         code: &Code,
         cached: Option<CachedLink>,
         view: View,
-        holder: Holder,
-        source: Option<ClickSource>,
+        head: Parts,
     ) -> Result<Response, Error> {
+        let holder = Holder::address(Client::of(&head.extensions).address());
         let link = match cached {
             None => self.loader.load(holder, code.key().into()).await?,
             some => some,
         };
         let Some(link) = link else { return Ok(self.not_found(domain)) };
         if view == View::Redirect {
-            return Ok(self.follow(domain, Response::default(), &link, holder, source));
+            let visit = self.visit(head, self.store.now());
+            let claimed = self.claim(&visit, &link).await?;
+            return Ok(self.follow(domain, visit, &link, claimed));
         }
         match resolve(link.as_link(), Visitor::asking_for(view), self.store.now()) {
-            Resolution::Show => self.describe(domain, code, view, holder).await,
+            Resolution::Show | Resolution::Fallback(_) => {
+                self.describe(domain, code, view, holder).await
+            }
             other => Ok(self.refuse(domain, other)),
         }
+    }
+
+    /// How many clicks came before this visit, if the link has a cap that they may not have reached.
+    async fn claim(&self, visit: &Visit, link: &CachedLink) -> Result<Option<u64>, Error> {
+        let Some(cap) = open_cap(link, visit.now) else { return Ok(None) };
+        if !self.in_touch.load(Relaxed) {
+            return Err(Error::Unavailable("a capped link cannot be counted".to_owned()));
+        }
+        let (identity, is_click) = (link.stamp.identity, visit.source.is_click());
+        let claim = CapClaim { link: link.id, identity, cap, is_click };
+        let clicks = self.caps.claim(visit.holder, claim).await?;
+        link.note_clicks(clicks);
+        Ok(Some(clicks))
     }
 
     /// Reads the link anew, for its clicks and for its code as it was typed.
@@ -193,14 +238,18 @@ impl Host {
         };
         let link = timeout(PREVIEWS.longest_wait, read).await.map_err(|_| busy())??;
         let Some(link) = link else { return Ok(self.not_found(domain)) };
-        Ok(match resolve(link.as_link(), Visitor::asking_for(view), self.store.now()) {
-            Resolution::Show if view == View::Qr => page(self.pages.svg_of(&link.full_code())),
-            Resolution::Show => {
-                let LinkRecord { code, url, created_at, clicks, .. } = &link;
-                page(self.pages.preview_on(brand(domain), code, url, *created_at, *clicks))
-            }
-            other => self.refuse(domain, other),
-        })
+        let answer = resolve(link.as_link(), Visitor::asking_for(view), self.store.now());
+        let (url, options) = match &answer {
+            Resolution::Show => (link.url.as_str(), Some(&link.options)),
+            Resolution::Fallback(url) => (&**url, None),
+            _ => return Ok(self.refuse(domain, answer)),
+        };
+        let LinkRecord { code, created_at, clicks, .. } = &link;
+        let previewed = Previewed { code, url, options, created_at: *created_at, clicks: *clicks };
+        Ok(page(match view {
+            View::Qr => self.pages.svg_of(&link.full_code()),
+            _ => self.pages.preview_on(brand(domain), previewed),
+        }))
     }
 
     /// The page for a visitor who does not get what they asked for.
@@ -208,7 +257,10 @@ impl Host {
         match resolution {
             Resolution::Disabled => self.fail(domain, Failure::Disabled),
             Resolution::Expired => self.fail(domain, Failure::Expired),
-            Resolution::Redirect(_) | Resolution::Show => self.not_found(domain),
+            Resolution::Unknown
+            | Resolution::Redirect { .. }
+            | Resolution::Fallback(_)
+            | Resolution::Show => self.not_found(domain),
         }
     }
 
@@ -247,6 +299,11 @@ impl Host {
             },
         }
     }
+}
+
+/// The cap of a link that redirects, as far as is known here.
+fn open_cap(link: &CachedLink, now: Timestamp) -> Option<u32> {
+    link.cap().filter(|_| link.as_link().state(now) == LinkState::Active)
 }
 
 fn brand(domain: Domain<'_>) -> Option<Brand<'_>> {

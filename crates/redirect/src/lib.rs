@@ -1,7 +1,7 @@
 //! Shorthop's short-link host as a [`tower::Service`]: redirects, previews and QR codes.
 //!
-//! A cached link is answered from memory, with no query and no log line. Three tasks do the rest:
-//! one loads the links that missed, one follows the database's change feed, and one stores clicks.
+//! A cached link is answered from memory, with no query and no log line. Tasks do the rest: they
+//! load the links that missed, follow the database's change feed, keep caps exact and store clicks.
 //!
 //! ```
 //! use shorthop_pages::{Branding, Pages};
@@ -22,10 +22,12 @@
 //! ```
 
 mod cache;
+mod caps;
 mod click_source;
 mod counter;
 mod detail_budget;
 mod follower;
+mod geoip;
 mod host;
 mod loader;
 mod metrics;
@@ -34,6 +36,7 @@ mod recorder;
 mod replies;
 mod tasks;
 
+pub use geoip::{GeoIp, GeoIpError};
 pub use host::Redirects;
 pub use options::Options;
 pub use tasks::{LostClicks, Tasks};

@@ -1,6 +1,9 @@
 //! The settings of the short-link host.
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use http::HeaderName;
+
+use crate::GeoIp;
 
 const CACHE_MB: u32 = 128;
 const DETAIL_ROWS_PER_DAY: u32 = 1_500_000;
@@ -19,6 +22,12 @@ pub struct Options {
     #[arg(long, env = "SHORTHOP_COUNTRY_HEADER", value_name = "NAME")]
     pub country_header: Option<HeaderName>,
 
+    /// A MaxMind-format database that gives visitors' countries; it is read again on SIGHUP
+    #[doc(hidden)]
+    #[arg(long, env = "SHORTHOP_GEOIP", value_name = "FILE")]
+    #[arg(value_parser = PathBufValueParser::new().try_map(GeoIp::open))]
+    pub geoip: Option<GeoIp>,
+
     /// The most new rows of click detail that this server adds in a day; one client gets half
     #[arg(long, env = "SHORTHOP_DETAIL_ROWS_PER_DAY", value_name = "COUNT")]
     #[arg(default_value_t = DETAIL_ROWS_PER_DAY)]
@@ -27,6 +36,11 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { cache_mb: CACHE_MB, country_header: None, detail_rows_per_day: DETAIL_ROWS_PER_DAY }
+        Self {
+            cache_mb: CACHE_MB,
+            country_header: None,
+            geoip: None,
+            detail_rows_per_day: DETAIL_ROWS_PER_DAY,
+        }
     }
 }

@@ -72,8 +72,8 @@ pub(crate) async fn fold(store: Store, fold_now: Arc<Notify>) {
 async fn store_for_sure(host: &Host, writer: i64, seq: i64, counts: &mut Vec<Clicks>) -> usize {
     loop {
         if let Ok(timeline) = counts.iter().map(|clicks| clicks.stamp.timeline).all_equal_value() {
-            let mut sums = Vec::from_iter(counts.iter().map(|it| (it.key.clone(), it.number())));
-            let record = ClickRecord::new(writer, seq, &mut sums);
+            let mut sums = Vec::from_iter(counts.iter().map(|it| (it.click.clone(), it.number())));
+            let record = ClickRecord::of_clicks(writer, seq, &mut sums);
             if retry(|| record.clone().append(&host.store, Some(timeline))).await {
                 return sums.len();
             }
@@ -87,10 +87,10 @@ async fn store_for_sure(host: &Host, writer: i64, seq: i64, counts: &mut Vec<Cli
 
 /// Keeps the clicks whose ids still stand for the links that were followed.
 async fn drop_lost_links(host: &Host, counts: &mut Vec<Clicks>) {
-    let ids: Vec<_> = counts.iter().map(|clicks| clicks.key.link).unique().collect();
+    let ids: Vec<_> = counts.iter().map(|it| it.click.key.link).unique().collect();
     let (timeline, links) = retry(|| Timeline::identify(&host.store, ids.clone())).await;
     counts.iter_mut().for_each(|clicks| clicks.stamp.timeline = timeline);
-    let is_lost = |it: &mut Clicks| links.get(&it.key.link) != Some(&it.stamp.identity);
+    let is_lost = |it: &mut Clicks| links.get(&it.click.key.link) != Some(&it.stamp.identity);
     let clicks: u64 = counts.extract_if(.., is_lost).map(|lost| lost.number()).sum();
     if clicks > 0 {
         host.counter.dropped.fetch_add(clicks, Relaxed);

@@ -3,12 +3,11 @@
 use bytes::Bytes;
 use http::header::{ALLOW, CACHE_CONTROL, LOCATION};
 use http::request::Parts;
-use http::{HeaderName, HeaderValue, Request, StatusCode};
+use http::{HeaderName, HeaderValue, StatusCode};
 use shorthop_http::{Body, Response, Route, plain_text};
 
-/// A response that has the allocations of `request`, which is finished with, but none of its content.
-pub(crate) fn recycle<B>(request: Request<B>) -> Response {
-    let Parts { mut headers, mut extensions, .. } = request.into_parts().0;
+/// A response that has the allocations of a request, which is finished with, but none of its content.
+pub(crate) fn recycle(Parts { mut headers, mut extensions, .. }: Parts) -> Response {
     headers.clear();
     extensions.clear();
     let mut response = Response::default();

@@ -101,12 +101,7 @@ impl Shortener {
         self.as_owner(caller, Scope::Edit, |account| async move {
             let _turn = self.0.queues.edits.take(caller.holder()).await?;
             let link = self.owned(account, code).await?;
-            let spent = self.pay_for_edit(caller, &link, &request).await?;
-            let revised = self.revise(caller.actor(Actor::Owner), &link, request, guard).await;
-            if revised.is_err() {
-                self.refund(spent).await;
-            }
-            Ok(self.view(caller, revised?))
+            Ok(self.view(caller, self.edit_as_owner(caller, &link, request, guard).await?))
         })
         .await
     }
@@ -115,11 +110,14 @@ impl Shortener {
     pub async fn delete_link(&self, caller: &Caller, code: &str) -> Result<Metered<()>> {
         self.as_owner(caller, Scope::Edit, |account| async move {
             let _turn = self.0.queues.edits.take(caller.holder()).await?;
-            let link = self.owned(account, code).await?;
-            let editor = self.store().editor(Some(caller.actor(Actor::Owner)));
-            Ok(editor.hold(Hold::new(link.id, Cause::Owner, ""), None).await?)
+            self.delete(caller, &self.owned(account, code).await?).await
         })
         .await
+    }
+
+    pub(crate) async fn delete(&self, caller: &Caller, link: &LinkRecord) -> Result<()> {
+        let editor = self.store().editor(Some(caller.actor(Actor::Owner)));
+        Ok(editor.hold(Hold::new(link.id, Cause::Owner, ""), None).await?)
     }
 
     /// Requires a key with `scope`, and counts the call against its flood limit.

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use shorthop_domain::{Actor, ApiKey, ErrorCode, Refusal, Scope, Scopes};
+use shorthop_domain::{Actor, ApiKey, ErrorCode, LinkOptions, Refusal, Scope, Scopes, Tier};
 use shorthop_ratelimit::Client;
 use shorthop_shares::Holder;
 use shorthop_storage::AccountRecord;
@@ -69,6 +69,24 @@ impl Caller {
         } else {
             Err(Refusal::new(ErrorCode::Forbidden, "This key may not do that.").into())
         }
+    }
+
+    /// Whether it may set routes and caps, which can hide a destination from a checker.
+    #[doc(hidden)]
+    pub fn may_route_and_cap(&self) -> bool {
+        self.is_admin() || self.account().is_some_and(|account| account.tier == Tier::Team)
+    }
+
+    /// Refuses new routes or a new cap from a caller who may only keep or clear them.
+    pub(crate) fn check_may_set(&self, before: &LinkOptions, after: &LinkOptions) -> Result<()> {
+        let field = match after {
+            _ if self.may_route_and_cap() => return Ok(()),
+            it if !it.routes.is_empty() && it.routes != before.routes => "routes",
+            it if it.max_clicks.is_some() && it.max_clicks != before.max_clicks => "max_clicks",
+            _ => return Ok(()),
+        };
+        let message = "Routes and caps on clicks need an account of the team tier.";
+        Err(Refusal::new(ErrorCode::Forbidden, message).on(field).into())
     }
 
     /// The operator, making and managing the links of `account`.

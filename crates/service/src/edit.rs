@@ -35,8 +35,24 @@ impl LinkChange {
 }
 
 impl Shortener {
-    /// Spends from the key's edits for the day, unless `request` changes nothing.
-    pub(crate) async fn pay_for_edit(
+    /// [`Self::revise`] for one of the caller's own links, within its tier and its edits for the day.
+    pub(crate) async fn edit_as_owner(
+        &self,
+        caller: &Caller,
+        link: &LinkRecord,
+        request: EditRequest,
+        guard: impl FnOnce(&LinkRecord) -> Result<(), Refusal> + Send + 'static,
+    ) -> Result<LinkRecord> {
+        let spent = self.pay_for_edit(caller, link, &request).await?;
+        let revised = self.revise(caller.actor(Actor::Owner), link, request, guard).await;
+        if revised.is_err() {
+            self.refund(spent).await;
+        }
+        revised
+    }
+
+    /// Spends nothing if `request` changes nothing.
+    async fn pay_for_edit(
         &self,
         caller: &Caller,
         link: &LinkRecord,
@@ -44,6 +60,7 @@ impl Shortener {
     ) -> Result<Spent> {
         let mut wanted = Revision::of(link);
         request.apply(&mut wanted, self)?;
+        caller.check_may_set(&link.options, &wanted.options)?;
         let Some(bytes) = wanted.history_bytes(link) else { return Ok(Spent::NOTHING) };
         let spent = self.spend(caller, Activity::Edit(1 + (bytes / BYTES_PER_EDIT) as u32)).await;
         spent.map_err(|denial| denial.with_note("This key has used its edits for the day."))

@@ -113,14 +113,17 @@ impl Shortener {
             None => self.short_base().short_path(url),
         };
         let Some(path) = path else { return Ok(None) };
-        let Some(link) = self.store().link(&path.code()).await? else {
-            let elsewhere = domain.as_ref().and_then(|domain| domain.not_found_url.as_deref());
-            return Ok(Some(elsewhere.map_or(Answer::status(404), redirect)));
-        };
-        let visitor = Visitor::asking_for(View::Redirect);
-        Ok(Some(match resolve(link.as_link(), visitor, self.store().now()) {
-            Resolution::Redirect(url) => redirect(url),
+        let (link, query) =
+            (self.store().link(&path.code()).await?, url.query().unwrap_or_default());
+        let visitor = Visitor { query, ..Visitor::asking_for(View::Redirect) };
+        let answer = link.as_ref().map(|link| resolve(link.as_link(), visitor, self.store().now()));
+        Ok(Some(match answer.unwrap_or(Resolution::Unknown) {
+            Resolution::Redirect { url, .. } | Resolution::Fallback(url) => redirect(&url),
             Resolution::Show => Answer::status(200),
+            Resolution::Unknown => {
+                let elsewhere = domain.as_ref().and_then(|domain| domain.not_found_url.as_deref());
+                elsewhere.map_or(Answer::status(404), redirect)
+            }
             Resolution::Disabled | Resolution::Expired => Answer::status(410),
         }))
     }

@@ -17,11 +17,13 @@
 //! ```
 
 mod account;
+mod account_report;
 mod arrivals;
 mod bulk;
 mod caller;
 mod domains;
 mod edit;
+mod edit_many;
 mod error;
 mod expand;
 mod forecast;
@@ -37,6 +39,7 @@ mod metrics;
 mod operator;
 mod queues;
 mod receipts;
+mod rehearsal;
 mod report;
 mod safety;
 mod shorten;
@@ -47,10 +50,12 @@ mod tags;
 mod time;
 pub mod views;
 
+pub use account_report::Spreadsheet;
 #[doc(hidden)]
 pub use bulk::BulkAllowance;
 pub use caller::Caller;
 pub use edit::LinkChange;
+pub use edit_many::{ManyChange, ManyOutcome};
 pub use error::Error;
 pub use jobs::{JobOptions, Jobs, StartError};
 #[doc(hidden)]

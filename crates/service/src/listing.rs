@@ -26,7 +26,7 @@ pub struct LinkSearch {
     pub cursor: String,
     /// Only links with this tag, in any letter case.
     pub tag: String,
-    /// Only links that are `active`, `disabled` or `expired`.
+    /// Only links that are `active`, `scheduled`, `disabled` or `expired`.
     pub state: String,
     /// `newest` first, or for one account's links those with the most `clicks`.
     pub sort: String,
@@ -91,8 +91,10 @@ impl Shortener {
         }
         query.domain = given(&search.domain).map(|it| self.named_domain(it)).transpose()?;
         query.tag = given(&search.tag).map(Tag::parse).transpose().map_err(|it| it.on("tag"))?;
-        query.state = (given(&search.state).map(str::parse::<LinkState>).transpose())
-            .map_err(|_| invalid("state", "The state must be active, disabled or expired."))?;
+        query.state =
+            (given(&search.state).map(str::parse::<LinkState>).transpose()).map_err(|_| {
+                invalid("state", "The state must be active, scheduled, disabled or expired.")
+            })?;
         query.since = time::parse_since(&search.since, self.store().now())?;
         query.by_clicks = match &*trim_pasted(&search.sort).to_ascii_lowercase() {
             "" | "newest" => false,

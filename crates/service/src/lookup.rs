@@ -16,8 +16,18 @@ impl Shortener {
     /// An active link, by its code or any spelling of its short URL. This is never a click.
     pub async fn lookup(&self, caller: &Caller, link: &str) -> Result<Metered<Link>> {
         let spent = self.spend(caller, Activity::Lookup).await?;
-        let found = self.find_active(caller, link).await;
-        spent.on(found.map(|record| self.view(caller, record)))
+        spent.on(match self.find_public(caller, link, View::Preview).await {
+            Ok((record, true)) => Ok(self.view(caller, record)),
+            Ok((_, false)) => Err(Error::no_such_link()),
+            Err(error) => Err(error),
+        })
+    }
+
+    /// The code, as it was typed, of a link whose QR code anyone may have.
+    #[doc(hidden)]
+    pub async fn code_for_picture(&self, caller: &Caller, link: &str) -> Result<Metered<Code>> {
+        let spent = self.spend(caller, Activity::Lookup).await?;
+        spent.on(self.find_public(caller, link, View::Qr).await.map(|(link, _)| link.full_code()))
     }
 
     /// The code in a bare code or in one of our short URLs.
@@ -38,13 +48,21 @@ impl Shortener {
         Ok(self.store().link(&code).await?)
     }
 
-    /// A link that strangers may see.
-    pub(crate) async fn find_active(&self, caller: &Caller, link: &str) -> Result<LinkRecord> {
+    /// A link that strangers may ask `view` of, and whether they may see its destination. That
+    /// is not so if it has only its fallback or its QR code to show.
+    pub(crate) async fn find_public(
+        &self,
+        caller: &Caller,
+        link: &str,
+        view: View,
+    ) -> Result<(LinkRecord, bool)> {
         let _turn = self.0.queues.lookups.take(caller.holder()).await?;
-        let found = self.find(link).await?;
-        let (visitor, now) = (Visitor::asking_for(View::Preview), self.store().now());
-        let shown = found.filter(|link| resolve(link.as_link(), visitor, now) == Resolution::Show);
-        shown.ok_or_else(Error::no_such_link)
+        let link = self.find(link).await?.ok_or_else(Error::no_such_link)?;
+        match resolve(link.as_link(), Visitor::asking_for(view), self.store().now()) {
+            Resolution::Show => Ok((link, view != View::Qr)),
+            Resolution::Fallback(_) => Ok((link, false)),
+            _ => Err(Error::no_such_link()),
+        }
     }
 
     pub(crate) async fn held_by(&self, link: &LinkRecord) -> Result<Vec<Cause>> {
@@ -74,6 +92,7 @@ impl Shortener {
             created_at: record.created_at,
             standing,
             labels: sees_all.then(|| Labels::new(record.labels)),
+            options: sees_all.then(|| record.options.into()),
             owner: None,
         }
     }

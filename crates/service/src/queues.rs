@@ -33,6 +33,8 @@ pub(crate) struct Queues {
     pub(crate) lists: Turns,
     /// What may read all of an account's links or of a link's clicks.
     pub(crate) scans: Turns,
+    /// Statistics over many links, and each piece of their spreadsheet.
+    pub(crate) reports: Turns,
     /// When the database last answered a check for readiness, and how.
     readiness: Mutex<Option<(Instant, Result<()>)>>,
 }
@@ -50,6 +52,7 @@ impl Default for Queues {
             retags: turns(2, 1, PLACES, LONG_WAIT),
             lists: turns(4, 2, PLACES, LONG_WAIT),
             scans: turns(2, 1, PLACES, LONG_WAIT),
+            reports: turns(2, 1, PLACES, LONG_WAIT),
             readiness: Mutex::default(),
         }
     }

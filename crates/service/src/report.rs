@@ -1,13 +1,13 @@
 //! Taking an abuse report.
 
-use shorthop_domain::{ErrorCode, Refusal};
+use shorthop_domain::{ErrorCode, Refusal, View};
 
 use crate::error::Result;
 use crate::limits::Activity;
 use crate::{Caller, MAX_REASON_CHARS, Metered, Shortener};
 
 impl Shortener {
-    /// Stores a report on an active link, given by its code or any spelling of its short URL.
+    /// Stores a report on a link that redirects, given by its code or any spelling of its short URL.
     ///
     /// A report alone disables nothing, or anyone could silence anyone.
     pub async fn report(&self, caller: &Caller, link: &str, reason: &str) -> Result<Metered<()>> {
@@ -21,7 +21,7 @@ impl Shortener {
         }
         let spent = self.spend(caller, Activity::Report).await?;
         let stored = async {
-            let link = self.find_active(caller, &code.name()).await?;
+            let (link, _) = self.find_public(caller, &code.name(), View::Preview).await?;
             Ok(self.store().add_report(&link, reason).await?)
         };
         spent.on(stored.await)

@@ -1,6 +1,6 @@
 //! Creating one link.
 
-use shorthop_domain::{DomainName, ErrorCode, Refusal, Scope};
+use shorthop_domain::{DomainName, ErrorCode, LinkOptions, Refusal, Scope};
 use shorthop_storage::{Charge, Draft, Outcome, Revision};
 
 use crate::caller::{check_not_suspended, key_refusal};
@@ -108,7 +108,8 @@ impl Shortener {
         let (mut draft, mut link) = (Draft::new(destination, listed), Revision::default());
         (draft.alias, draft.domain) = (wanted.0.alias(domain.as_ref())?, domain);
         if !caller.is_anonymous() {
-            wanted.0.fields.apply(&mut link)?;
+            wanted.0.fields.apply(&mut link, self)?;
+            caller.check_may_set(&LinkOptions::NONE, &link.options)?;
         }
         (draft.options, draft.labels) = (link.options, link.labels);
         if draft.options.expires_at.is_some_and(|expiry| expiry <= self.store().now()) {

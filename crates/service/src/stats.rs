@@ -1,14 +1,18 @@
 //! A link's statistics, in which every breakdown adds up to the total.
 
-use shorthop_domain::{Agent, Day, Referrer, Scope};
-use shorthop_storage::ClickBreakdown;
+use std::collections::HashMap;
 
-use crate::error::{Error, Result};
+use shorthop_domain::{Agent, Scope, UrlDigest};
+use shorthop_storage::{ClickBreakdown, LinkRecord};
+
+use crate::error::Result;
 use crate::views::{Count, Stats};
 use crate::{Caller, Metered, Shortener, time};
 
-/// Referrers beyond the busiest are summed as `other`.
-const REFERRERS_SHOWN: usize = 100;
+/// Of referrers and destinations, where the rest are summed as `other`, and of links.
+pub(crate) const MOST_SHOWN: usize = 100;
+
+const OTHER: &str = "other";
 
 impl Shortener {
     /// The statistics of one of the caller's links, for the UTC days `from` to `to` inclusive.
@@ -24,19 +28,31 @@ impl Shortener {
         self.as_owner(caller, Scope::Read, |account| async move {
             let _turn = self.0.queues.scans.take(caller.holder()).await?;
             let link = self.owned(account, code).await?;
-            let (from, to) = (time::parse_day("from", from)?, time::parse_day("to", to)?);
-            let days = from.unwrap_or(Day(i64::MIN))..=to.unwrap_or(Day(i64::MAX));
-            if days.is_empty() {
-                return Err(Error::invalid("to", "The last day is before the first."));
-            }
-            let breakdown = self.store().click_breakdown(link.id, days).await?;
-            Ok(summarise(breakdown, from.or(to).is_none()))
+            let days = time::parse_days(from, to)?;
+            let read =
+                self.store().click_breakdown(link.id, days.clone().unwrap_or(time::ALL_DAYS));
+            let mut breakdown = read.await?;
+            let urls = self.by_url(&link, std::mem::take(&mut breakdown.destinations)).await?;
+            let stats = summarise(breakdown, days.is_none());
+            let destinations = filled_to(stats.clicks, with_tail_as_other(busiest_first(urls)));
+            Ok(Stats { destinations: Some(destinations), ..stats })
         })
         .await
     }
+
+    /// A URL that has dropped out of the link's history is `other`.
+    async fn by_url(&self, link: &LinkRecord, counts: Vec<(UrlDigest, u64)>) -> Result<Counts> {
+        let named = |url: String| (UrlDigest::of(&url), url);
+        let mut urls = HashMap::<_, _>::from_iter(link.urls().map(str::to_owned).map(named));
+        if counts.iter().any(|(digest, _)| !urls.contains_key(digest)) {
+            urls.extend(link.former_urls(self.store()).await?.into_iter().map(named));
+        }
+        let mut name = |digest| urls.remove(&digest).unwrap_or_else(|| OTHER.to_owned());
+        Ok(counts.into_iter().map(|(digest, clicks)| (name(digest), clicks)).collect())
+    }
 }
 
-fn summarise(mut breakdown: ClickBreakdown, all_time: bool) -> Stats {
+pub(crate) fn summarise(mut breakdown: ClickBreakdown, all_time: bool) -> Stats {
     let (bots, devices): (Vec<_>, Vec<_>) =
         breakdown.agents.into_iter().partition(|(agent, _)| agent == Agent::Bot.as_str());
     let (clicks, bots) = if all_time {
@@ -54,6 +70,9 @@ fn summarise(mut breakdown: ClickBreakdown, all_time: bool) -> Stats {
         referrers: filled_to(clicks, with_tail_as_other(busiest_first(breakdown.referrers))),
         devices: filled_to(clicks, busiest_first(devices)),
         countries: filled_to(clicks, busiest_first(breakdown.countries)),
+        systems: filled_to(clicks, busiest_first(breakdown.systems)),
+        browsers: filled_to(clicks, busiest_first(breakdown.browsers)),
+        destinations: None,
     }
 }
 
@@ -68,12 +87,12 @@ fn busiest_first(mut counts: Counts) -> Counts {
     counts
 }
 
-fn with_tail_as_other(mut referrers: Counts) -> Counts {
-    let (total, other) = (sum(&referrers), Referrer::Other.as_str());
-    referrers.retain(|(referrer, _)| referrer != other);
-    referrers.truncate(REFERRERS_SHOWN);
-    referrers.push((other.to_owned(), total - sum(&referrers)));
-    referrers
+fn with_tail_as_other(mut counts: Counts) -> Counts {
+    let total = sum(&counts);
+    counts.retain(|(key, _)| key != OTHER);
+    counts.truncate(MOST_SHOWN);
+    counts.push((OTHER.to_owned(), total - sum(&counts)));
+    counts
 }
 
 fn filled_to(total: u64, mut counts: Counts) -> Vec<Count> {

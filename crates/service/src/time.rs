@@ -1,11 +1,15 @@
 //! Reading the times and dates that callers send.
 
+use std::ops::RangeInclusive;
+
 use jiff::civil::{Date, DateTime};
 use jiff::tz::{Offset, TimeZone};
 use jiff::{Span, Timestamp};
 use shorthop_domain::{Day, Refusal, trim_pasted};
 
 use crate::error::invalid;
+
+pub(crate) const ALL_DAYS: RangeInclusive<Day> = Day(i64::MIN)..=Day(i64::MAX);
 
 /// An ISO 8601 time, in UTC unless it names an offset. A date is its first moment; blank is never.
 pub fn parse_expiry(text: &str) -> Result<Option<Timestamp>, Refusal> {
@@ -17,6 +21,18 @@ pub fn parse_expiry(text: &str) -> Result<Option<Timestamp>, Refusal> {
     match moment(text) {
         Some(time) if time >= Timestamp::UNIX_EPOCH => Ok(Some(time)),
         _ => Err(invalid("expires_at", "The expiry must be a time such as 2030-01-31T18:00:00Z.")),
+    }
+}
+
+/// A time as for an expiry, to the millisecond; blank is at once.
+pub(crate) fn parse_start(text: &str) -> Result<Option<Timestamp>, Refusal> {
+    let text = trim_pasted(text);
+    let millis = moment(text).map(Timestamp::as_millisecond).filter(|millis| *millis >= 0);
+    match millis.and_then(|millis| Timestamp::from_millisecond(millis).ok()) {
+        None if !text.is_empty() => {
+            Err(invalid("starts_at", "The start must be a time such as 2030-01-31T18:00:00Z."))
+        }
+        start => Ok(start),
     }
 }
 
@@ -51,7 +67,17 @@ fn moment(text: &str) -> Option<Timestamp> {
     text.parse().ok().or_else(|| Offset::UTC.to_timestamp(local?).ok())
 }
 
-pub(crate) fn parse_day(field: &'static str, text: &str) -> Result<Option<Day>, Refusal> {
+/// The days `from` to `to`, of which either may be blank. `None` if both are.
+pub(crate) fn parse_days(from: &str, to: &str) -> Result<Option<RangeInclusive<Day>>, Refusal> {
+    let (from, to) = (parse_day("from", from)?, parse_day("to", to)?);
+    let days = from.unwrap_or(*ALL_DAYS.start())..=to.unwrap_or(*ALL_DAYS.end());
+    if days.is_empty() {
+        return Err(invalid("to", "The last day is before the first."));
+    }
+    Ok(from.or(to).map(|_| days))
+}
+
+fn parse_day(field: &'static str, text: &str) -> Result<Option<Day>, Refusal> {
     match trim_pasted(text) {
         "" => Ok(None),
         text => match (text.parse(), text.parse::<Date>()) {

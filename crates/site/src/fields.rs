@@ -28,6 +28,12 @@ impl Fields {
         self.find(name).unwrap_or_default()
     }
 
+    /// Makes `value` that of the only field called `name`.
+    pub(crate) fn set(&mut self, name: &str, value: String) {
+        self.0.retain(|(found, _)| found != name);
+        self.0.push((name.to_owned(), value));
+    }
+
     /// Every field called `name`.
     pub(crate) fn all<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         self.pairs().filter(move |(found, _)| *found == name).map(|(_, value)| value)

@@ -29,6 +29,7 @@ mod docs;
 mod fields;
 mod forms;
 mod link_list;
+mod link_options;
 mod origin;
 mod place;
 mod problem;

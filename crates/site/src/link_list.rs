@@ -1,6 +1,7 @@
 //! The query of a page that lists links.
 
 use shorthop_service::LinkSearch;
+use shorthop_service::views::Link;
 
 use crate::request::PageRequest;
 
@@ -25,6 +26,17 @@ impl PageRequest<'_> {
         search
     }
 
+    /// The names of the links that were ticked. The box for the whole page holds them all.
+    pub(crate) fn ticked_links(&self) -> impl Iterator<Item = &str> {
+        let boxes = self.form.pairs().filter(|(name, _)| name.starts_with("link"));
+        boxes.flat_map(|(_, names)| names.split_ascii_whitespace())
+    }
+
+    pub(crate) fn is_ticked(&self, link: &Link) -> bool {
+        let name = link.name();
+        self.ticked_links().any(|ticked| ticked == name)
+    }
+
     pub(crate) fn is_filtered(&self) -> bool {
         FILTERS.iter().any(|name| !self.query.get(name).is_empty())
     }
@@ -41,4 +53,9 @@ impl PageRequest<'_> {
 /// What a list can be searched by.
 pub(crate) fn hint(is_own: bool) -> &'static str {
     if is_own { "Ending, title or destination" } else { "Ending, title, destination or owner" }
+}
+
+/// What the box for a whole page of links sends.
+pub(crate) fn names(links: &[Link]) -> String {
+    Vec::from_iter(links.iter().map(Link::name)).join(" ")
 }

@@ -104,6 +104,9 @@ impl From<Error> for Problem {
             Some("expires_at") if error.refusal().message().contains("such as") => {
                 reworded("expires_at", "Give the expiry as a date with a time, after 1969.")
             }
+            Some("starts_at") if error.refusal().message().contains("such as") => {
+                reworded("starts_at", "Give the start as a date with a time, after 1969.")
+            }
             _ => error.refusal().clone(),
         };
         Self { refusal, error: Box::new(error) }

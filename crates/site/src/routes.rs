@@ -37,7 +37,9 @@ const ROUTES: &[Route] = &[
         .get(|req| account::session::show(req).boxed())
         .post(|req| account::session::sign_in(req).boxed()),
     route("/logout", "site_logout", Session).post(|req| account::session::sign_out(req).boxed()),
-    route("/links", "site_links", Account).get(|req| account::list::show(req).boxed()),
+    route("/links", "site_links", Account)
+        .get(|req| account::list::show(req).boxed())
+        .form(|req| account::many::perform(req).boxed()),
     route("/links/{code}", "site_link", Account)
         .under("/links")
         .get(|req| account::link::show(req).boxed())
@@ -46,6 +48,15 @@ const ROUTES: &[Route] = &[
         .under("/links")
         .get(|req| account::delete::confirm(req).boxed())
         .form(|req| account::delete::delete(req).boxed()),
+    route("/links/{code}/qr", "site_link_qr", Account)
+        .under("/links")
+        .get(|req| account::qr::show(req).boxed()),
+    route("/account/stats", "site_stats", Account)
+        .under("/links")
+        .get(|req| account::dashboard::show(req).boxed()),
+    route("/account/report.csv", "site_report_csv", Account)
+        .under("/links")
+        .get(|req| account::dashboard::download(req).boxed()),
     route("/account/tags", "site_tags", Account)
         .under("/links")
         .get(|req| account::tags::list(req).boxed()),

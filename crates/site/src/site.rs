@@ -10,7 +10,7 @@ use http::header::{ALLOW, CONTENT_LENGTH};
 use http::request::Parts;
 use http::{Method, Request};
 use percent_encoding::percent_decode_str;
-use shorthop_http::{BodyError, read_body};
+use shorthop_http::{BodyError, MoreBody, read_body};
 use shorthop_pages::{Pages, Response};
 use shorthop_service::Shortener;
 use shorthop_status::Monitor;
@@ -85,9 +85,10 @@ where
             let mut response = answer(&site, &head, body).await;
             if head.method == Method::HEAD {
                 let length = std::mem::take(response.body_mut()).len();
-                response.headers_mut().insert(CONTENT_LENGTH, length.into());
+                let is_whole = response.extensions_mut().remove::<MoreBody>().is_none();
+                response.headers_mut().extend(is_whole.then(|| (CONTENT_LENGTH, length.into())));
             }
-            Ok(response.map(Into::into))
+            Ok(MoreBody::gather_for::<B>(response.map(Into::into)).await)
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Values as the templates write them.
 
 use jiff::Timestamp;
-pub(crate) use shorthop_pages::text::{date, number};
+pub(crate) use shorthop_pages::text::{date, further_urls, number};
 pub(crate) use shorthop_service::wait_in_words as wait;
 use url::Url;
 

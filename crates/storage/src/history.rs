@@ -9,7 +9,7 @@ use crate::database::{Connection, Insert, LIST_LENGTH, Value};
 use crate::error::Result;
 use crate::links::is_erased;
 use crate::schema::{events, named, time};
-use crate::{LinkId, Store, changes, history_bound};
+use crate::{LinkId, LinkRecord, Store, changes, history_bound};
 
 /// The most entries of one link's history that are read.
 const SHOWN: i64 = 1000;
@@ -89,6 +89,19 @@ impl Store {
     #[doc(hidden)]
     pub fn editor(&self, actor: Option<Actor>) -> Editor<'_> {
         Editor { store: self, actor }
+    }
+}
+
+impl LinkRecord {
+    /// The URLs that its history says it has led to. One may be there more than once.
+    #[doc(hidden)]
+    pub async fn former_urls(&self, store: &Store) -> Result<Vec<String>> {
+        let edits = [Action::Edited, Action::OptionsChanged].map(Action::as_str);
+        let query = events::table.filter(events::link_id.eq(self.id.0));
+        let query = query.filter(events::action.eq_any(edits)).select(events::detail);
+        let details: Vec<String> = store.database.read(move |db| db.load(query)).await?;
+        let words = details.iter().flat_map(|detail| detail.split(' '));
+        Ok(words.filter(|word| word.starts_with("http")).map(str::to_owned).collect())
     }
 }
 

@@ -99,6 +99,19 @@ pub(crate) async fn replace(
     options: &LinkOptions,
 ) -> Result<()> {
     db.execute(diesel::delete(link_hosts::table.filter(link_hosts::link_id.eq(link.0)))).await?;
-    let keys = keys_in(options);
+    follow_options(db, link, &LinkOptions::NONE, options).await
+}
+
+/// Changes the hosts of `link` that its options name, and keeps those that a check of its
+/// destination found.
+pub(crate) async fn follow_options(
+    db: &mut Connection,
+    link: LinkId,
+    before: &LinkOptions,
+    after: &LinkOptions,
+) -> Result<()> {
+    let former = link_hosts::link_id.eq(link.0).and(link_hosts::host_key.eq_any(keys_in(before)));
+    db.execute(diesel::delete(link_hosts::table.filter(former))).await?;
+    let keys = keys_in(after);
     insert(db, &keys.iter().map(|key| (link.0, key.as_str())).collect::<Vec<_>>()).await
 }

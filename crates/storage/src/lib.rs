@@ -61,7 +61,10 @@ pub use certificates::{CertificateCursor, CertificateRecord, CertificateState, C
 pub use chains::{ChainChecks, Turn};
 pub use changes::{ChangeFeed, Changes};
 pub use checkup::Checkup;
-pub use clicks::{ClickBreakdown, ClickDetail, ClickKey, ClickRecord};
+pub use clicks::{
+    CapClaim, Click, ClickBreakdown, ClickDetail, ClickKey, ClickRecord, ClickSelection,
+    ClickSoftware, Rollup,
+};
 pub use contender::Contender;
 pub use create::{Charge, Creation, Draft, Outcome};
 pub use domains::{DomainRecord, Domains, KnownDomains, Removal};

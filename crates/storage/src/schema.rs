@@ -86,6 +86,29 @@ table! {
     }
 }
 table! {
+    click_software (link_id, day, destination) {
+        link_id -> BigInt, day -> BigInt, destination -> BigInt,
+        ios -> BigInt, android -> BigInt, windows -> BigInt, macos -> BigInt, linux -> BigInt,
+        other_system -> BigInt,
+        chrome -> BigInt, safari -> BigInt, firefox -> BigInt, edge -> BigInt, samsung -> BigInt,
+        opera -> BigInt, other_browser -> BigInt,
+    }
+}
+table! {
+    account_clicks (account_id, facet, day, domain, key) {
+        account_id -> BigInt, facet -> Text, day -> BigInt, domain -> Text, key -> Text,
+        clicks -> BigInt,
+    }
+}
+table! {
+    account_links (account_id, block, day, domain) {
+        account_id -> BigInt, block -> BigInt, day -> BigInt, domain -> Text, clicks -> Binary,
+    }
+}
+table! {
+    link_owners (link_id) { link_id -> BigInt, account_id -> BigInt, code_key -> Text }
+}
+table! {
     feeds {
         id -> Text, label -> Text, revision -> Nullable<BigInt>, entries -> BigInt,
         validator -> Nullable<Text>, updated_at -> Nullable<BigInt>,

@@ -9,6 +9,7 @@ mod links;
 mod reports;
 mod rules;
 mod spool;
+mod stats;
 mod tags;
 mod waves;
 
@@ -27,6 +28,8 @@ pub(crate) enum Command {
     Links(links::Command),
     /// List, rename and remove tags
     Tags(tags::Args),
+    /// Show the clicks on an account's links, or print them as a spreadsheet
+    Stats(stats::Args),
     /// Work through abuse reports
     #[command(subcommand)]
     Reports(reports::Command),
@@ -81,6 +84,7 @@ pub(crate) async fn run(instance: &Instance, command: Command) -> anyhow::Result
     match command {
         Command::Links(command) => links::run(command, &shortener, operator).await,
         Command::Tags(args) => tags::run(args, &shortener, operator).await,
+        Command::Stats(args) => stats::run(args, &shortener, operator).await,
         Command::Reports(command) => reports::run(command, operator).await,
         Command::Waves(command) => waves::run(command, operator).await,
         Command::Block(command) => rules::block(command, operator).await,

@@ -28,13 +28,14 @@ pub(crate) async fn run(command: Command, operator: Operator<'_>) -> anyhow::Res
 }
 
 fn describe(ReportedLink { id, count, link, reports, .. }: &ReportedLink) -> String {
-    let heading = format!(
+    let mut heading = format!(
         "{id}: {} ({}, {}) {}",
         link.name(),
         state(link),
         counted(*count, "report"),
         link.url
     );
+    heading.extend(link.link_options().urls().map(|(_, url)| format!("\n    or {url}")));
     let line = |report: &Report| {
         let reason = if report.reason.is_empty() {
             "(no reason given)".to_owned()

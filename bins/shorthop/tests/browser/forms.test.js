@@ -49,6 +49,19 @@ testForm("shortening a list", "free", async (name) => ({
   count: () => ownedLinks(name),
 }));
 
+testForm("tagging ticked links", "free", async (name, key) => {
+  await link(name, key);
+  return {
+    path: "/links",
+    typed: { "Tag to add": "Spring" },
+    ticked: [`Tick /${name}`],
+    button: "Add tag",
+    says: "Tagged 1 link.",
+    saysAgain: "Tagged 0 links. 1 needed no change.",
+    count: () => changes(name, "relabelled"),
+  };
+});
+
 testForm("reporting", null, async (name) => {
   await link(name);
   return {

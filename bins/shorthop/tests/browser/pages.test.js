@@ -47,6 +47,7 @@ const PUBLIC_PAGES = [
   ["login", `/login?next=${TYPED}`, "API key"],
   ["unknown-page", "/docs/nothing", "Page not found"],
   ["preview", `${SHORT_BASE}/marked+`, STORED],
+  ["preview-routed", `${SHORT_BASE}/routed+`, "Once it has expired"],
   ["preview-punycode", `${SHORT_BASE}/lookalike+`, "xn--pple-43d.example"],
   ["branded-preview", `${BRAND_BASE}/été/menu.pdf+`, STORED],
   ["branded-unknown", `${BRAND_BASE}/absent`, "Link not found"],
@@ -68,6 +69,20 @@ const OWNER_PAGES = [
   ["link-conflict", "/links/contested", "has changed since", editTooLate],
   ["unsent", "/", "Your form was not sent", sendSignedOut],
 ];
+const TEAM_PAGES = [
+  ["home-options", "/", "Add route 2", unfoldRoute],
+  [
+    "link-routed",
+    "/links/routed",
+    "% of such visitors",
+    (page) => press(page, "Try without saving"),
+  ],
+  ["link-qr", "/links/routed/qr", "Download PNG"],
+  ["link-qr-refused", `/links/routed/qr?dark=%23eeeeee&back=${TYPED}`, "too alike"],
+  ["report-account", "/account/stats", STORED],
+  ["report-refused", `/account/stats?tag=${TYPED}&domain=${TYPED}`, "A tag has"],
+  ["links-delete", "/links", "Delete 2 links?", deleteAll],
+];
 const CONSOLE_PAGES = [
   ["console-overview", "/admin", "Hold all 7"],
   ["console-accounts", "/admin/accounts", OWNER_NAME],
@@ -87,11 +102,14 @@ const CONSOLE_PAGES = [
   ["console-dismissed", "/admin/reports?view=dismissed", "Reopen"],
   ["console-disabled", "/admin/reports?view=disabled", "/held"],
   ["console-link-reported", "/admin/links/marked", MARKUP],
+  ["console-link-routed", "/admin/links/routed", "Once it has expired"],
   ["console-links", "/admin/links", STORED],
   ["console-link", "/admin/links/deleted", OWNER_NAME],
   ["console-block", "/admin/block?subject=landing.example", "This would disable"],
   ["console-rules", "/admin/rules", "Undo", submit("Domain to allow", "wrongly-listed.example")],
 ];
+
+let teamKey;
 
 before(async () => {
   const names = ["a", "b", "c", "d", "e", "f", "g", "h", "w".repeat(63)];
@@ -127,6 +145,20 @@ before(async () => {
   await instance.shorthop("links", "disable", "held");
   await instance.shorthop("links", "note", "marked", MARKUP);
   await instance.shorthop("block", "add", "--prefix", "--anonymous", `${LANDING}/unwanted`);
+  teamKey = await instance.shorthop("keys", "create", "--name", "team", "--tier", "team");
+  const routes = [
+    { url: "apps.example/ios", systems: ["ios"], percent: 40 },
+    { url: MARKED_URL, devices: ["mobile"], systems: ["android"] },
+    { url: "example.com/fr", countries: ["CH", "FR"], languages: ["fr"] },
+  ];
+  const options = { routes, fallback_url: MARKED_URL, forward_query: true, max_clicks: 500 };
+  await api(
+    "POST",
+    "/links",
+    { url: MARKED_URL, alias: "routed", title: MARKUP, ...options },
+    teamKey,
+  );
+  await api("POST", "/links", { url: "example.com/later", starts_at: "2099-01-01" }, teamKey);
   const referrers = [
     "https://news.example/",
     "https://news.example/2",
@@ -134,7 +166,8 @@ before(async () => {
     MARKUP,
   ];
   for (const [index, Referer] of referrers.entries()) {
-    await click("marked", { Referer, "User-Agent": index ? instance.PHONE : instance.DESKTOP });
+    const headers = { Referer, "User-Agent": index ? instance.PHONE : instance.DESKTOP };
+    for (const code of ["routed", "marked"]) await click(code, headers);
   }
   await instance.eventually("the clicks and the changes", async () => {
     const { clicks } = await api("GET", "/links/marked");
@@ -144,6 +177,7 @@ before(async () => {
 
 test("the public pages", () => inspectAll(PUBLIC_PAGES));
 test("an owner's pages", () => inspectAll(OWNER_PAGES, OWNER_KEY));
+test("a team's pages", () => inspectAll(TEAM_PAGES, teamKey));
 test("the console", () => inspectAll(CONSOLE_PAGES, ADMIN_KEY));
 
 function inspectAll(pages, key) {
@@ -194,6 +228,16 @@ function submit(label, text, button) {
     await page.getByLabel(label).fill(text);
     await (button ? press(page, button) : page.keyboard.press("Enter"));
   };
+}
+
+async function unfoldRoute(page) {
+  await page.getByText("Campaign options").click();
+  await page.getByText("Add route 1", { exact: true }).click();
+}
+
+async function deleteAll(page) {
+  await page.getByLabel("All on this page").check();
+  await press(page, "Delete…");
 }
 
 async function editTooLate(page) {

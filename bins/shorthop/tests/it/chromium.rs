@@ -26,6 +26,17 @@ fn labels_survive_two_tabs_back_a_reload_and_a_double_click() {
 }
 
 #[test]
+fn a_campaign_goes_from_its_form_to_its_report() {
+    // The run on PostgreSQL has it without JavaScript.
+    run_with("campaigns.test.js", &[("MODE", "scripted")]);
+}
+
+#[test]
+fn campaigns_do_the_same_on_postgres_with_separate_servers_over_https() {
+    run_apart("campaigns.test.js");
+}
+
+#[test]
 fn a_branded_domain_works_from_the_console_to_a_report() {
     run("domains.test.js");
 }

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod backups;
+mod campaigns;
 mod chromium;
 mod cli;
 mod cli_labels;
@@ -10,6 +11,7 @@ mod doctor;
 mod domains;
 mod env_file;
 mod faults;
+mod geoip;
 mod moderation;
 mod pebble;
 mod python;

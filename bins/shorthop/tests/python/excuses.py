@@ -15,16 +15,19 @@ from schemathesis.openapi.checks import (
 )
 
 # Rules that JSON Schema cannot state: what is a public web address, a short link of ours or a
-# cursor that we issued, that a range does not run backwards, which times can be an expiry, which
-# short domains there are or can be, and what a rule can cover.
+# cursor that we issued, that a range does not run backwards, which times can be an expiry or a
+# start, which short domains there are or can be, and what a rule can cover.
 RULES_BEYOND_THE_SCHEMA = {
     ("invalid_url", "url"),
+    ("invalid_url", "fallback_url"),
+    ("invalid_url", "routes"),
     ("invalid_url", "root"),
     ("invalid_url", "not_found"),
     ("invalid_code", "short_url"),
     ("invalid_parameter", "cursor"),
     ("invalid_parameter", "to"),
     ("invalid_parameter", "expires_at"),
+    ("invalid_parameter", "starts_at"),
     ("invalid_parameter", "domain"),
     ("invalid_parameter", "host"),
     ("invalid_parameter", "subjects"),
@@ -35,7 +38,8 @@ CONFLICTS = ("An account named", "There is no account named", "An erased link ta
 
 # A tag or a name is not blank and has no control character, and a title has no NUL.
 LABEL_FIELDS = {"tag", "tags", "name", "title", "account"}
-READ_ONLY_WITH_A_KEY = ("domain", "expires_at", "title", "tags")
+OPTIONS = ("forward_query", "starts_at", "max_clicks", "fallback_url", "routes")
+READ_ONLY_WITH_A_KEY = ("domain", "expires_at", "title", "tags", *OPTIONS)
 
 # The description admits the longer endings of a branded domain too.
 USUAL_ALIAS = re.compile("[A-Za-z0-9][A-Za-z0-9_-]{2,39}")
@@ -50,7 +54,7 @@ def after_call(context, case, response) -> None:
     match case.method.upper(), response.status_code:
         case "DELETE", 204:
             ended_by_their_owner.add(case.path_parameters["code"])
-        case "PATCH", 200 if response.json()["state"] == "expired":
+        case "PATCH", 200 if response.json()["state"] != "active":
             ended_by_their_owner.add(case.path_parameters["code"])
 
 
@@ -62,12 +66,14 @@ def filter_failure(context, failure, case, response) -> bool:
             is_known = (error["code"], error.get("field")) in RULES_BEYOND_THE_SCHEMA
             is_known = is_known or error["message"].startswith(CONFLICTS)
             is_known = is_known or (error["code"] == "invalid_alias" and has_unusual_alias(case))
+            is_known = is_known or (is_form(case) and error.get("field") in OPTIONS)
             return not (is_known or has_unprintable_label(case, error.get("field")))
         case AcceptedNegativeData():
             return not (
                 has_blank_choice(case)
                 or has_unread_field(case, response)
                 or has_untidy_tags(case)
+                or has_loose_option(case)
                 or has_bad_item(response)
             )
         case UseAfterFree():
@@ -85,7 +91,7 @@ def fields_of(case) -> dict:
 
 def has_blank_choice(case) -> bool:
     """A form sends an unused field as empty, so that is taken for none."""
-    names = ("from", "to", "expires_at", "state", "sort")
+    names = ("from", "to", "expires_at", "starts_at", "state", "sort")
     return any(fields_of(case).get(name) == "" for name in names)
 
 
@@ -108,9 +114,23 @@ def has_unprintable_label(case, field: str | None) -> bool:
 def has_untidy_tags(case) -> bool:
     """A repeated tag counts once. In a form, where all is text, a blank one is none."""
     tags = fields_of(case).get("tags")
-    if case.media_type == "application/x-www-form-urlencoded":
+    if is_form(case):
         return tags is not None
     return isinstance(tags, list) and len(set(map(str, tags))) < len(tags)
+
+
+def is_form(case) -> bool:
+    """A form has no way to spell null or an object. There a route is a line of text."""
+    return case.media_type == "application/x-www-form-urlencoded"
+
+
+def has_loose_option(case) -> bool:
+    """In a form a switch or a number is text. In a route, a list that is null is left out."""
+    if is_form(case):
+        return any(name in fields_of(case) for name in ("forward_query", "max_clicks", "routes"))
+    routes = fields_of(case).get("routes")
+    routes = routes if isinstance(routes, list) else []
+    return any(isinstance(route, dict) and None in route.values() for route in routes)
 
 
 def has_bad_item(response) -> bool:

@@ -1,4 +1,4 @@
-//! Reading an account, its links and their statistics.
+//! Reading an account and its links.
 
 use std::num::IntErrorKind;
 
@@ -6,7 +6,7 @@ use http::Method;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use shorthop_service::ErrorCode::{InvalidParameter, NotFound};
-use shorthop_service::views::{Account, Link, LinkPage, Stats};
+use shorthop_service::views::{Account, Link, LinkPage};
 use shorthop_service::{Error, LinkSearch, Refusal, Scope};
 
 use crate::endpoint::{Call, Endpoint, Key, Operation};
@@ -48,27 +48,12 @@ pub(super) fn show_one() -> Endpoint {
         method: Method::GET,
         path: "/account/links/{code}",
         summary: "Show one of your links",
-        description: "Gives the link with its state, title and tags. A deleted one is disabled.",
+        description: "Gives the link with its state, labels and options. A deleted one is disabled.",
         key: Key::For(Scope::Read),
         answers: &["The link."],
         refusals: &[NotFound],
     }
     .handled_by(show_link)
-}
-
-pub(super) fn stats() -> Endpoint {
-    Operation {
-        id: "showStats",
-        method: Method::GET,
-        path: "/account/links/{code}/stats",
-        summary: "Show a link's statistics",
-        description: "Counts clicks by day, referrer, device and country. Without dates it covers all \
-            time; with them, only clicks whose day is still known.",
-        key: Key::For(Scope::Read),
-        answers: &["The statistics."],
-        refusals: &[NotFound, InvalidParameter],
-    }
-    .handled_by(show_stats)
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -89,22 +74,11 @@ struct Search {
     /// Only links on this short domain.
     domain: String,
     /// Only links in this state.
-    #[schemars(extend("enum" = ["active", "disabled", "expired"]))]
+    #[schemars(extend("enum" = ["active", "disabled", "expired", "scheduled"]))]
     state: String,
     /// Which come first: the newest, unless given, or those with the most clicks.
     #[schemars(extend("enum" = ["newest", "clicks"]))]
     sort: String,
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default)]
-struct Days {
-    /// The first day, in UTC.
-    #[schemars(extend("format" = "date"))]
-    from: String,
-    /// The last day, in UTC.
-    #[schemars(extend("format" = "date"))]
-    to: String,
 }
 
 async fn show_account(call: Call, (): ()) -> Result<Reply<Account>, Error> {
@@ -131,11 +105,4 @@ async fn list_links(call: Call, Query(sent): Query<Search>) -> Result<Reply<Link
 
 async fn show_link(call: Call, LinkCode(code): LinkCode) -> Result<Reply<Link>, Error> {
     Ok(call.shortener().own_link(&call.caller, &code).await?.into())
-}
-
-async fn show_stats(
-    call: Call,
-    (LinkCode(code), Query(days)): (LinkCode, Query<Days>),
-) -> Result<Reply<Stats>, Error> {
-    Ok(call.shortener().stats(&call.caller, &code, &days.from, &days.to).await?.into())
 }

@@ -16,7 +16,7 @@ pub(super) fn edit() -> Endpoint {
         method: Method::PATCH,
         path: "/account/links/{code}",
         summary: "Change a link",
-        description: "A new destination passes every check that a new link does. An expired link can be \
+        description: "Each new URL passes every check that a new link does. An expired link can be \
             changed, but not a disabled one. Every server follows within a second.",
         key: Key::For(Scope::Edit),
         answers: &["The link as it is now."],
@@ -28,6 +28,7 @@ pub(super) fn edit() -> Endpoint {
             UrlTooLong,
             UnsafeDestination,
             InvalidParameter,
+            Forbidden,
         ],
     }
     .handled_by(edit_link)

@@ -34,6 +34,7 @@ pub(super) fn create() -> Endpoint {
             InvalidAlias,
             AliasTaken,
             InvalidParameter,
+            Forbidden,
         ],
     }
     .handled_by(create_link)

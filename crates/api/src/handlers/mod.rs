@@ -8,6 +8,7 @@ mod expand;
 mod links;
 mod meta;
 mod reports;
+mod stats;
 mod tags;
 
 use std::sync::LazyLock;
@@ -27,7 +28,9 @@ pub(crate) static ENDPOINTS: LazyLock<Vec<Endpoint>> = LazyLock::new(|| {
         account::show_one(),
         edit::edit(),
         edit::delete(),
-        account::stats(),
+        stats::of_link(),
+        stats::of_account(),
+        stats::report(),
         tags::list(),
         tags::rename(),
         tags::remove(),

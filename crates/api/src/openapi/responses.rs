@@ -65,6 +65,9 @@ fn succeeded(
         response["content"]["text/plain"] =
             json!({ "schema": { "type": "string", "format": "uri" } });
     }
+    if success.is_csv {
+        response["content"]["text/csv"] = json!({ "schema": { "type": "string" } });
+    }
     if success.status == StatusCode::CREATED {
         add_headers(&mut response, &["Location"]);
     }

@@ -173,6 +173,6 @@ async fn pages_and_dates_come_from_the_query(db: TestDatabase) {
     for (query, expected) in cases {
         assert_eq!(list(query).await.summary(), expected, "{query}");
     }
-    let none = json!({ "clicks": 0, "bots": 0, "days": [], "referrers": [], "devices": [], "countries": [] });
+    let none = json!({ "clicks": 0, "bots": 0, "days": [], "referrers": [], "devices": [], "countries": [], "systems": [], "browsers": [], "destinations": [] });
     assert_eq!(list("/blue/stats").await.body, none);
 }

@@ -8,5 +8,6 @@ mod client;
 mod description;
 mod labels;
 mod links;
+mod options;
 mod reports;
 mod routing;

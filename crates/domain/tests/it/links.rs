@@ -1,31 +1,11 @@
-//! What a visitor gets from a link, and how its options are stored.
+//! How a link's options are stored.
 
 use jiff::Timestamp;
 use proptest::prelude::*;
-use shorthop_domain::{
-    Actor, Destination, Link, LinkOptions, Resolution, UnknownOptions, View, Visitor, resolve,
-};
+use shorthop_domain::{Actor, Destination, LinkOptions, Route, UnknownOptions, UrlDigest};
 
 fn at(second: i64) -> Timestamp {
     Timestamp::from_second(second).unwrap()
-}
-
-#[test]
-fn only_an_active_link_gives_its_destination_away() {
-    use Resolution::{Disabled, Expired, Redirect, Show};
-    let url = "https://example.com/";
-    for (held, expiry, expected) in [
-        (false, None, [Redirect(url), Show, Show]),
-        (false, Some(101), [Redirect(url), Show, Show]),
-        (false, Some(100), [Expired; 3]),
-        (true, None, [Disabled; 3]),
-        (true, Some(100), [Disabled; 3]),
-    ] {
-        let link = Link { url, held, options: &LinkOptions::NONE.expiring(expiry.map(at)) };
-        let answers = [View::Redirect, View::Preview, View::Qr]
-            .map(|view| resolve(link, Visitor::asking_for(view), at(100)));
-        assert_eq!(answers, expected, "{link:?}");
-    }
 }
 
 #[test]
@@ -42,6 +22,39 @@ fn options_of_a_newer_version_are_never_taken_for_none() {
     for column in [r#"{"1":{"from_the_future":true}}"#, r#"{"2":{}}"#, "{}", ""] {
         assert_eq!(LinkOptions::from_columns(None, Some(column)), Err(UnknownOptions), "{column}");
     }
+}
+
+#[test]
+fn the_stored_form_does_not_change() {
+    let column = concat!(
+        r#"{"1":{"forward_query":true,"starts_at":"1970-01-01T00:00:05Z","max_clicks":3,"#,
+        r#""fallback_url":"https://example.com/over","routes":[{"url":"https://example.com/a","#,
+        r#""systems":["ios"],"devices":["tablet"],"countries":["CH"],"languages":["fr"],"percent":5}]}}"#
+    );
+    let options = LinkOptions::from_columns(None, Some(column)).unwrap();
+    assert!(options.are_valid());
+    assert_eq!(options.to_column().unwrap(), column);
+    assert_eq!(UrlDigest::of("abc"), UrlDigest(0xba78_16bf));
+}
+
+#[test]
+fn options_that_no_request_could_set_are_not_valid() {
+    let route = |json: &str| format!(r#""routes":[{{"url":"https://example.com/",{json}}}]"#);
+    for fields in [
+        r#""max_clicks":0"#.to_owned(),
+        r#""fallback_url":"http://127.0.0.1/""#.to_owned(),
+        r#""fallback_url":"https://exam\nple.com/""#.to_owned(),
+        r#""routes":[{}]"#.to_owned(),
+        route(r#""percent":101"#),
+        route(r#""devices":["bot"]"#),
+        route(r#""countries":["ch"]"#),
+    ] {
+        let options = LinkOptions::from_columns(None, Some(&format!(r#"{{"1":{{{fields}}}}}"#)));
+        assert!(!options.unwrap().are_valid(), "{fields}");
+    }
+    let route = Route::to(&Destination::parse("example.com").unwrap());
+    let valid = |count| LinkOptions { routes: vec![route.clone(); count], ..LinkOptions::NONE };
+    assert_eq!([20, 21].map(|count| valid(count).are_valid()), [true, false]);
 }
 
 #[test]

@@ -8,10 +8,14 @@ mod codes;
 mod coverage;
 mod destinations;
 mod formulas;
+mod forwarding;
 mod labels;
 mod links;
 mod pasted;
+mod resolving;
+mod routes;
 mod rules;
+mod software;
 mod waves;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -10,7 +10,7 @@ use crate::rig::{Rig, refused};
 async fn each_tool_says_what_it_may_do() {
     let reply = Rig::new().await.rpc("tools/list", json!({})).await.into_body();
     let listed = reply["result"]["tools"].as_array().unwrap().iter().map(|tool| {
-        let output = tool["outputSchema"].to_string();
+        let output = tool.to_string();
         assert_eq!(tool["outputSchema"]["type"], "object");
         assert!(!output.contains("$ref") && !output.contains("uint"), "{output}");
         let hints = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
@@ -52,7 +52,10 @@ async fn an_expiry_and_labels_are_offered_and_read_only_with_a_key() {
         Vec::from_iter(arguments.unwrap().keys().cloned()).join(" ")
     };
     assert_eq!(offered(&keyless).await, "url alias");
-    assert_eq!(offered(&keyed).await, "url alias domain expires_at title tags");
+    assert_eq!(
+        offered(&keyed).await,
+        "url alias domain expires_at title tags forward_query starts_at max_clicks fallback_url routes"
+    );
 
     let fields = json!({ "expires_at": "2040-01-31T00:00:00Z", "title": "Menu", "tags": ["a"] });
     let mut wanted = fields.clone();

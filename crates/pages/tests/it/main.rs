@@ -3,6 +3,7 @@
 
 mod branding;
 mod files;
+mod qr_styles;
 mod short_host;
 
 use shorthop_pages::{Branding, Pages, Response};

@@ -77,7 +77,8 @@ async fn a_gap_in_the_change_feed_of_postgres_empties_the_cache() {
     db.sql("ALTER TABLE counters RENAME TO hidden");
     eventually_async("not ready", async || host.follow("/-/ready").await == "503").await;
     db.sql(
-        "UPDATE links SET url = 'https://new.example/'; UPDATE hidden SET value = value + 99999",
+        "UPDATE links SET url = 'https://new.example/'; \
+         UPDATE hidden SET value = value + 99999 WHERE name = 'changes'",
     );
     db.sql("ALTER TABLE hidden RENAME TO counters");
     host.comes_to_answer("/moved", "https://new.example/").await;

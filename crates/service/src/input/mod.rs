@@ -1,16 +1,24 @@
 //! What callers send to make or change a link. REST, MCP, the website's forms and the commands all
 //! fill these types, and a field's doc comment is what API users read.
 
+mod routes;
+
+use std::ops::RangeInclusive;
+
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value, json};
-use shorthop_domain::{Code, DomainName, ErrorCode, LinkLabels, Refusal, Tag};
+use shorthop_domain::{
+    Code, Day, DomainName, ErrorCode, LinkLabels, LinkOptions, Refusal, Route, Tag, trim_pasted,
+};
 use shorthop_storage::Revision;
 
+pub(crate) use self::routes::RouteSchema;
 use crate::Shortener;
 use crate::error::invalid;
 pub use crate::time::parse_expiry;
+use crate::time::{parse_days, parse_start};
 
 /// A link to create.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -61,6 +69,43 @@ pub struct LinkFields {
     #[schemars(with = "Option<Vec<String>>", length(max = LinkLabels::MAX_TAGS))]
     #[schemars(inner(length(min = 1, max = Tag::MAX_CHARS)))]
     pub(crate) tags: Sent,
+    /// Whether a visitor's query parameters are appended to the destination, but for those whose
+    /// name it has already. Read only with a key.
+    #[schemars(with = "Option<bool>")]
+    pub(crate) forward_query: Sent,
+    /// When the link begins to redirect; null for at once. Until then strangers get 404, except
+    /// for its QR code. Read only with a key.
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub(crate) starts_at: Sent,
+    /// How many people it redirects in all before it expires; null for no cap. Read only with a
+    /// key, which must be of the team or the admin tier.
+    #[schemars(with = "Option<u32>", range(min = 1, max = LinkOptions::MOST_CLICKS))]
+    pub(crate) max_clicks: Sent,
+    /// Where it sends people once it has expired, uncounted; null for a page that says so. Read
+    /// only with a key.
+    #[schemars(with = "Option<String>", length(max = 4096))]
+    pub(crate) fallback_url: Sent,
+    /// Up to 20 other destinations. A visitor gets the first that holds them, or else `url`. Read
+    /// only with a key, which must be of the team or the admin tier.
+    #[schemars(with = "Option<Vec<RouteSchema>>", length(max = Route::MAX_PER_LINK))]
+    pub(crate) routes: Sent,
+}
+
+// Which clicks a report covers. A field that is empty selects nothing out.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ReportFilter {
+    /// The first day, in UTC.
+    #[schemars(extend("format" = "date"))]
+    pub from: String,
+    /// The last day, in UTC.
+    #[schemars(extend("format" = "date"))]
+    pub to: String,
+    /// Only links that have this tag now, in any letter case.
+    #[schemars(length(max = 50))]
+    pub tag: String,
+    /// Only links on this short domain.
+    pub domain: String,
 }
 
 // What can be set on a branded domain. A field that is left out stays as it is.
@@ -81,16 +126,60 @@ pub struct DomainFields {
 
 impl LinkFields {
     /// Sets the fields that were sent.
-    pub(crate) fn apply(&self, link: &mut Revision) -> Result<(), Refusal> {
+    pub(crate) fn apply(&self, link: &mut Revision, shortener: &Shortener) -> Result<(), Refusal> {
         let code = ErrorCode::InvalidParameter;
-        if let Some(text) = self.expires_at.text("expires_at", code)? {
-            link.options.expires_at = parse_expiry(text)?;
-        }
+        self.set_times(&mut link.options, shortener)?;
+        self.set_other_options(&mut link.options, shortener)?;
         if let Some(text) = self.title.text("title", code)? {
             link.labels.set_title(text).map_err(|error| error.on("title"))?;
         }
         if let Some(names) = self.tags.texts("tags")? {
             link.labels.set_tags(names).map_err(|error| error.on("tags"))?;
+        }
+        Ok(())
+    }
+
+    fn set_times(&self, options: &mut LinkOptions, shortener: &Shortener) -> Result<(), Refusal> {
+        let (code, mut last_sent) = (ErrorCode::InvalidParameter, None);
+        if let Some(text) = self.expires_at.text("expires_at", code)? {
+            (options.expires_at, last_sent) = (parse_expiry(text)?, Some("expires_at"));
+        }
+        if let Some(text) = self.starts_at.text("starts_at", code)? {
+            (options.starts_at, last_sent) = (parse_start(text)?, Some("starts_at"));
+        }
+        match (last_sent, options.starts_at, options.expires_at) {
+            (Some(field), Some(start), Some(end))
+                if end <= start && shortener.store().now() < start =>
+            {
+                Err(invalid(field, "The link must start before it expires."))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn set_other_options(
+        &self,
+        options: &mut LinkOptions,
+        shortener: &Shortener,
+    ) -> Result<(), Refusal> {
+        if let Some(value) = &self.forward_query.0 {
+            options.forward_query = typed(Some(value), "forward_query", "true or false")?;
+        }
+        if let Some(value) = &self.max_clicks.0 {
+            let message = "The cap on clicks must be a whole number from 1 to 1,000,000,000.";
+            let cap = || {
+                whole_number(value, LinkOptions::MOST_CLICKS)
+                    .ok_or_else(|| invalid("max_clicks", message))
+            };
+            options.max_clicks = (!value.is_null()).then(cap).transpose()?;
+        }
+        if let Some(text) = self.fallback_url.text("fallback_url", ErrorCode::InvalidUrl)? {
+            let url = (!trim_pasted(text).is_empty()).then(|| shortener.destination(text));
+            let url = url.transpose().map_err(|refusal| refusal.on("fallback_url"))?;
+            options.fallback_url = url.map(|url| url.to_string());
+        }
+        if let Some(value) = &self.routes.0 {
+            options.routes = routes::read(value, shortener)?;
         }
         Ok(())
     }
@@ -111,11 +200,18 @@ impl LinkRequest {
     }
 }
 
+impl ReportFilter {
+    /// `None` for all time.
+    pub fn days(&self) -> Result<Option<RangeInclusive<Day>>, Refusal> {
+        parse_days(&self.from, &self.to)
+    }
+}
+
 impl EditRequest {
     pub(crate) fn apply(&self, link: &mut Revision, shortener: &Shortener) -> Result<(), Refusal> {
         let url = self.url.text("url", ErrorCode::InvalidUrl)?;
         link.destination = url.map(|url| shortener.destination(url)).transpose()?;
-        self.fields.apply(link)
+        self.fields.apply(link, shortener)
     }
 }
 
@@ -136,15 +232,8 @@ impl Sent {
 
     /// Its list of texts, in which null is empty. `None` if it was left out.
     fn texts(&self, field: &'static str) -> Result<Option<Vec<&str>>, Refusal> {
-        let texts = match &self.0 {
-            None => return Ok(None),
-            Some(Value::Null) => Some(Vec::new()),
-            Some(Value::Array(items)) => items.iter().map(Value::as_str).collect(),
-            Some(_) => None,
-        };
-        texts
-            .map(Some)
-            .ok_or_else(|| invalid(field, format!("The {field} must be an array of strings.")))
+        let wrong = || invalid(field, format!("The {field} must be an array of strings."));
+        self.0.as_ref().map(|value| texts(value).ok_or_else(wrong)).transpose()
     }
 
     pub(crate) fn of(value: Option<impl Into<Value>>) -> Self {
@@ -171,6 +260,20 @@ pub fn text<'a>(
     }
 }
 
+fn texts(value: &Value) -> Option<Vec<&str>> {
+    match value {
+        Value::Null => Some(Vec::new()),
+        Value::Array(items) => items.iter().map(Value::as_str).collect(),
+        _ => None,
+    }
+}
+
+/// A number from 1 to `most`. JSON does not tell `5.0` from `5`.
+fn whole_number(value: &Value, most: u32) -> Option<u32> {
+    let is_fit = |number: &f64| number.fract() == 0.0 && (1.0..=most.into()).contains(number);
+    value.as_f64().filter(is_fit).map(|number| number as u32)
+}
+
 /// A field of any other type. Null is as if it had been left out.
 pub fn typed<T: DeserializeOwned + Default>(
     value: Option<&Value>,
@@ -190,14 +293,38 @@ pub fn from_json<T: DeserializeOwned>(fields: Map<String, Value>) -> Result<T, R
 pub fn from_form<T: DeserializeOwned>(
     pairs: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
 ) -> Result<T, Refusal> {
-    let (mut fields, mut tags) = (Map::new(), None::<Vec<String>>);
+    let mut fields = Map::new();
     for (name, text) in pairs.into_iter().map(|(name, text)| (name.into(), text.into())) {
-        match name.as_str() {
-            // The field may be repeated, and each may hold several.
-            "tags" => tags.get_or_insert_default().extend(Tag::split_list(&text)),
-            _ => drop(fields.insert(name, text.into())),
+        let value = match name.as_str() {
+            "tags" => Tag::split_list(&text).into_iter().collect(),
+            "routes" => routes::from_text(&text).into(),
+            "forward_query" => switch_in(&text),
+            "max_clicks" => number_in(&text),
+            _ => text.into(),
+        };
+        // The field of a list may be repeated, and each may hold several.
+        match (fields.get_mut(&name), value) {
+            (Some(Value::Array(list)), Value::Array(more)) => list.extend(more),
+            (_, value) => drop(fields.insert(name, value)),
         }
     }
-    fields.extend(tags.map(|tags| ("tags".to_owned(), tags.into())));
     from_json(fields)
+}
+
+/// Any other text stays text, and is refused under its field's name.
+fn switch_in(text: &str) -> Value {
+    match &*trim_pasted(text).to_ascii_lowercase() {
+        "true" | "on" | "yes" | "1" => true.into(),
+        "false" | "off" | "no" | "0" | "" => false.into(),
+        _ => text.into(),
+    }
+}
+
+/// Likewise, with blank as null.
+#[doc(hidden)]
+pub fn number_in(text: &str) -> Value {
+    match trim_pasted(text) {
+        "" => Value::Null,
+        text => text.parse::<u64>().map_or_else(|_| text.into(), Value::from),
+    }
 }

@@ -11,7 +11,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use shorthop_blocklist::Source;
 use shorthop_domain::Day;
-use shorthop_storage::{Contender, Domains, Receipts, SteadyClock, Timeline};
+use shorthop_storage::{Contender, Domains, Receipts, Rollup, SteadyClock, Timeline};
 use tokio::task::JoinHandle;
 use tokio::time::sleep;
 
@@ -33,6 +33,7 @@ const TICK: Duration = Duration::from_millis(500);
 const SETTLING: SignedDuration = SignedDuration::from_secs(8);
 
 /// How often the clock by which detail is deleted moves on.
+const ROLLUP_TICK: Duration = Duration::from_secs(10);
 const RETENTION_TICK: Duration = Duration::from_secs(600);
 
 /// What the background jobs do.
@@ -146,6 +147,9 @@ async fn lead(shortener: &Shortener, holder: i64, feeds: &Feeds, options: &JobOp
                 keep_swept(shortener),
                 reports::keep_checking(shortener, options.check_reports),
                 keep_forgetting(shortener, options.stats_days),
+                watched(shortener, "summing clicks", ROLLUP_TICK, || async {
+                    Ok(Rollup::of(shortener.store()).complete().await?)
+                }),
             )
         };
         contender.lead(jobs).await;

@@ -18,11 +18,12 @@ impl Operator<'_> {
         }
         let after = self.shortener.revise(self.actor(), &before, request, |_| Ok(())).await?;
         // What a feed or a block held against the old destination would otherwise last for good.
-        if after.held && after.url != before.url {
+        if after.held && after.urls().ne(before.urls()) {
             let mut holds = self.shortener.store().holds(after.id).await?;
             holds.retain(|hold| matches!(hold.cause, Cause::Feed | Cause::Block));
-            // The new destination has passed every check, and a further URL may not have.
-            if self.shortener.check_safe(after.options.urls()).await.is_ok() {
+            // A new URL has passed every check, and one that stays may not have.
+            let urls = Vec::from_iter(after.urls().map(|url| ("url", url)));
+            if self.shortener.check_safe(urls.into_iter()).await.is_ok() {
                 self.editor().release_all(holds).await?;
             }
         }

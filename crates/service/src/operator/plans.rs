@@ -13,7 +13,7 @@ use crate::error::Result;
 
 #[doc(hidden)]
 impl Operator<'_> {
-    /// A digest of a link's destination and holds. Read it before what is shown of the link.
+    /// A digest of a link's URLs and holds. Read it before what is shown of the link.
     pub async fn version_of(&self, link: &str) -> Result<String> {
         let (record, holds) = self.as_seen(link, None).await?;
         Ok(version(&record, &holds))
@@ -134,5 +134,6 @@ impl Operator<'_> {
 }
 
 fn version(link: &LinkRecord, holds: &[HoldRow]) -> String {
-    hex::encode(&Sha256::digest(serde_json::json!([link.url, holds]).to_string())[..8])
+    let urls = Vec::from_iter(link.urls());
+    hex::encode(&Sha256::digest(serde_json::json!([urls, holds]).to_string())[..8])
 }

@@ -7,6 +7,8 @@ use shorthop_domain::{Period, Quota, Tier};
 use shorthop_ratelimit::Allowance;
 use shorthop_storage::AccountRecord;
 
+use super::Link;
+
 /// The account that a key belongs to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -60,11 +62,32 @@ pub struct Stats {
     pub referrers: Vec<Count>,
     /// By `desktop`, `mobile` and `tablet`.
     pub devices: Vec<Count>,
-    /// By two-letter country code, if the operator's proxy supplies one.
+    /// By two-letter country code, if the operator has set that up.
     pub countries: Vec<Count>,
+    /// By `ios`, `android`, `windows`, `macos`, `linux` and `other`.
+    pub systems: Vec<Count>,
+    /// By `chrome`, `safari`, `firefox`, `edge`, `samsung`, `opera` and `other`.
+    pub browsers: Vec<Count>,
+    /// By the URL that people were sent to, without a forwarded query. Only for a single link.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Vec<Count>", default)]
+    pub destinations: Option<Vec<Count>>,
 }
 
-/// The clicks that share a day, a referrer, a device or a country.
+/// The clicks on many links. Each list but `links` adds up to `clicks`.
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct AccountStats {
+    #[serde(flatten)]
+    pub stats: Stats,
+    /// The 100 busiest links, by short URL.
+    pub links: Vec<Count>,
+    /// The same links, whole.
+    #[serde(skip)]
+    pub busiest: Vec<Link>,
+}
+
+/// The clicks that share a day, a referrer, a device or the like.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Count {

@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
-use shorthop_domain::{Code, DomainName, LinkState};
+use shorthop_domain::{Code, DomainName, LinkOptions, LinkState};
 
-use super::Labels;
+use super::{Labels, Options};
 
 /// A short link.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -45,6 +45,10 @@ pub struct Link {
     /// Only for its owner and the operator.
     #[serde(flatten)]
     pub labels: Option<Labels>,
+    /// Only for its owner and the operator.
+    #[doc(hidden)]
+    #[serde(flatten)]
+    pub options: Option<Options>,
     /// The name of its account, in the operator's lists alone.
     #[doc(hidden)]
     #[serde(skip)]
@@ -63,6 +67,11 @@ impl Link {
         self.full_code().name()
     }
 
+    /// Its options but for the expiry, as far as the caller is shown them.
+    pub fn link_options(&self) -> LinkOptions {
+        self.options.clone().unwrap_or_default().into()
+    }
+
     /// What a page calls it.
     pub fn label(&self) -> String {
         self.full_code().label()
@@ -74,7 +83,7 @@ impl Link {
 #[non_exhaustive]
 pub struct Standing {
     /// Whether it redirects. Only its owner is shown this.
-    #[schemars(with = "String", extend("enum" = ["active", "disabled", "expired"]))]
+    #[schemars(with = "String", extend("enum" = ["active", "disabled", "expired", "scheduled"]))]
     pub state: LinkState,
     /// When it stops redirecting; null for never. Only its owner is shown this.
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]

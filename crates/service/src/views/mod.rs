@@ -9,8 +9,9 @@ mod labels;
 mod link;
 mod moderation;
 mod operator;
+mod options;
 
-pub use self::account::{Account, AccountLimit, Count, Stats};
+pub use self::account::{Account, AccountLimit, AccountStats, Count, Stats};
 pub use self::domain::{Certificate, Domain, DomainPage};
 pub(crate) use self::expansion::Warnings;
 pub use self::expansion::{Expansion, Hop};
@@ -22,3 +23,4 @@ pub use self::operator::{
     AccountPage, AccountSummary, FeedHealth, LinkDetail, Report, ReportedLink, Rule, RuleEffect,
     Safety,
 };
+pub use self::options::Options;

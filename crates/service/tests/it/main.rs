@@ -1,6 +1,7 @@
 //! The use cases and the background jobs, on SQLite and on PostgreSQL.
 #![allow(clippy::unwrap_used)]
 
+mod account_report;
 mod accounts;
 mod app;
 mod chains;
@@ -12,6 +13,7 @@ mod expanding;
 mod feeds;
 mod labels;
 mod limits;
+mod link_options;
 mod listed_pages;
 mod listing;
 mod moderation;

@@ -1,10 +1,10 @@
-//! A link's statistics as bars, drawn in SVG and also written out as tables.
+//! Statistics as bars, drawn in SVG and also written out as tables.
 
 use std::collections::HashMap;
 
 use askama::Template;
 use shorthop_domain::Day;
-use shorthop_service::views::Count;
+use shorthop_service::views::{Count, Stats};
 
 use crate::wording;
 
@@ -17,6 +17,7 @@ const MOST_BARS: usize = 90;
 #[template(path = "account/daily_chart.html")]
 pub(super) struct DailyChart {
     first: String,
+    last: String,
     days: Vec<(String, u64)>,
     /// `day` or `week`.
     unit: &'static str,
@@ -24,7 +25,7 @@ pub(super) struct DailyChart {
     peak: u64,
 }
 
-/// Clicks by referrer, device or country, busiest first.
+/// Clicks by referrer, device or the like, busiest first.
 #[derive(Template)]
 #[template(path = "account/breakdown.html")]
 pub(super) struct Breakdown<'a> {
@@ -53,19 +54,37 @@ impl DailyChart {
         });
         let peak = sums.clone().map(|(_, clicks)| clicks).max().unwrap_or(0);
         let bars = sums.map(|(label, clicks)| Bar::new(label, clicks, peak)).collect();
-        Self { first: wording::day(first.date()), days, unit, bars, peak }
+        let [first, last] = [first, last].map(|day| wording::day(day.date()));
+        Self { first, last, days, unit, bars, peak }
     }
 }
 
 impl<'a> Breakdown<'a> {
-    pub(super) fn new(
+    /// Those that one link and many have alike.
+    pub(super) fn all(stats: &'a Stats) -> [Self; 5] {
+        let lists = [
+            ("Referrers", &stats.referrers),
+            ("Countries", &stats.countries),
+            ("Devices", &stats.devices),
+            ("Systems", &stats.systems),
+            ("Browsers", &stats.browsers),
+        ];
+        lists.map(|(title, counts)| Self::of(title, counts, ROWS_SHOWN))
+    }
+
+    /// One that names the first `shown` of `counts`.
+    pub(super) fn of(title: &'a str, counts: &'a [Count], shown: usize) -> Self {
+        Self::new(title, counts.iter().map(|it| (&*it.key, it.clicks)), shown)
+    }
+
+    fn new(
         title: &'a str,
         counts: impl Iterator<Item = (&'a str, u64)> + Clone,
+        shown: usize,
     ) -> Self {
         let total = counts.clone().map(|(_, clicks)| clicks).sum();
         let named = counts.clone().filter(|(key, _)| !["other", "unknown"].contains(key));
-        let (named, unknown) =
-            (named.take(ROWS_SHOWN), counts.filter(|(key, _)| *key == "unknown"));
+        let (named, unknown) = (named.take(shown), counts.filter(|(key, _)| *key == "unknown"));
         let rest =
             total - named.clone().chain(unknown.clone()).map(|(_, clicks)| clicks).sum::<u64>();
         let rows = named.chain((rest > 0).then_some(("all the rest", rest))).chain(unknown);
@@ -95,7 +114,7 @@ mod tests {
     #[test]
     fn unknown_has_a_row_of_its_own_after_all_the_rest() {
         let counts = [("a.example", 2); 11].into_iter().chain([("other", 3), ("unknown", 90)]);
-        let rows = Breakdown::new("Referrers", counts).rows;
+        let rows = Breakdown::new("Referrers", counts, 10).rows;
         let last = Vec::from_iter(rows[9..].iter().map(|row| (row.label, row.clicks)));
         assert_eq!(last, [("a.example", 2), ("all the rest", 5), ("unknown", 90)]);
     }

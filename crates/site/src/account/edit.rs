@@ -6,6 +6,7 @@ use shorthop_service::{ErrorCode, Refusal, input};
 
 use super::edit_form::EditForm;
 use crate::forms::Done;
+use crate::link_options::as_the_api_takes;
 use crate::problem::Problem;
 use crate::request::PageRequest;
 
@@ -17,7 +18,8 @@ pub(crate) async fn save(req: &PageRequest<'_>) -> Result<Done, Problem> {
             format!("{} has been deleted or disabled, so it cannot be changed.", link.label());
         return Err(Refusal::new(ErrorCode::NotFound, message).into());
     }
-    let form = EditForm::new(&link, &req.form);
+    let posted = as_the_api_takes(&req.form);
+    let form = EditForm::new(&link, &posted);
     let mut fields = form.changes();
     let expires_now = req.form.find("expire").is_some();
     fields.retain(|(name, _)| !(expires_now && *name == "expires_at"));
@@ -27,7 +29,7 @@ pub(crate) async fn save(req: &PageRequest<'_>) -> Result<Done, Problem> {
         let message = "That time has passed, in UTC. To stop the link at once, press Expire now.";
         return Err(Problem::invalid(message).on("expires_at"));
     }
-    let (typed, posted) = (Vec::from_iter(fields.iter().map(|(name, _)| *name)), req.form.clone());
+    let (typed, posted) = (Vec::from_iter(fields.iter().map(|(name, _)| *name)), posted.clone());
     let (has_typed, was_expired) = (!typed.is_empty(), state(&link) == LinkState::Expired);
     if expires_now && !was_expired {
         fields.push(("expires_at", now.to_string()));
@@ -44,8 +46,11 @@ pub(crate) async fn save(req: &PageRequest<'_>) -> Result<Done, Problem> {
     let done = Done::to(req.here());
     Ok(match (has_typed, expires_now, was_expired) {
         (true, true, false) => done.saying("Your changes were saved, and the link has expired."),
-        (true, ..) if is_expired => {
+        (true, _, true) if is_expired => {
             done.warning("Your changes were saved. The link is still expired.")
+        }
+        (true, ..) if is_expired => {
+            done.warning("Your changes were saved. The link has had that many clicks, so it has expired.")
         }
         (true, ..) if form.is_overtaken() => done.warning(
             "Your changes were saved. Another field had been changed elsewhere, and keeps that value.",

@@ -6,6 +6,7 @@ use shorthop_domain::Tag;
 use shorthop_service::views::Link;
 
 use crate::fields::Fields;
+use crate::link_options::{time_input, values_of};
 
 pub(super) struct EditForm<'a> {
     /// Each field, with its value for the link as it is now.
@@ -18,16 +19,15 @@ pub(super) struct EditForm<'a> {
 impl<'a> EditForm<'a> {
     pub(super) fn new(link: &Link, posted: &'a Fields) -> Self {
         let labels = link.labels.clone().unwrap_or_default();
-        // As a `datetime-local` input takes it, in UTC.
         let expiry = link.standing.and_then(|standing| standing.expires_at);
-        let expiry = expiry.map(|time| time.strftime("%Y-%m-%dT%H:%M").to_string());
-        let stored = vec![
+        let mut stored = vec![
             ("url", link.url.clone()),
-            ("expires_at", expiry.unwrap_or_default()),
+            ("expires_at", time_input(expiry)),
             // An input holds one line.
             ("title", labels.title.unwrap_or_default().replace(char::is_control, " ")),
             ("tags", Tag::join_list(labels.tags)),
         ];
+        stored.extend(values_of(&link.link_options()));
         let form = Self { stored, posted, is_unchanged: false };
         Self { is_unchanged: form.changes().is_empty() && posted.find("expire").is_none(), ..form }
     }

@@ -7,6 +7,7 @@ use shorthop_service::views::{Link, Stats};
 use super::chart::{Breakdown, DailyChart};
 use super::edit::state;
 use super::edit_form::EditForm;
+use crate::link_options::{OptionsFold, as_the_api_takes, is_trial};
 use crate::problem::Problem;
 use crate::request::{Outcome, PageRequest};
 use crate::{place, wording};
@@ -14,12 +15,26 @@ use crate::{place, wording};
 const PERIODS_IN_DAYS: [i64; 4] = [7, 30, 90, 365];
 const USUAL_PERIOD_IN_DAYS: i64 = 30;
 
+/// What the notice of a conflict calls each field.
+const FIELD_NAMES: [(&str, &str); 9] = [
+    ("url", "destination"),
+    ("title", "title"),
+    ("tags", "list of tags"),
+    ("expires_at", "expiry"),
+    ("forward_query", "passing on of parameters"),
+    ("starts_at", "start"),
+    ("max_clicks", "cap on clicks"),
+    ("fallback_url", "URL for afterwards"),
+    ("routes", "list of routes"),
+];
+
 #[derive(Template)]
 #[template(path = "account/link.html")]
 struct LinkPage<'a> {
     req: &'a PageRequest<'a>,
     link: Link,
-    form: EditForm<'a>,
+    form: &'a EditForm<'a>,
+    options: OptionsFold<'a>,
     held_by: Vec<Cause>,
     periods: Vec<i64>,
     period: i64,
@@ -46,8 +61,13 @@ pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
     let (from, to) = (first.date().to_string(), today.date().to_string());
     let stats = req.shortener().stats(&req.caller, req.link, &from, &to).await?.value;
     let (title, chart) = (link.label(), DailyChart::new(first, today, &stats.days));
-    let form = EditForm::new(&link, &req.form);
-    Ok(req.page(&title, &LinkPage { req, link, form, held_by, periods, period, chart, stats }))
+    let posted = as_the_api_takes(&req.form);
+    let form = &EditForm::new(&link, &posted);
+    let options = OptionsFold::new(req, |name| form.value(name), None);
+    Ok(req.page(
+        &title,
+        &LinkPage { req, link, form, options, held_by, periods, period, chart, stats },
+    ))
 }
 
 impl LinkPage<'_> {
@@ -64,16 +84,33 @@ impl LinkPage<'_> {
         let expiry = self.link.standing.and_then(|standing| standing.expires_at);
         self.form.is_in_conflict(field).then(|| match (field, self.form.stored(field)) {
             ("expires_at", _) => expiry.map_or("never".to_owned(), wording::moment),
+            ("forward_query", "") => "off".to_owned(),
             (_, "") => "empty".to_owned(),
+            ("routes", _) => {
+                let routes = self.link.link_options().routes;
+                Vec::from_iter(routes.iter().map(ToString::to_string)).join("; ")
+            }
             (_, value) => value.to_owned(),
         })
     }
 
-    fn breakdowns(&self) -> [Breakdown<'_>; 3] {
-        let Stats { referrers, devices, countries, .. } = &self.stats;
-        [("Referrers", referrers), ("Devices", devices), ("Countries", countries)].map(
-            |(title, counts)| Breakdown::new(title, counts.iter().map(|it| (&*it.key, it.clicks))),
-        )
+    /// Whether anyone can have its QR code.
+    fn has_picture(&self) -> bool {
+        match self.state() {
+            LinkState::Expired => self.link.link_options().fallback_url.is_some(),
+            state => state != LinkState::Disabled,
+        }
+    }
+
+    fn has_conflict(&self) -> bool {
+        FIELD_NAMES.iter().any(|(field, _)| self.form.is_in_conflict(field))
+    }
+
+    /// Not worth a table while every click has gone to the one URL that the link has.
+    fn destinations(&self) -> Option<Breakdown<'_>> {
+        let counts = self.stats.destinations.as_deref()?;
+        let is_plain = counts.iter().all(|it| it.key == self.link.url || it.key == "unknown");
+        (!is_plain).then(|| Breakdown::of("Destinations", counts, counts.len()))
     }
 }
 

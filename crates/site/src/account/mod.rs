@@ -1,10 +1,13 @@
 //! Signing in, and the links of whoever has.
 
 mod chart;
+pub(crate) mod dashboard;
 pub(crate) mod delete;
 pub(crate) mod edit;
 mod edit_form;
 pub(crate) mod link;
 pub(crate) mod list;
+pub(crate) mod many;
+pub(crate) mod qr;
 pub(crate) mod session;
 pub(crate) mod tags;

@@ -55,6 +55,7 @@ fn released(done: Done, links: &[Link]) -> Done {
         (&active, "Enabled"),
         (&in_state(LinkState::Disabled), "Lifted that hold, but another still disables"),
         (&in_state(LinkState::Expired), "Lifted that hold, but an expiry still stops"),
+        (&in_state(LinkState::Scheduled), "Lifted that hold, but the start is still to come for"),
     ] {
         sentences.extend((!links.is_empty()).then(|| format!("{start} {}.", named(links))));
     }

@@ -9,12 +9,13 @@ pub(crate) mod unsent;
 
 use futures_util::future::BoxFuture;
 use jiff::SignedDuration;
+use shorthop_pages::Response;
 use shorthop_service::ReceiptId;
 
 pub(crate) use self::receipt::{Done, Receipt};
 use crate::problem::Problem;
 use crate::request::{Outcome, PageRequest};
-use crate::{place, routes::Handler};
+use crate::{link_options, place, routes::Handler};
 
 /// A later repeat may be meant, as after Back, so its sender is told that it did nothing.
 const DOUBLE_CLICK: SignedDuration = SignedDuration::from_secs(2);
@@ -24,6 +25,10 @@ pub(crate) type FormHandler =
 
 /// Carries a form out. If it is refused, `show` gives its page again, with what was typed.
 pub(crate) async fn submit(req: &PageRequest<'_>, handler: FormHandler, show: Handler) -> Outcome {
+    // A trial changes nothing, and gives the page again with what was typed.
+    if link_options::is_trial(req) {
+        return show(req).await.or_else(|problem| Ok(refused(req, problem)));
+    }
     match once(req, handler).await {
         Ok(next) => Ok(req.redirect(&next)),
         Err(problem) => {
@@ -31,6 +36,11 @@ pub(crate) async fn submit(req: &PageRequest<'_>, handler: FormHandler, show: Ha
             Ok(show(req).await.unwrap_or_else(|_| unsent::page(req)))
         }
     }
+}
+
+fn refused(req: &PageRequest<'_>, problem: Problem) -> Response {
+    req.refuse(problem);
+    unsent::page(req)
 }
 
 /// Where the form leads.

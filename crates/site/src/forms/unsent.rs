@@ -9,7 +9,7 @@ use crate::access::Access;
 use crate::request::PageRequest;
 
 /// The fields that people type, each by how its name begins.
-const LABELS: [(&str, &str); 16] = [
+const LABELS: [(&str, &str); 21] = [
     ("urls", "Long URLs"),
     ("url", "URL"),
     ("alias", "Custom ending"),
@@ -18,6 +18,11 @@ const LABELS: [(&str, &str); 16] = [
     ("root", "Home page"),
     ("not_found", "Page for unknown endings"),
     ("expires_at", "Expiry, in UTC"),
+    ("starts_at", "Start, in UTC"),
+    ("max_clicks", "Most clicks"),
+    ("fallback_url", "URL for afterwards"),
+    ("route-", "Part of a route"),
+    ("utm_", "UTM parameter"),
     ("title", "Title"),
     ("tags", "Tags"),
     ("name", "Name"),

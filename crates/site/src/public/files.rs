@@ -3,7 +3,7 @@
 use http::HeaderValue;
 use http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use shorthop_domain::Code;
-use shorthop_pages::Response;
+use shorthop_pages::{QrStyle, Response};
 
 use crate::problem::Problem;
 use crate::request::{Outcome, PageRequest};
@@ -33,13 +33,16 @@ pub(crate) async fn robots(_: &PageRequest<'_>) -> Outcome {
 
 /// The short-link host has this too, but a browser downloads only from the page's own origin.
 pub(crate) async fn qr_svg(req: &PageRequest<'_>) -> Outcome {
-    Ok(req.site.pages.svg_of(&active_code(req).await?))
+    let (code, style) = code_and_style(req).await?;
+    Ok(req.site.pages.styled_svg(&code, style)?)
 }
 
 pub(crate) async fn qr_png(req: &PageRequest<'_>) -> Outcome {
-    Ok(req.site.pages.png_of(&active_code(req).await?))
+    let (code, style) = code_and_style(req).await?;
+    Ok(req.site.pages.styled_png(&code, style)?)
 }
 
-async fn active_code(req: &PageRequest<'_>) -> Result<Code, Problem> {
-    Ok(req.shortener().lookup(&req.caller, req.link).await?.value.full_code())
+async fn code_and_style(req: &PageRequest<'_>) -> Result<(Code, QrStyle), Problem> {
+    let code = req.shortener().code_for_picture(&req.caller, req.link).await?.value;
+    Ok((code, QrStyle::parse(|name| req.query.get(name))?))
 }

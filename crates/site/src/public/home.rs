@@ -9,6 +9,7 @@ use shorthop_service::views::Shortened;
 use shorthop_service::{ErrorCode, Refusal};
 
 use crate::forms::Done;
+use crate::link_options::{OptionsFold, as_the_api_takes};
 use crate::problem::Problem;
 use crate::request::{Outcome, PageRequest};
 use crate::{place, wording};
@@ -18,6 +19,8 @@ use crate::{place, wording};
 struct Home<'a> {
     req: &'a PageRequest<'a>,
     made: Option<Made>,
+    /// Only for someone with a key.
+    options: Option<OptionsFold<'a>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -27,6 +30,8 @@ struct Made {
     short_url: String,
     url: String,
     expires_at: Option<Timestamp>,
+    /// If that is still to come.
+    starts_at: Option<Timestamp>,
     is_new: bool,
     is_owned: bool,
     /// Whether a title or tags were typed for a link that already had its own.
@@ -34,11 +39,15 @@ struct Made {
 }
 
 pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
-    Ok(req.page("Shorten a link", &Home { req, made: req.result() }))
+    let posted = as_the_api_takes(&req.form);
+    let fold =
+        || OptionsFold::new(req, |name| posted.get(name), Some("Shorten with these options"));
+    let options = (!req.caller.is_anonymous()).then(fold);
+    Ok(req.page("Shorten a link", &Home { req, made: req.result(), options }))
 }
 
 pub(crate) async fn shorten(req: &PageRequest<'_>) -> Result<Done, Problem> {
-    let wanted = input::from_form::<LinkRequest>(req.form.pairs())?.into();
+    let wanted = input::from_form::<LinkRequest>(as_the_api_takes(&req.form).pairs())?.into();
     let Shortened { link, created, .. } = req.shortener().shorten(&req.caller, wanted).await?.value;
     let is_owned = !req.caller.is_anonymous();
     if is_owned && !created {
@@ -47,6 +56,7 @@ pub(crate) async fn shorten(req: &PageRequest<'_>) -> Result<Done, Problem> {
     let has_labels = ["title", "tags"].iter().any(|field| !req.form.get(field).trim().is_empty());
     Ok(Done::to("/").with(Made {
         domain: link.full_code().domain().cloned(),
+        starts_at: link.link_options().starts_at.filter(|at| *at > req.shortener().store().now()),
         code: link.code,
         short_url: link.short_url,
         url: link.url,

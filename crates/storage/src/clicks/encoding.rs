@@ -1,12 +1,16 @@
 //! The bytes of a record, and merging many records without unpacking them all at once.
 
 use itertools::Itertools;
+use serde::de::DeserializeOwned;
 
-use super::{ClickKey, Counts};
+use super::{Click, ClickKey, Counts};
 
-/// A record is a postcard list of [`ClickKey`] and count, in key order. A change to either needs a
-/// new number.
-pub(super) const FORMAT: i64 = 1;
+/// A record is a postcard list of [`Click`] and count, in order. A change to either needs a new
+/// number.
+pub(super) const FORMAT: i64 = 2;
+
+/// The first release's, which has a [`ClickKey`] in place of each [`Click`].
+pub(super) const FIRST_FORMAT: i64 = 1;
 
 /// Some tens of milliseconds of writing.
 const KEYS_PER_PIECE: usize = 4000;
@@ -14,8 +18,8 @@ const KEYS_PER_PIECE: usize = 4000;
 /// Leaves one count for each key, in key order, which visits each page of the tables once.
 pub(super) fn combine(counts: &mut Counts) {
     // The link nearly always decides, and is far quicker to compare than the whole key.
-    counts.sort_unstable_by_key(|(key, _)| key.link);
-    counts.chunk_by_mut(|(a, _), (b, _)| a.link == b.link).for_each(<[_]>::sort_unstable);
+    counts.sort_unstable_by_key(|(click, _)| click.key.link);
+    counts.chunk_by_mut(|(a, _), (b, _)| a.key.link == b.key.link).for_each(<[_]>::sort_unstable);
     counts.dedup_by(|(key, clicks), (kept, total)| {
         let is_repeat = key == kept;
         *total += if is_repeat { *clicks } else { 0 };
@@ -23,12 +27,24 @@ pub(super) fn combine(counts: &mut Counts) {
     });
 }
 
-pub(super) fn encode(counts: &[(ClickKey, u64)]) -> Vec<u8> {
+pub(super) fn encode(counts: &[(Click, u64)]) -> Vec<u8> {
     postcard::to_stdvec(counts).expect("numbers and strings of known length always encode")
 }
 
+/// A record of either format, in the present one.
+pub(super) fn upgrade(format: i64, record: Vec<u8>) -> Vec<u8> {
+    if format != FIRST_FORMAT {
+        return record;
+    }
+    encode(&Vec::from_iter(counts::<ClickKey>(&record).map(|(key, count)| (key.into(), count))))
+}
+
+pub(super) fn decode(record: &[u8]) -> impl Iterator<Item = (Click, u64)> {
+    counts(record)
+}
+
 /// A damaged record yields what can be read of it. Keeping it would stop every later fold.
-pub(super) fn decode(record: &[u8]) -> impl Iterator<Item = (ClickKey, u64)> {
+fn counts<Key: DeserializeOwned>(record: &[u8]) -> impl Iterator<Item = (Key, u64)> {
     let (length, mut rest) = postcard::take_from_bytes::<usize>(record).unwrap_or((1, &[]));
     (0..length).map_while(move |_| {
         let next = postcard::take_from_bytes(rest);
@@ -43,9 +59,9 @@ pub(super) fn decode(record: &[u8]) -> impl Iterator<Item = (ClickKey, u64)> {
 /// The sum of `records`, as records of a bounded size.
 pub(super) fn merge(records: &[Vec<u8>]) -> Vec<Vec<u8>> {
     let in_order =
-        records.iter().map(|record| decode(record)).kmerge_by(|a, b| a.0.link < b.0.link);
+        records.iter().map(|record| decode(record)).kmerge_by(|a, b| a.0.key.link < b.0.key.link);
     let (mut pieces, mut piece, mut of_link) = (Vec::new(), Counts::new(), Counts::new());
-    for (index, (_, counts)) in in_order.chunk_by(|(key, _)| key.link).into_iter().enumerate() {
+    for (index, (_, counts)) in in_order.chunk_by(|(it, _)| it.key.link).into_iter().enumerate() {
         of_link.extend(counts);
         combine(&mut of_link);
         for count in of_link.drain(..) {
@@ -66,22 +82,29 @@ pub(super) fn merge(records: &[Vec<u8>]) -> Vec<Vec<u8>> {
 
 #[cfg(test)]
 mod tests {
-    use shorthop_domain::{Agent, Country, Day, Referrer};
+    use shorthop_domain::{Agent, Browser, Country, Day, Referrer, System, UrlDigest};
 
     use super::*;
-    use crate::{ClickDetail, LinkId};
+    use crate::{ClickDetail, ClickSoftware, LinkId};
 
     #[test]
-    fn the_stored_format_does_not_change() {
+    fn the_stored_formats_do_not_change() {
         let referrer = Referrer::parse(b"https://a.b/");
         let detail = ClickDetail { day: Day(3), referrer, country: Country::parse(b"NZ") };
-        let counts = [
+        let mut counts = [
             (ClickKey { link: LinkId(1), agent: Agent::Tablet, detail: Some(detail) }, 5),
             (ClickKey { link: LinkId(2), agent: Agent::Bot, detail: None }, 300),
-        ];
+        ]
+        .map(|(key, count)| (Click::from(key), count));
+        let first = b"\x02\x02\x02\x01\x06\x02\x03a.b\x01NZ\x05\x04\x03\x00\xac\x02";
+        assert_eq!(upgrade(FIRST_FORMAT, first.to_vec()), encode(&counts));
+
+        let (destination, system, browser) = (UrlDigest(9), System::Linux, Browser::Opera);
+        counts[0].0.software = Some(ClickSoftware { destination, system, browser });
+        counts[0].0.is_in_total = true;
         assert_eq!(
             encode(&counts),
-            b"\x02\x02\x02\x01\x06\x02\x03a.b\x01NZ\x05\x04\x03\x00\xac\x02"
+            b"\x02\x02\x02\x01\x06\x02\x03a.b\x01NZ\x01\x09\x04\x05\x01\x05\x04\x03\x00\x00\x00\xac\x02"
         );
     }
 }

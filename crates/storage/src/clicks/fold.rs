@@ -5,12 +5,12 @@
 
 use diesel::prelude::*;
 
-use super::apply;
-use super::encoding::{FORMAT, decode, merge};
+use super::encoding::{FIRST_FORMAT, FORMAT, decode, merge, upgrade};
+use super::{apply, rollup};
 use crate::database::Connection;
 use crate::error::{Error, Result};
 use crate::schema::click_records as records;
-use crate::{Store, Timeline, changes};
+use crate::{Store, Timeline};
 
 /// Sixteen seconds of one busy server.
 const RECORDS_PER_MERGE: i64 = 64;
@@ -48,7 +48,8 @@ impl Store {
     /// The oldest records of one kind, if there are any.
     async fn merge_oldest(&self, merged: bool, limit: i64) -> Result<Option<Merged>> {
         let waiting = records::table
-            .filter(records::format.eq(FORMAT).and(records::merged.eq(i64::from(merged))));
+            .filter(records::format.between(FIRST_FORMAT, FORMAT))
+            .filter(records::merged.eq(i64::from(merged)));
         let oldest = waiting.order(records::id).limit(limit).select(records::id);
         let read = self.database.read(move |db| {
             Box::pin(async move {
@@ -60,8 +61,10 @@ impl Store {
                 for step in ids.chunks(RECORDS_PER_STEP) {
                     // A record that has gone meanwhile makes the claim fail.
                     for &id in step {
-                        let one = records::table.find(id).select(records::counts);
-                        pieces.extend(db.first::<_, Vec<u8>>(one).await?);
+                        let one =
+                            records::table.find(id).select((records::format, records::counts));
+                        let found = db.first(one).await?;
+                        pieces.extend(found.map(|(format, record)| upgrade(format, record)));
                     }
                     pieces = merge_aside(db.dialect(true, false), pieces).await?;
                 }
@@ -100,7 +103,7 @@ async fn merge_aside(has_own_thread: bool, records: Vec<Vec<u8>>) -> Result<Vec<
 /// Deletes the records if all are still there.
 async fn claim(db: &mut Connection, ids: Vec<i64>, timeline: Timeline) -> Result<bool> {
     // One fold at a time, which also makes the cap on referrers exact.
-    changes::advance(db, "folds", 1).await?;
+    rollup::lock(db).await?;
     let wanted = ids.len() as i64;
     let ours = records::table.filter(records::id.eq_any(ids));
     let all_there = Timeline::read(db).await? == timeline

@@ -3,27 +3,58 @@
 
 mod apply;
 mod breakdown;
+mod caps;
 mod encoding;
 mod fold;
 mod referrers;
 mod retention;
+pub(crate) mod rollup;
+mod selection;
+pub(crate) mod software;
+mod sums;
 
 use std::sync::Arc;
 
 use diesel::prelude::*;
 use diesel::query_dsl::methods::FilterDsl;
 use serde::{Deserialize, Serialize};
-use shorthop_domain::{Agent, Country, Day, Referrer};
+use shorthop_domain::{Agent, Browser, Country, Day, Referrer, System, UrlDigest};
 
 pub use self::breakdown::ClickBreakdown;
+pub use self::caps::CapClaim;
 use self::encoding::FORMAT;
+pub use self::rollup::Rollup;
+pub use self::selection::ClickSelection;
 use crate::database::Connection;
 use crate::error::Result;
 use crate::links::erased_between;
 use crate::schema::{click_records, click_writers};
 use crate::{LinkId, Store, Timeline};
 
-type Counts = Vec<(ClickKey, u64)>;
+type Counts = Vec<(Click, u64)>;
+
+/// What a fold adds to each row of the daily detail.
+type Details<'a> = Vec<(&'a ClickKey, &'a ClickDetail, i64)>;
+
+/// All that a record says about a click.
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Click {
+    pub key: ClickKey,
+    /// Only for a person, on a link that has an owner. It is dropped with the key's detail.
+    pub software: Option<ClickSoftware>,
+    /// Whether a [`CapClaim`] has added it to its link's total.
+    pub is_in_total: bool,
+}
+
+/// What a person used, and where they were sent.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ClickSoftware {
+    pub destination: UrlDigest,
+    pub system: System,
+    pub browser: Browser,
+}
 
 /// What clicks are counted by.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -55,13 +86,36 @@ pub struct ClickRecord {
     span: (LinkId, LinkId),
 }
 
+impl Click {
+    /// Leaves it to count in its link's total alone. Says whether it had any detail.
+    pub fn drop_detail(&mut self) -> bool {
+        self.software = None;
+        self.key.detail.take().is_some()
+    }
+}
+
+impl From<ClickKey> for Click {
+    fn from(key: ClickKey) -> Self {
+        Self { key, software: None, is_in_total: false }
+    }
+}
+
 impl ClickRecord {
     /// The `seq`th record, from 1, of the process that drew the random number `writer`.
     ///
     /// The counts may be in any order, and a key may repeat.
     pub fn new(writer: i64, seq: i64, counts: &mut Vec<(ClickKey, u64)>) -> Self {
+        let mut clicks = counts.drain(..).map(|(key, count)| (key.into(), count)).collect();
+        let record = Self::of_clicks(writer, seq, &mut clicks);
+        counts.extend(clicks.into_iter().map(|(click, count)| (click.key, count)));
+        record
+    }
+
+    /// [`Self::new`], with all that is known of each click.
+    #[doc(hidden)]
+    pub fn of_clicks(writer: i64, seq: i64, counts: &mut Vec<(Click, u64)>) -> Self {
         encoding::combine(counts);
-        let link = |count: Option<&(ClickKey, u64)>| count.map_or(LinkId(0), |(key, _)| key.link);
+        let link = |count: Option<&(Click, u64)>| count.map_or(LinkId(0), |(it, _)| it.key.link);
         let span = (link(counts.first()), link(counts.last()));
         Self { writer, seq, counts: Arc::new(encoding::encode(counts)), span }
     }
@@ -111,7 +165,7 @@ impl ClickRecord {
 
     async fn without_erased_detail(&self, db: &mut Connection) -> Result<Arc<Vec<u8>>> {
         let erased = erased_between(db, self.span.0, self.span.1).await?;
-        let is_erased = |(key, _): (ClickKey, u64)| erased.binary_search(&key.link).is_ok();
+        let is_erased = |(click, _): (Click, u64)| erased.binary_search(&click.key.link).is_ok();
         if erased.is_empty() || !encoding::decode(&self.counts).any(is_erased) {
             return Ok(Arc::clone(&self.counts));
         }
@@ -123,7 +177,8 @@ impl ClickRecord {
 
 /// Leaves the clicks of the `erased` links, which are in order, to count in their totals alone.
 fn drop_detail(counts: &mut Counts, erased: &[LinkId]) {
-    for (key, _) in counts.iter_mut().filter(|(key, _)| erased.binary_search(&key.link).is_ok()) {
-        key.detail = None;
+    for (click, _) in counts.iter_mut().filter(|(it, _)| erased.binary_search(&it.key.link).is_ok())
+    {
+        click.drop_detail();
     }
 }

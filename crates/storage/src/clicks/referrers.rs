@@ -6,10 +6,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use diesel::dsl::sql;
 use diesel::prelude::*;
 use diesel::sql_types::BigInt;
-use shorthop_domain::Referrer;
+use shorthop_domain::{Agent, Referrer};
 
-use super::Counts;
 use super::apply::ADD_DETAILS;
+use super::{Click, Counts};
 use crate::database::{Connection, LIST_LENGTH, Value};
 use crate::error::Result;
 use crate::schema::{click_details as details, count};
@@ -28,10 +28,18 @@ struct Clicks {
     new: u64,
 }
 
+/// Stored clicks that count as `other` from now on.
+pub(super) struct Moved {
+    pub(super) link: i64,
+    pub(super) day: i64,
+    pub(super) host: String,
+    pub(super) clicks: i64,
+}
+
 /// Turns the hosts that have no place into `other`, both in `counts` and in the stored detail.
-pub(super) async fn cap(db: &mut Connection, counts: &mut Counts) -> Result<()> {
+pub(super) async fn cap(db: &mut Connection, counts: &mut Counts) -> Result<Vec<Moved>> {
     let mut days = BTreeMap::<(i64, i64), Hosts>::new();
-    for (key, clicks) in counts.iter() {
+    for (Click { key, .. }, clicks) in counts.iter() {
         if let Some(detail) =
             key.detail.as_ref().filter(|it| matches!(it.referrer, Referrer::Host(_)))
         {
@@ -41,14 +49,15 @@ pub(super) async fn cap(db: &mut Connection, counts: &mut Counts) -> Result<()> 
     }
     add_stored(db, &mut days).await?;
 
-    let mut unnamed = HashMap::new();
+    let (mut unnamed, mut moved) = (HashMap::new(), Vec::new());
     for (link_and_day, hosts) in days.iter().filter(|(_, hosts)| hosts.len() > PLACES) {
         let losers = without_a_place(hosts);
         let stored = losers.iter().filter(|host| hosts[**host].stored > 0);
-        move_to_other(db, *link_and_day, stored.map(ToString::to_string).collect()).await?;
+        let stored = stored.map(ToString::to_string).collect();
+        moved.extend(move_to_other(db, *link_and_day, stored).await?);
         unnamed.insert(*link_and_day, losers);
     }
-    for (key, _) in counts {
+    for (Click { key, .. }, _) in counts {
         if let Some(detail) = &mut key.detail
             && let Some(losers) = unnamed.get(&(key.link.0, detail.day.0))
             && losers.contains(detail.referrer.as_str())
@@ -56,7 +65,7 @@ pub(super) async fn cap(db: &mut Connection, counts: &mut Counts) -> Result<()> 
             detail.referrer = Referrer::Other;
         }
     }
-    Ok(())
+    Ok(moved)
 }
 
 async fn add_stored(db: &mut Connection, days: &mut BTreeMap<(i64, i64), Hosts>) -> Result<()> {
@@ -91,9 +100,9 @@ async fn move_to_other(
     db: &mut Connection,
     (link, day): (i64, i64),
     hosts: Vec<String>,
-) -> Result<()> {
+) -> Result<Vec<Moved>> {
     if hosts.is_empty() {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let query = details::table
         .filter(details::link_id.eq(link).and(details::day.eq(day)))
@@ -110,5 +119,8 @@ async fn move_to_other(
         let [referrer, agent, country] = names.map(Value::from);
         [link.into(), day.into(), referrer, agent, country, (*clicks).into()]
     });
-    added.await.map(drop)
+    added.await?;
+    // Only people's referrers are in the rollup.
+    let of_people = rows.into_iter().filter(|(_, agent, ..)| agent != Agent::Bot.as_str());
+    Ok(of_people.map(|(host, .., clicks)| Moved { link, day, host, clicks }).collect())
 }

@@ -9,7 +9,7 @@ use shorthop_domain::{Code, LinkOptions, LinkState};
 use super::{Draft, Outcome, Request};
 use crate::database::{Connection, LIST_LENGTH};
 use crate::error::{Error, Result};
-use crate::links::{NewLink, StoredLink, stored_links};
+use crate::links::{NewLink, StoredLink, end_reuse, stored_links};
 use crate::schema::links;
 use crate::{AccountId, LinkRecord};
 
@@ -92,6 +92,12 @@ async fn resolve_conflicts(db: &mut Connection, candidates: &mut [Candidate<'_>]
             candidate.outcome = match found {
                 Some(link) if candidate.is_met_by(link) => Some(Outcome::Existing(link.clone())),
                 Some(_) if candidate.draft.alias.is_some() => Some(Outcome::AliasTaken),
+                // Its clicks are used up, so the next round makes another.
+                Some(link) if !link.held && candidate.may_insert => {
+                    db.execute(end_reuse(link.id)).await?;
+                    None
+                }
+                Some(link) if !link.held => Some(candidate.if_new.clone()),
                 // A link keeps its digest only under a hold that blocks its destination.
                 Some(_) => Some(Outcome::Unsafe),
                 None => (!candidate.may_insert).then(|| candidate.if_new.clone()),
@@ -119,7 +125,7 @@ impl<'a> Candidate<'a> {
         link.url == self.draft.destination.as_str()
             && link.account.is_none_or(|owner| self.account() == Some(owner))
             && self.options.are_met_by(&link.options)
-            && link.state(self.request.now) == LinkState::Active
+            && matches!(link.state(self.request.now), LinkState::Active | LinkState::Scheduled)
     }
 
     fn new_link(&self, code: &Code) -> NewLink {

@@ -1,6 +1,7 @@
 //! A query that is put together at run time. diesel's boxed queries are tied to one database.
 
 use std::marker::PhantomData;
+use std::ops::RangeInclusive;
 
 use diesel::QueryResult;
 use diesel::backend::Backend;
@@ -32,6 +33,24 @@ impl Sql {
 
     pub(crate) fn integer(&mut self, value: i64) -> &mut Self {
         self.0.push(Piece::Integer(value));
+        self
+    }
+
+    /// A list for `IN`, which may be empty.
+    pub(crate) fn integers(&mut self, values: &[i64]) -> &mut Self {
+        self.push(if values.is_empty() { "(NULL" } else { "(" });
+        for (index, &value) in values.iter().enumerate() {
+            self.push(if index == 0 { "" } else { "," }).integer(value);
+        }
+        self.push(")")
+    }
+
+    pub(crate) fn between(&mut self, range: &RangeInclusive<i64>) -> &mut Self {
+        self.push("BETWEEN ").integer(*range.start()).push(" AND ").integer(*range.end())
+    }
+
+    pub(crate) fn append(&mut self, part: Self) -> &mut Self {
+        self.0.extend(part.0);
         self
     }
 

@@ -1,25 +1,27 @@
 //! The rows that belong to a link: holds, history, daily clicks and reports.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use diesel::dsl::sql;
 use diesel::prelude::*;
 use diesel::sql_types::{BigInt, Bool};
 use jiff::Timestamp;
-use shorthop_domain::{Actor, Day};
+use shorthop_domain::{Actor, Browser, Day, System, UrlDigest};
 
 use super::snapshot::PAGE;
-use super::{Clicks, Event, Hold, Record, Report};
+use super::{Clicks, Event, Hold, Record, Report, Software};
+use crate::clicks::software::{self, SoftwareCounts};
 use crate::database::{Connection, Insert, Value};
 use crate::error::Result;
 use crate::history::{self, EventRecord, EventRow};
-use crate::schema::{click_details, count, events, holds, named, reports, time};
+use crate::schema::{click_details, click_software, count, events, holds, named, reports, time};
 
 #[derive(Clone, Copy)]
 pub(super) enum Table {
     Holds,
     Events,
     Clicks,
+    Software,
     Reports,
 }
 
@@ -127,6 +129,26 @@ impl Table {
                 Ok((place, Record::Clicks(Clicks { day, referrer, agent, country, count })))
             })
             .collect(),
+            Self::Software => {
+                use click_software::*;
+                let systems = (ios, android, windows, macos, linux, other_system);
+                let browsers = (chrome, safari, firefox, edge, samsung, opera, other_browser);
+                rows!(
+                    click_software by day, (destination, (systems, browsers))
+                        => (i64, software::Columns<i64>)
+                )
+            }
+            .map(|(place, (digest, counts))| {
+                let SoftwareCounts { systems, browsers } = counts.into();
+                let record = Software {
+                    day: Day(place.1).date(),
+                    destination: UrlDigest(digest as u32),
+                    systems: by_name(System::ALL, systems),
+                    browsers: by_name(Browser::ALL, browsers),
+                };
+                Ok((place, Record::Software(record)))
+            })
+            .collect(),
             Self::Reports => {
                 use reports::{created_at, dismissed_at, finding, reason, url};
                 rows!(
@@ -143,6 +165,10 @@ impl Table {
             .collect(),
         }
     }
+}
+
+fn by_name<T: Ord, const N: usize>(names: [T; N], counts: [i64; N]) -> BTreeMap<T, u64> {
+    names.into_iter().zip(counts.map(count)).filter(|(_, count)| *count > 0).collect()
 }
 
 /// Inserts records, each for the link with the id beside it.
@@ -177,6 +203,16 @@ pub(super) async fn insert(db: &mut Connection, records: &[(i64, &Record)]) -> R
         Day::from_date(it.day).0, it.referrer.as_str(), it.agent.as_str(), it.country.as_str(),
         it.count as i64,
     ]);
+    let mut rows = BTreeMap::new();
+    for (link, record) in records {
+        let Record::Software(it) = record else { continue };
+        let counts = SoftwareCounts {
+            systems: System::ALL.map(|name| it.systems.get(&name).map_or(0, |n| *n as i64)),
+            browsers: Browser::ALL.map(|name| it.browsers.get(&name).map_or(0, |n| *n as i64)),
+        };
+        rows.entry((*link, Day::from_date(it.day).0, it.destination)).or_insert(counts);
+    }
+    software::add(db, &Vec::from_iter(rows)).await?;
     insert!(Report into "reports (link_id, url, reason, created_at, finding, dismissed_at)", |it| [
         it.url.as_str(), Value::Bytes(Some(it.reason.as_bytes())), it.created_at,
         Value::Text(it.finding.as_deref()),

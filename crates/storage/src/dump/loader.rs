@@ -26,7 +26,7 @@ impl Loader {
     }
 
     /// Runs `work` as the next transaction, or on a snapshot unless it `writes`.
-    pub(super) async fn run<T: Send + 'static>(
+    pub(crate) async fn run<T: Send + 'static>(
         &mut self,
         writes: bool,
         work: impl Work<T>,

@@ -13,6 +13,8 @@ mod snapshot;
 
 pub use self::foreign::ForeignLink;
 pub use self::loader::Loader;
-pub use self::record::{Account, Clicks, Domain, Event, Hold, Link, Record, Report, Rule, Uptime};
+pub use self::record::{
+    Account, Clicks, Domain, Event, Hold, Link, Record, Report, Rule, Software, Uptime,
+};
 pub use self::restore::{Batch, Conflict, Refused, Restore, Restored};
 pub use self::snapshot::{Contents, Extent, send};

@@ -4,12 +4,14 @@
 //! field needs a default and a mention in [`Contents`](super::Contents).
 #![allow(missing_docs, reason = "the fields are the columns, which the migrations explain")]
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use shorthop_domain::{
-    Action, Actor, Agent, Cause, Code, Destination, DomainName, Host, LinkLabels, LinkOptions,
-    RuleKind, Tier,
+    Action, Actor, Agent, Browser, Cause, Code, Destination, DomainName, Host, LinkLabels,
+    LinkOptions, RuleKind, System, Tier, UrlDigest,
 };
 
 use crate::WaveRecord;
@@ -33,6 +35,8 @@ pub enum Record {
     Wave(WaveRecord),
     #[doc(hidden)]
     Domain(Domain),
+    #[doc(hidden)]
+    Software(Software),
 }
 
 /// A branded domain. It comes after its account and before its links.
@@ -163,6 +167,16 @@ pub struct Clicks {
     pub count: u64,
 }
 
+/// People's clicks on one day that led to one of a link's URLs, by system and again by browser.
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Software {
+    pub day: Date,
+    pub destination: UrlDigest,
+    pub systems: BTreeMap<System, u64>,
+    pub browsers: BTreeMap<Browser, u64>,
+}
+
 /// An abuse report.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -177,7 +191,10 @@ pub struct Report {
 impl Record {
     /// Whether it belongs to the link before it.
     pub fn is_attached(&self) -> bool {
-        matches!(self, Self::Hold(_) | Self::Event(_) | Self::Clicks(_) | Self::Report(_))
+        matches!(
+            self,
+            Self::Hold(_) | Self::Event(_) | Self::Clicks(_) | Self::Software(_) | Self::Report(_)
+        )
     }
 
     /// What is wrong with it that no database could have held, if anything.
@@ -197,6 +214,9 @@ impl Record {
             Self::Link(it) if it.hosts.iter().any(is_no_host) => {
                 return Some("a host is malformed");
             }
+            Self::Link(it) if !it.options.are_valid() => {
+                return Some("an option is malformed, or leads somewhere private");
+            }
             Self::Domain(it) if it.root.iter().chain(&it.not_found).any(is_no_url) => {
                 return Some("a URL is malformed or private");
             }
@@ -210,6 +230,10 @@ impl Record {
             Self::Hold(it) => (&[&it.subject, optional(&it.refuses)], 0),
             Self::Event(it) => (&[&it.detail, it.actor.as_ref().map_or("", Actor::name)], 0),
             Self::Clicks(it) => (&[&it.referrer, &it.country], it.count),
+            Self::Software(it) => {
+                let counts = it.systems.values().chain(it.browsers.values());
+                (&[], counts.fold(0, |sum: u64, count| sum.saturating_add(*count)))
+            }
             Self::Report(it) => (&[&it.url, optional(&it.finding)], 0),
         };
         if texts.iter().any(|text| text.contains('\0')) {

@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use shorthop_domain::{Code, Destination, DomainName, ERASED_URL};
 use tokio::sync::mpsc::Receiver;
@@ -13,6 +14,7 @@ use super::settings::{self, Standing};
 use super::{Link, Loader, Record, attached, blocked};
 use crate::Store;
 use crate::changes::advance;
+use crate::clicks::rollup;
 use crate::database::Connection;
 use crate::error::{Error, Result};
 use crate::links::NewLink;
@@ -86,15 +88,20 @@ impl Restore {
         let now = self.loader.store.now();
         let transaction = self.loader.run(state.writes, move |db| {
             Box::pin(async move {
-                let mut done = Restored::default();
+                let (mut done, mut clicked) = (Restored::default(), Vec::new());
+                if state.writes {
+                    rollup::lock(db).await?;
+                }
                 loop {
-                    state.apply(db, batch.records, &mut done, now).await?;
+                    clicked.extend(state.apply(db, batch.records, &mut done, now).await?);
                     if !batch.continued {
                         break;
                     }
                     let next = state.batches.recv().await;
                     batch = next.ok_or_else(|| Error::query("the records end inside a link"))?;
                 }
+                clicked.dedup();
+                rollup::add_links(db, &clicked).await?;
                 // Has the servers sweep these against the feeds, even if no further step is run.
                 if state.writes && done.added > 0 {
                     advance(db, "safety", 1).await?;
@@ -128,13 +135,14 @@ enum Fate {
 }
 
 impl State {
+    /// Gives the new links that got any detail of clicks.
     async fn apply(
         &mut self,
         db: &mut Connection,
         records: Vec<(u64, Record)>,
         done: &mut Restored,
         now: Timestamp,
-    ) -> Result<()> {
+    ) -> Result<Vec<i64>> {
         for (line, record) in &records {
             let Record::Account(account) = record else { continue };
             let id = match account.standing(db).await? {
@@ -183,7 +191,9 @@ impl State {
             }
         }
         attached::insert(db, &of_new_links).await?;
-        blocked::hold(db, &new_links, &of_new_links, now).await
+        blocked::hold(db, &new_links, &of_new_links, now).await?;
+        of_new_links.retain(|(_, it)| matches!(it, Record::Clicks(_) | Record::Software(_)));
+        Ok(of_new_links.into_iter().map(|(id, _)| id).dedup().collect())
     }
 
     /// Inserts the links that fit, and gives each link's fate.
@@ -247,12 +257,9 @@ impl State {
     }
 }
 
-/// A link that is not erased, without its owner's id. `None` if one of its URLs is unusable.
+/// A link that is not erased, without its owner's id. `None` if its URL is unusable.
 fn whole(code: &Code, link: &Link) -> Option<NewLink> {
     let (destination, options) = (Destination::parse_stored(&link.url).ok()?, link.all_options());
-    if options.urls().any(|(_, url)| Destination::parse_stored(url).is_err()) {
-        return None;
-    }
     let mut new = NewLink::new(code, &destination, &options, link.created_at);
     let digest = || options.reuse_digest(link.account.as_deref(), code.domain(), &destination);
     new.row.reuse_digest = link.reusable.then(|| digest().into());

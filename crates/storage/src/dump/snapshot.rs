@@ -18,8 +18,8 @@ use crate::error::{Error, Result};
 use crate::hosts::host_in;
 use crate::links::{StoredLink, stored_columns};
 use crate::schema::{
-    accounts, click_totals, count, domains, events, link_hosts, link_tags, links, rules, time,
-    waves,
+    accounts, click_software, click_totals, count, domains, events, link_hosts, link_tags, links,
+    rules, time, waves,
 };
 use crate::tags::Names;
 
@@ -91,8 +91,10 @@ async fn survey(db: &mut Connection) -> Result<Contents> {
     let tags = exists(link_tags::table.select(link_tags::link_id));
     let has_labels = db.first(diesel::select(tags.or(titles))).await? == Some(true);
     let domains = exists(domains::table.select(domains::host));
+    let software = exists(click_software::table.select(click_software::link_id));
     let exceeds_format_1 = has_labels
-        || db.first(diesel::select(actors.or(options).or(domains))).await? == Some(true)
+        || db.first(diesel::select(actors.or(options).or(domains).or(software))).await?
+            == Some(true)
         || is_moderated(db).await?;
     Ok(Contents { exceeds_format_1, has_labels })
 }
@@ -115,7 +117,9 @@ async fn is_moderated(db: &mut Connection) -> Result<bool> {
 async fn send_records(db: &mut Connection, extent: Extent, mut pages: Outlet) -> Result<()> {
     let (mut page, owners) = settings::read(db).await?;
     let tables: &[Table] = match extent {
-        Extent::Everything => &[Table::Holds, Table::Events, Table::Clicks, Table::Reports],
+        Extent::Everything => {
+            &[Table::Holds, Table::Events, Table::Clicks, Table::Software, Table::Reports]
+        }
         Extent::LinkStates => &[Table::Holds],
     };
     let mut cursors: Vec<Cursor> = tables.iter().copied().map(Cursor::new).collect();

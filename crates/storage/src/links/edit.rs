@@ -42,10 +42,11 @@ impl Revision {
     /// About how much it adds to the history of `link`; `None` if it changes nothing.
     pub fn history_bytes(&self, link: &LinkRecord) -> Option<usize> {
         let url = self.destination.as_ref().map(Destination::as_str).filter(|it| *it != link.url);
-        let options = (self.options != link.options).then(|| self.options.to_column());
+        let options = (self.options != link.options).then_some([&link.options, &self.options]);
+        let length = |options: &LinkOptions| options.to_column().map_or(0, |text| text.len());
         let parts = [
             url.map(|url| link.url.len() + url.len()),
-            options.map(|column| column.map_or(0, |text| text.len())),
+            options.map(|both| both.map(length).iter().sum()),
             describe(&link.labels, &self.labels).map(|text| text.len()),
         ];
         parts.into_iter().flatten().reduce(|a, b| a + b)
@@ -113,17 +114,15 @@ async fn save(
     if let Some(new) = destination.filter(|new| new.as_str() != before.url) {
         changes.push((Action::Edited, format!("{} to {new}", before.url)));
         row.set_destination(&new);
+        hosts::replace(db, before.id, &options).await?;
     }
     if options.expires_at != before.expires_at {
         let detail = options.expires_at.map_or("never".to_owned(), |time| time.to_string());
         changes.push((Action::ExpiryChanged, detail));
     }
     if options.to_column() != before.options.to_column() {
-        let detail = serde_json::to_string(&options).map_err(Error::query)?;
-        changes.push((Action::OptionsChanged, detail));
-    }
-    if changes.iter().any(|(action, _)| *action != Action::ExpiryChanged) {
-        hosts::replace(db, before.id, &options).await?;
+        changes.push((Action::OptionsChanged, format!("{} to {options}", before.options)));
+        hosts::follow_options(db, before.id, &before.options, &options).await?;
     }
     if !changes.is_empty() {
         // It is no longer the link that was asked for, so asking again makes a new one.

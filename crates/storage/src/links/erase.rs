@@ -5,6 +5,7 @@ use shorthop_domain::{Cause, Code};
 
 use super::{LinkId, LinkRecord, load};
 use crate::changes::advance;
+use crate::clicks::rollup;
 use crate::database::{Connection, Sql};
 use crate::error::Result;
 use crate::history::{Author, Editor};
@@ -14,7 +15,8 @@ use crate::tags::{self, Tagging};
 use crate::{Hold, Store, reports};
 
 /// The tables in which nothing of an erased link stays.
-const ATTACHED: [&str; 5] = ["events", "reports", "click_details", "link_hosts", "chain_checks"];
+const ATTACHED: [&str; 6] =
+    ["events", "reports", "click_details", "click_software", "link_hosts", "chain_checks"];
 
 const MOST_TWINS: i64 = 100;
 
@@ -83,13 +85,14 @@ async fn erase(
         return Ok(false);
     }
     // Whoever folds clicks, adds a report or appends clicks looks for an erasure under these locks.
-    advance(db, "folds", 0).await?;
+    rollup::lock(db).await?;
     advance(db, "report_day", 0).await?;
     db.script(db.dialect("", "LOCK TABLE click_writers IN SHARE MODE")).await?;
 
     let newest = reports::newest_id(db).await?;
     let mark = counters::table.find("erased_report").filter(counters::value.lt(newest));
     db.execute(diesel::update(mark).set(counters::value.eq(newest))).await?;
+    rollup::remove_links(db, &[id.0]).await?;
     for table in ATTACHED {
         let mut delete = Sql::default();
         delete.push("DELETE FROM ").push(table).push(" WHERE link_id = ").integer(id.0);

@@ -22,6 +22,7 @@ pub(crate) use self::insert::{NewLink, insert};
 pub use self::list::{LinkQuery, Position};
 pub(crate) use self::row::{StoredLink, stored_columns, stored_links};
 pub use self::targets::Target;
+pub(crate) use self::walk::on_domain;
 use crate::database::{Connection, LIST_LENGTH};
 use crate::error::Result;
 use crate::schema::links;
@@ -65,7 +66,7 @@ impl LinkRecord {
 
     #[doc(hidden)]
     pub fn as_link(&self) -> Link<'_> {
-        Link { url: &self.url, held: self.held, options: &self.options }
+        Link { url: &self.url, held: self.held, clicks: self.clicks, options: &self.options }
     }
 
     /// Its code together with its domain.

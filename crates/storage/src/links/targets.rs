@@ -27,6 +27,8 @@ pub struct Target {
     pub options: LinkOptions,
     #[doc(hidden)]
     pub identity: Identity,
+    #[doc(hidden)]
+    pub is_owned: bool,
 }
 
 /// A miss is on the path of a redirect, so it reads no more of the row than this.
@@ -39,13 +41,23 @@ struct TargetRow {
     expires_at: Option<i64>,
     options: Option<String>,
     held: bool,
+    is_owned: bool,
 }
 
 impl Store {
     /// The links that have one of these lower-case codes, in no order.
     pub async fn targets(&self, keys: Vec<String>) -> Result<Vec<Target>> {
         use links::{code_key, created_at, expires_at, id, options, url};
-        let columns = (code_key, id, url, created_at, expires_at, options, is_held());
+        let columns = (
+            code_key,
+            id,
+            url,
+            created_at,
+            expires_at,
+            options,
+            is_held(),
+            links::account_id.is_not_null(),
+        );
         let query = links::table.filter(one_of(code_key, &keys)).select(columns);
         let rows: Vec<TargetRow> = self.database.read_urgent(move |db| db.load(query)).await?;
         Ok(rows.into_iter().map(Target::from).collect())
@@ -68,7 +80,7 @@ impl From<TargetRow> for Target {
         let options = LinkOptions::from_columns(row.expires_at.map(time), row.options.as_deref());
         let (held, options) = closed_if_unknown(row.held, options);
         let identity = Identity::of(&row.key, row.created_at);
-        let TargetRow { key, id, url, .. } = row;
-        Self { key, id: LinkId(id), url, expires_at: options.expires_at, held, options, identity }
+        let (TargetRow { key, id, url, is_owned, .. }, expires_at) = (row, options.expires_at);
+        Self { key, id: LinkId(id), url, expires_at, held, options, identity, is_owned }
     }
 }

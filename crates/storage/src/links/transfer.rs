@@ -4,12 +4,13 @@ use diesel::prelude::*;
 use shorthop_domain::Action;
 
 use super::{LinkId, load};
+use crate::clicks::rollup;
 use crate::database::{Connection, Insert, Value};
 use crate::error::Result;
 use crate::history::{Author, Editor, Event};
 use crate::schema::{link_ranks, links};
 use crate::tags::{self, Names, Tagging};
-use crate::{AccountRecord, accounts, changes};
+use crate::{AccountRecord, accounts};
 
 const LINKS_PER_STEP: usize = 500;
 
@@ -32,11 +33,12 @@ async fn transfer(
     to: AccountRecord,
 ) -> Result<u64> {
     // A fold would otherwise add clicks to a link that has no rank yet.
-    changes::advance(db, "folds", 0).await?;
+    rollup::lock(db).await?;
     let account = Some(to.id.0);
     let mut moving: Vec<_> = load(db, ids).await?.into_values().collect();
     moving.retain(|link| link.row.account_id != account);
     let ids: Vec<i64> = moving.iter().map(|link| link.id).collect();
+    rollup::remove_links(db, &ids).await?;
 
     // The digest holds the former owner's name, and must not lead that owner here again.
     let columns = (links::account_id.eq(account), links::reuse_digest.eq(None::<Vec<u8>>));
@@ -47,6 +49,7 @@ async fn transfer(
     Insert { into: "link_ranks (link_id, account_id, clicks)", then: "" }
         .run(db, &moving, |link| [link.id, to.id.0, link.clicks.unwrap_or(0)].map(Value::from))
         .await?;
+    rollup::add_links(db, &ids).await?;
 
     let mut tags: Vec<_> =
         moving.iter().map(|it| (it.id, Names::read(it.tags.as_deref()))).collect();

@@ -3,7 +3,7 @@
 use diesel::Queryable;
 use diesel::sql_types::{BigInt, Nullable, Text};
 use jiff::Timestamp;
-use shorthop_domain::{LinkState, Search};
+use shorthop_domain::{DomainName, LinkState, Search};
 
 use super::{LinkQuery, Position};
 use crate::database::Sql;
@@ -74,7 +74,7 @@ impl Walk<'_> {
         }
         self.by_owner_and_tag(&mut sql, id);
         self.by_state_and_age(&mut sql, id);
-        self.by_domain(&mut sql, find);
+        on_domain(&mut sql, query.domain.as_ref(), find);
         self.by_text(&mut sql, find);
         sql.push(if query.by_clicks { " ORDER BY 1 DESC, 2 DESC" } else { " ORDER BY 2 DESC" });
         sql.push(" LIMIT ").integer(count as i64);
@@ -134,16 +134,6 @@ impl Walk<'_> {
         };
     }
 
-    fn by_domain(&self, sql: &mut Sql, find: &'static str) {
-        match self.query.domain.as_ref().map(|domain| domain.as_ref().map(key_range)) {
-            None => sql,
-            Some(None) => sql.push(" AND ").push(find).push("(l.code_key, '/') = 0"),
-            Some(Some((before, after))) => {
-                sql.push(" AND l.code_key > ").text(before).push(" AND l.code_key < ").text(after)
-            }
-        };
-    }
-
     fn by_text(&self, sql: &mut Sql, find: &'static str) {
         let Some(search) = &self.query.search else { return };
         let columns = ["l.code_key", "l.title_key", "lower(l.url)"];
@@ -157,4 +147,15 @@ impl Walk<'_> {
         }
         sql.push(")");
     }
+}
+
+/// Keeps the links `l` on one domain, if one is given. The inner `None` is the instance's own.
+pub(crate) fn on_domain(sql: &mut Sql, domain: Option<&Option<DomainName>>, find: &'static str) {
+    match domain.map(|domain| domain.as_ref().map(key_range)) {
+        None => sql,
+        Some(None) => sql.push(" AND ").push(find).push("(l.code_key, '/') = 0"),
+        Some(Some((before, after))) => {
+            sql.push(" AND l.code_key > ").text(before).push(" AND l.code_key < ").text(after)
+        }
+    };
 }

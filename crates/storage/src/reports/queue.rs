@@ -155,11 +155,8 @@ impl<'a> ReportQueue<'a> {
                 Some(at) => sql.push("UPDATE reports SET dismissed_at = ").integer(at),
                 None => sql.push("UPDATE reports SET dismissed_at = NULL"),
             };
-            dismissed(sql.push(" WHERE "), from).push(" AND id IN (NULL");
-            for &id in chunk {
-                sql.push(", ").integer(id);
-            }
-            sql.push(") RETURNING id");
+            dismissed(sql.push(" WHERE "), from).push(" AND id IN ").integers(chunk);
+            sql.push(" RETURNING id");
             let update = sql.giving::<BigInt>();
             changed.extend(self.0.database.write(move |db| db.load::<_, i64>(update)).await?);
         }

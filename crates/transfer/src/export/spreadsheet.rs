@@ -28,9 +28,10 @@ impl Spreadsheet {
         while let Some(record) = records.next() {
             let Record::Link(link) = record else { continue };
             let held = matches!(records.peek(), Some(Record::Hold(_)));
-            let state = Link { url: &link.url, held, options: &link.all_options() }
-                .state(self.now)
-                .as_str();
+            let state =
+                Link { url: &link.url, held, clicks: link.clicks, options: &link.all_options() }
+                    .state(self.now)
+                    .as_str();
             let short_url = link.full_code().short_url(&self.short_base);
             let (created_at, clicks) = (link.created_at.to_string(), link.clicks.to_string());
             // The file may be printed to a terminal.

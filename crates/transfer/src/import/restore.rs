@@ -53,6 +53,7 @@ fn send_batches(file: File, sender: &mpsc::Sender<Batch>) -> Result<()> {
 }
 
 fn explain(Refused { line, record, conflict, held, .. }: Refused) -> (Row, Rejection) {
+    let has_options = matches!(&record, Record::Link(link) if !link.options.is_only_expiry());
     let (mut row, account, domain) = match record {
         Record::Link(link) => {
             let (code, url, clicks) = (Some(link.code), link.url, link.clicks);
@@ -79,6 +80,9 @@ fn explain(Refused { line, record, conflict, held, .. }: Refused) -> (Row, Rejec
     } else if (account.is_some() || domain.is_some()) && matches!(conflict, Conflict::Account) {
         // Imported from the rejects file, it would lose its owner and its history.
         row.status = "owned".to_owned();
+    } else if has_options {
+        // Or its start, its cap and its routes.
+        row.status = "has options".to_owned();
     }
     let rejection = match conflict {
         Conflict::CodeTaken => Rejection::code_taken(),

@@ -22,7 +22,7 @@ pub(crate) struct Args {
     #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     tag: Option<String>,
     /// Only links in this state
-    #[arg(long, value_name = "active|disabled|expired")]
+    #[arg(long, value_name = "active|disabled|expired|scheduled")]
     state: Option<String>,
     /// Only links made since a time, a date, or an age such as 2h
     #[arg(long, value_name = "TIME")]

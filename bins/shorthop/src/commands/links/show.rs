@@ -19,20 +19,30 @@ pub(super) fn state_with_causes(detail: &LinkDetail) -> String {
 
 pub(super) fn describe(detail: &LinkDetail) -> String {
     let (link, labels) = (&detail.link, detail.link.labels.clone().unwrap_or_default());
-    let fields = [
+    let options = link.link_options();
+    let routes = options.routes.iter().map(|route| ("Route", Some(route.to_string())));
+    let start = [
         ("Short URL", Some(link.short_url.clone())),
         ("Destination", Some(link.url.clone()).filter(|_| !detail.is_erased())),
+    ];
+    let fields = [
+        ("Fallback", options.fallback_url.clone()),
+        ("Query", options.forward_query.then(|| "forwarded".to_owned())),
         ("Title", labels.title),
         ("Tags", Some(Tag::join_list(labels.tags)).filter(|tags| !tags.is_empty())),
         ("State", Some(state_with_causes(detail))),
         ("Clicks", Some(link.clicks.to_string())),
+        ("Cap", options.max_clicks.map(|cap| cap.to_string())),
         ("Owner", detail.owner.clone()),
+        ("Starts", options.starts_at.map(time)),
         ("Expires", link.standing.and_then(|standing| standing.expires_at).map(time)),
         ("History", Some(format!("{}  created", time(link.created_at)))),
     ];
     let history = detail.history.iter().map(|event| ("", Some(entry(detail, event))));
-    let lines = fields
+    let lines = start
         .into_iter()
+        .chain(routes)
+        .chain(fields)
         .chain(history)
         .filter_map(|(name, value)| Some(format!("{name:<12} {}", inert(&value?))));
     lines.collect::<Vec<_>>().join("\n")

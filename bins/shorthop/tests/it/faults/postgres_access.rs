@@ -149,7 +149,7 @@ fn serve_under(grants: &str) {
     owner.cli(&["keys", "create", "--name", "shop"]);
     pair.create("hot");
     owner.cli(&["links", "transfer", "hot", "--to", "shop"]);
-    owner.cli(&["links", "edit", "hot", "--tag", "private"]);
+    owner.cli(&["links", "edit", "hot", "--tag", "private", "--max-clicks", "1000"]);
     let mut browser =
         pair.redirect.client().like_a_browser().with_header("referer", "https://a.example/");
     for total in 1..=2 {
@@ -179,9 +179,24 @@ fn serve_under(grants: &str) {
     assert_eq!(details("WHERE referrer = 'other'"), [["1", "2"]]);
     let bots = &server.sql("SELECT bots FROM click_totals")[0][0];
     assert_eq!(details("WHERE agent = 'bot'"), [["1", bots]]);
+    let [of_link, of_account] = [&["hot"][..], &[]].map(|link| {
+        let words = [&["stats", "--account=shop", "--from=2020-01-01", "--json"], link].concat();
+        serde_json::from_str::<serde_json::Value>(&owner.cli(&words)).unwrap()
+    });
+    for list in ["referrers", "browsers"] {
+        assert_eq!(of_link[list], of_account[list]);
+    }
+    assert_eq!(of_account["links"][0]["clicks"], 152);
     assert!(!server.log().contains("permission denied"), "{}", server.log());
 
+    server.sql("CREATE ROLE stranger LOGIN");
+    let stranger = server.url().replace("postgres@", "stranger@");
     let psql = Program::POSTGRES.path().canonicalize().unwrap().with_file_name("psql");
+    let expect = |url: &str, statement, answer| {
+        let output = Command::new(&psql).env_clear().args([url, "-c", statement]).output().unwrap();
+        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(said.contains(answer), "{statement}: {said}");
+    };
     for (statement, answer) in [
         ("INSERT INTO links SELECT * FROM links", "permission denied"),
         ("UPDATE links SET url = ''", "permission denied"),
@@ -199,9 +214,22 @@ fn serve_under(grants: &str) {
         ("SELECT * FROM receipts", "permission denied"),
         ("UPDATE counters SET value = 0 WHERE name <> 'folds'", "UPDATE 0"),
     ] {
-        let output =
-            Command::new(&psql).env_clear().args([&narrow, "-c", statement]).output().unwrap();
-        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        assert!(said.contains(answer), "{statement}: {said}");
+        expect(&narrow, statement, answer);
+    }
+    // What is open to every role shows and changes nothing for one that stores no clicks.
+    for (statement, answer) in [
+        ("TABLE click_software", "(0 rows)"),
+        ("TABLE link_owners", "(0 rows)"),
+        ("DELETE FROM account_links", "DELETE 0"),
+        ("UPDATE account_clicks SET clicks = 1 / (clicks - clicks)", "UPDATE 0"),
+        ("SELECT * FROM account_clicks WHERE key::int = 1", "(0 rows)"),
+        ("INSERT INTO account_links VALUES (9, 9, 9, '', '')", "check option"),
+        (
+            "INSERT INTO account_links VALUES (1, 0, CURRENT_DATE - '1970-01-01', '', '') \
+                ON CONFLICT (account_id, block, day, domain) DO UPDATE SET clicks = ''",
+            "check option",
+        ),
+    ] {
+        expect(&stranger, statement, answer);
     }
 }

@@ -110,11 +110,11 @@ fn one_accounts_statistics_take_one_of_postgres_connections() {
     Stall::during(&db, "click_details", |stall| {
         let _flood = flood(&server, 300, "/v1/account/links/busy/stats", &greedy);
         eventually("its query", || {
-            stall.sessions("wait_event_type = 'Lock' AND query ~ 'SUM'") > 0
+            stall.sessions("wait_event_type = 'Lock' AND query ~ 'GROUP BY'") > 0
         });
         assert_others_are_served(&server);
         assert_eq!(keyed(&other).get("/v1/account/links?q=x").status, 200);
-        assert_eq!(stall.sessions("wait_event_type = 'Lock' AND query ~ 'SUM'"), 1);
+        assert_eq!(stall.sessions("wait_event_type = 'Lock' AND query ~ 'GROUP BY'"), 1);
     });
 }
 

@@ -115,4 +115,14 @@ fn assert_account(server: &Process) {
             json!([{ "key": key, "clicks": 1 }, { "key": "unknown", "clicks": 5 }])
         );
     }
+    for list in ["systems", "browsers", "destinations"] {
+        assert_eq!(stats[list], json!([{ "key": "unknown", "clicks": 6 }]));
+    }
+
+    for (range, clicks) in [("", 6), ("?from=2026-12-25", 1)] {
+        let report = owner.get(&format!("/v1/account/stats{range}")).json();
+        assert_eq!(report["referrers"][0], json!({ "key": "news.example.org", "clicks": 1 }));
+        assert_eq!(report["systems"], json!([{ "key": "unknown", "clicks": clicks }]));
+        assert_eq!(report["links"], json!([{ "key": link["short_url"], "clicks": clicks }]));
+    }
 }

@@ -90,7 +90,7 @@ struct Search {
     #[schemars(length(max = 50))]
     tag: String,
     /// Only links in this state.
-    #[schemars(extend("enum" = ["active", "disabled", "expired"]))]
+    #[schemars(extend("enum" = ["active", "disabled", "expired", "scheduled"]))]
     state: String,
     /// Only links made since this time, or within an age such as `2h`.
     since: String,

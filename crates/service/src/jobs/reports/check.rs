@@ -2,7 +2,7 @@
 
 use shorthop_domain::{Cause, Destination};
 use shorthop_expander::{Chain, Expander, HopError};
-use shorthop_storage::{Hold, ReportRecord};
+use shorthop_storage::{Hold, LinkId, ReportRecord};
 use tokio::sync::Semaphore;
 
 use crate::Shortener;
@@ -46,19 +46,34 @@ impl Checker {
         report: &ReportRecord,
         policy: &SafetyPolicy,
     ) -> Result<Option<String>> {
-        self.disable_if_listed(report, destination(report).as_slice(), policy).await
+        self.disable_if_listed(report.link, destination(report).as_slice(), policy).await
     }
 
-    /// Disables the link if any hop of its chain is listed or blocked, and says what was found.
+    /// Disables the link if any hop of any of its chains is listed or blocked, and says what was
+    /// found. Whoever reported it may have taken any route, or the fallback.
     pub(super) async fn follow(&self, report: &ReportRecord) -> Result<String> {
         let Some(start) = destination(report) else {
             return Ok("is not a URL that can be followed".to_owned());
         };
-        let chain = self.shortener.follow(&self.expander, start.into(), StopAt::Listed).await?;
-        let pages = Vec::from_iter(pages_of(&chain).flatten());
-        let policy = self.shortener.listings_for(&pages).await?;
-        let listed = self.disable_if_listed(report, &pages, &policy).await?;
-        Ok(listed.unwrap_or_else(|| describe_unlisted(&chain)))
+        let link = self.shortener.store().links(&[report.link]).await?;
+        let further = link.iter().flat_map(|link| link.options.urls());
+        let mut starts = vec![start];
+        for page in further.filter_map(|(_, url)| Destination::parse_stored(url).ok()) {
+            starts.extend((!starts.contains(&page)).then_some(page));
+        }
+        let mut findings = Vec::new();
+        for start in starts {
+            let chain = self.shortener.follow(&self.expander, start.into(), StopAt::Listed);
+            let chain = chain.await?;
+            let pages = Vec::from_iter(pages_of(&chain).flatten());
+            let policy = self.shortener.listings_for(&pages).await?;
+            if let Some(listed) = self.disable_if_listed(report.link, &pages, &policy).await? {
+                return Ok(listed);
+            }
+            let finding = describe_unlisted(&chain);
+            findings.extend((!findings.contains(&finding)).then_some(finding));
+        }
+        Ok(findings.join("; another of its URLs "))
     }
 
     pub(super) async fn record(&self, report: &ReportRecord, finding: String) -> Result<()> {
@@ -66,9 +81,10 @@ impl Checker {
         Ok(self.shortener.store().record_finding(report, finding).await?)
     }
 
+    /// New links may not lead to the first of `pages` meanwhile.
     async fn disable_if_listed(
         &self,
-        report: &ReportRecord,
+        link: LinkId,
         pages: &[Destination],
         policy: &SafetyPolicy,
     ) -> Result<Option<String>> {
@@ -76,8 +92,8 @@ impl Checker {
         for (cause, subject) in policy.holds_due(page.host(), Some(page)) {
             // Under a block it is that block's hold, which removing the block lifts.
             let cause = if cause == Cause::Feed { Cause::Report } else { cause };
-            let hold = Hold::new(report.link, cause, subject);
-            self.shortener.store().hold(hold, destination(report)).await?;
+            let hold = Hold::new(link, cause, subject);
+            self.shortener.store().hold(hold, pages.first().cloned()).await?;
         }
         Ok(Some(format!("leads to {}, which is listed", page.host())))
     }
