@@ -6,7 +6,7 @@ use shorthop_testkit::{Port, Postgres, Process, Settings};
 use super::nginx::Nginx;
 use super::redirects::LINKS;
 use super::report::{alternate, heading, ratio};
-use super::wrk::Target;
+use super::wrk::{Target, Visitors};
 use super::{ON_SERVER_CORE, Options, seed};
 
 pub(super) fn run(options: &Options) -> Result<()> {
@@ -43,7 +43,7 @@ pub(super) fn durable_postgres() -> Postgres {
 }
 
 pub(super) fn target((server, _): &(Process, Port)) -> Target {
-    Target { port: server.port(), pid: server.pid(), links: LINKS, is_branded: false }
+    Target { port: server.port(), pid: server.pid(), links: LINKS, visitors: Visitors::Plain }
 }
 
 pub(super) fn start(settings: &Settings) -> Result<(Process, Port)> {

@@ -1,15 +1,14 @@
 //! The CPU time of a redirect with 10,000 branded domains, beside that with none.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
-
 use anyhow::Result;
 use serde_json::json;
 use shorthop_testkit::Settings;
 
+use super::Options;
 use super::redirects::{LINKS, Server};
 use super::report::{alternate, heading, ratio};
-use super::{Options, seed};
+use super::seed::{self, Export};
+use super::wrk::Visitors;
 
 /// load.lua has the same number, and the same names.
 const DOMAINS: u64 = 10_000;
@@ -20,7 +19,7 @@ pub(super) fn run(options: &Options) -> Result<()> {
         let settings = options.settings();
         restore(&settings, domains, is_branded)?;
         let mut server = Server::on(settings, LINKS);
-        server.target.is_branded = is_branded;
+        server.target.visitors = if is_branded { Visitors::Branded } else { Visitors::Plain };
         server.cache_all().map(|()| server)
     };
     let (none, beside, on) = (start(0, false)?, start(DOMAINS, false)?, start(DOMAINS, true)?);
@@ -44,22 +43,15 @@ pub(super) fn run(options: &Options) -> Result<()> {
 
 /// Loads the usual links as an export, spread over the domains if they are to be branded.
 fn restore(settings: &Settings, domains: u64, is_branded: bool) -> Result<()> {
-    const TIME: &str = "2026-01-01T00:00:00Z";
     let host = |index: u64| format!("go.brand{:04}.example", index % DOMAINS);
-    let mut file = BufWriter::new(File::create(settings.folder().join("seed.jsonl"))?);
-    writeln!(file, "{}", json!({ "format": "shorthop", "version": 2 }))?;
+    let mut export = Export::new(settings)?;
     for index in 0..domains {
-        writeln!(file, "{}", json!({ "domain": { "host": host(index), "created_at": TIME } }))?;
+        export.add("domain", &json!({ "host": host(index), "created_at": seed::CREATED_AT }))?;
     }
     for index in 0..LINKS {
-        let link = json!({
-            "code": seed::code(index), "domain": is_branded.then(|| host(index)),
-            "url": seed::url(index), "created_at": TIME, "reusable": false, "clicks": 0, "bots": 0,
-        });
-        writeln!(file, "{}", json!({ "link": link }))?;
+        let mut link = seed::link(index);
+        link["domain"] = is_branded.then(|| host(index)).into();
+        export.add("link", &link)?;
     }
-    writeln!(file, "{}", json!({ "end": { "links": LINKS, "records": LINKS + domains } }))?;
-    file.flush()?;
-    settings.cli(&["import", "seed.jsonl"]);
-    Ok(())
+    export.restore(settings)
 }

@@ -1,14 +1,12 @@
 //! Listing and searching an account with a million labelled links, on both databases.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::json;
 use shorthop_testkit::{Postgres, Process, Settings};
 
+use super::Options;
 use super::report::{figure, heading, spread, timed};
-use super::{Options, seed};
+use super::seed::{self, Export};
 
 const LINKS: u64 = 1_000_000;
 
@@ -42,14 +40,15 @@ pub(super) fn run(options: &Options) -> Result<()> {
 }
 
 fn measure(options: &Options, settings: &Settings, settle: impl Fn()) -> Result<()> {
-    let key = settings.cli(&["keys", "create", "--name", "bench", "--tier", "team"]);
-    write_export(settings)?;
-    let (_, took) = timed(|| settings.cli(&["import", "all.jsonl"]));
+    let (mut export, key) = Export::with_account(settings)?;
+    add_links(&mut export)?;
+    let (restored, took) = timed(|| export.restore(settings));
+    restored?;
     figure("restoring them", format_args!("{:.1} s", took / 1e3));
     settle();
 
     let server = Process::start("api-server", settings);
-    let mut owner = server.client().with_header("Authorization", &format!("Bearer {}", key.trim()));
+    let mut owner = server.client().with_header("Authorization", &format!("Bearer {key}"));
     for (name, path, expected) in QUERIES {
         let mut times = Vec::new();
         for _ in 0..options.runs {
@@ -68,12 +67,7 @@ fn measure(options: &Options, settings: &Settings, settle: impl Fn()) -> Result<
 
 /// Every link has a title and two tags. A third have no clicks, and one URL in ten has an encoded
 /// character, which a search has to decode.
-fn write_export(settings: &Settings) -> Result<()> {
-    let empty = settings.cli(&["export"]);
-    let account = empty.lines().find(|line| line.starts_with(r#"{"account""#));
-    let mut file = BufWriter::new(File::create(settings.folder().join("all.jsonl"))?);
-    writeln!(file, "{}", json!({ "format": "shorthop", "version": 2 }))?;
-    writeln!(file, "{}", account.context("the export has no account")?)?;
+fn add_links(export: &mut Export) -> Result<()> {
     for index in 0..LINKS {
         let clicks = if index % 3 == 0 { 0 } else { LINKS / (1 + index * 7_368_787 % LINKS) };
         let mut tags = vec!["all".to_owned(), format!("Campaign {}", index % 200)];
@@ -85,8 +79,7 @@ fn write_export(settings: &Settings) -> Result<()> {
             "account": "bench", "reusable": false, "clicks": clicks, "bots": 0,
             "labels": { "title": format!("Édition {index}."), "tags": tags },
         });
-        writeln!(file, "{}", json!({ "link": link }))?;
+        export.add("link", &link)?;
     }
-    writeln!(file, "{}", json!({ "end": { "links": LINKS, "records": LINKS + 1 } }))?;
-    Ok(file.flush()?)
+    Ok(())
 }

@@ -1,7 +1,7 @@
--- Requests for wrk. Arguments: the kind of traffic, the number of links, a seed, and "branded" if
--- the links are spread over branded domains.
+-- Requests for wrk. Arguments: the kind of traffic, the number of links, a seed, and one of the
+-- `Visitors` in wrk.rs.
 
-local traffic, links, seed, branded, head, middle, tail
+local traffic, links, seed, branded, worldwide, head, middle, tail
 local sent = 0
 
 -- The same formula as `code` in seed.rs.
@@ -25,8 +25,10 @@ function init(arguments)
   math.randomseed(seed)
   wrk.headers["User-Agent"] = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 "
     .. "(KHTML, like Gecko) Chrome/131.0.0.0 Safari/537.36"
-  branded = arguments[4] == "branded"
-  head, middle, tail = wrk.format("GET", "/@"):gsub("Host: [^\r]*", "Host: @"):match("^(.-)@(.-)@(.*)$")
+  branded, worldwide = arguments[4] == "Branded", arguments[4] == "Worldwide"
+  wrk.headers["Accept-Language"] = worldwide and "en-US,en;q=0.9" or nil
+  local path = worldwide and "/@?utm_source=mail&utm_medium=email" or "/@"
+  head, middle, tail = wrk.format("GET", path):gsub("Host: [^\r]*", "Host: @"):match("^(.-)@(.-)@(.*)$")
 end
 
 function request()
@@ -37,6 +39,10 @@ function request()
     -- The name is made either way, so that wrk does the same work.
     local index = indices[traffic]()
     local host = string.format("go.%s%04d.example", branded and "brand" or "usual", index % 10000)
+    if worldwide then
+      host = string.format("%s\r\nX-Forwarded-For: %d.%d.%d.1", host, math.random(223),
+        math.random(255), math.random(255))
+    end
     return head .. code(index) .. middle .. host .. tail
   end
   local body = string.format('{"url":"https://site%d.example.com/articles/%d/%d?from=bench"}',

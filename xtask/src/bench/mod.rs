@@ -3,6 +3,7 @@
 //! The server has the first core and wrk the second. Absolute rates drift, so each is set beside
 //! nginx's from the same minutes.
 
+mod campaigns;
 mod creates;
 mod domains;
 mod lists;
@@ -10,6 +11,7 @@ mod nginx;
 mod redirects;
 mod release;
 mod report;
+mod reports;
 mod seed;
 mod sweep;
 mod transfer;
@@ -40,6 +42,9 @@ pub(crate) struct Options {
     /// Use the binaries in this folder instead of building them
     #[arg(long, value_name = "FOLDER")]
     binaries: Option<PathBuf>,
+    /// In `release`, compare with the binaries in this folder instead of the last release's
+    #[arg(long, value_name = "FOLDER")]
+    against: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -50,6 +55,10 @@ enum Part {
     Large,
     /// Redirects with 10,000 branded domains, beside those with none
     Domains,
+    /// Redirects with routes, forwarding and GeoIP, and those of a capped link
+    Campaigns,
+    /// Reports over 100,000 links and ten million clicks, on SQLite and PostgreSQL
+    Reports,
     /// Durable creates on SQLite and PostgreSQL
     Creates,
     /// Import and export
@@ -72,6 +81,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         Part::Redirects => redirects::beside_nginx(options),
         Part::Large => redirects::with_ten_million(options),
         Part::Domains => domains::run(options),
+        Part::Campaigns => campaigns::run(options),
+        Part::Reports => reports::run(options),
         Part::Creates => creates::run(options),
         Part::Transfer => transfer::run(options),
         Part::Lists => lists::run(options),

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 use shorthop_testkit::{Daemon, Port, Program, Signal};
 
-use super::wrk::Target;
+use super::wrk::{Target, Visitors};
 use super::{ON_SERVER_CORE, seed};
 
 pub(super) struct Nginx {
@@ -39,7 +39,8 @@ impl Nginx {
         command.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(daemon.folder());
         daemon.spawn(&mut command);
         daemon.wait_until(|| port.is_listening());
-        let target = Target { port: port.number(), pid: daemon.pid(), links, is_branded: false };
+        let target =
+            Target { port: port.number(), pid: daemon.pid(), links, visitors: Visitors::Plain };
         Ok(Self { target, _running: (daemon, port) })
     }
 }

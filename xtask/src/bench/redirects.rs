@@ -10,7 +10,7 @@ use shorthop_testkit::{HttpClient, Port, Process, Settings};
 use super::nginx::Nginx;
 use super::report::{alternate, alternate_with, figure, heading, ratio};
 use super::usage::{disk_read_mb, peak_mb, resident_mb};
-use super::wrk::{CONNECTIONS, Target};
+use super::wrk::{CONNECTIONS, Target, Visitors};
 use super::{ON_SERVER_CORE, Options, seed};
 
 pub(super) const LINKS: u64 = 100_000;
@@ -96,7 +96,8 @@ impl Server {
         let began = Instant::now();
         let process = Process::start("redirect-server", &pinned);
         let ready_seconds = began.elapsed().as_secs_f64();
-        let target = Target { port: process.port(), pid: process.pid(), links, is_branded: false };
+        let target =
+            Target { port: process.port(), pid: process.pid(), links, visitors: Visitors::Plain };
         Self { settings, process, metrics, target, ready_seconds, warm_up: (0, 0) }
     }
 

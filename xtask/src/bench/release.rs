@@ -9,11 +9,14 @@ use super::{Options, creates, seed};
 use crate::released;
 
 pub(super) fn run(options: &Options) -> Result<()> {
-    let old = released::binaries()?;
+    let (old, name) = match &options.against {
+        Some(folder) => (folder.clone(), folder.display().to_string()),
+        None => (released::binaries()?, released::COMMIT.to_owned()),
+    };
     let versions = || [options.settings().binaries_in(&old), options.settings()];
-    heading(&format!("Beside {}: redirects, 100,000 links", released::COMMIT));
+    heading(&format!("Beside {name}: redirects, 100,000 links"));
     redirects(options, versions())?;
-    heading(&format!("Beside {}: creates, from 100,000 links on", released::COMMIT));
+    heading(&format!("Beside {name}: creates, from 100,000 links on"));
     create(options, "SQLite", versions())?;
     let servers = [(); 2].map(|()| creates::durable_postgres());
     let [then, now] = versions();

@@ -5,9 +5,55 @@ use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
 use shorthop_testkit::Settings;
 
 pub(super) const FILE: &str = "links.csv";
+pub(super) const CREATED_AT: &str = "2026-01-01T00:00:00Z";
+
+const EXPORT_FILE: &str = "all.jsonl";
+
+/// A file in the form of an export, which can hold what a CSV cannot.
+pub(super) struct Export {
+    file: BufWriter<File>,
+    links: u64,
+    records: u64,
+}
+
+impl Export {
+    pub(super) fn new(settings: &Settings) -> Result<Self> {
+        let mut file = BufWriter::new(File::create(settings.folder().join(EXPORT_FILE))?);
+        writeln!(file, "{}", json!({ "format": "shorthop", "version": 2 }))?;
+        Ok(Self { file, links: 0, records: 0 })
+    }
+
+    /// One that begins with the account `bench`, and that account's key.
+    pub(super) fn with_account(settings: &Settings) -> Result<(Self, String)> {
+        let key = settings.cli(&["keys", "create", "--name", "bench", "--tier", "team"]);
+        let (empty, mut export) = (settings.cli(&["export"]), Self::new(settings)?);
+        let line = empty.lines().find(|line| line.starts_with(r#"{"account""#));
+        let record: Value = serde_json::from_str(line.context("the export has no account")?)?;
+        export.add("account", &record["account"])?;
+        Ok((export, key.trim().to_owned()))
+    }
+
+    pub(super) fn add(&mut self, kind: &str, record: &Value) -> Result<()> {
+        self.links += u64::from(kind == "link");
+        self.records += 1;
+        Ok(writeln!(self.file, r#"{{"{kind}":{record}}}"#)?)
+    }
+
+    pub(super) fn restore(mut self, settings: &Settings) -> Result<()> {
+        writeln!(
+            self.file,
+            "{}",
+            json!({ "end": { "links": self.links, "records": self.records } })
+        )?;
+        self.file.flush()?;
+        settings.cli(&["import", EXPORT_FILE]);
+        Ok(std::fs::remove_file(settings.folder().join(EXPORT_FILE))?)
+    }
+}
 
 /// The multiplier is odd, so the codes are distinct, and in no order. load.lua does the same.
 pub(super) fn code(index: u64) -> String {
@@ -16,6 +62,14 @@ pub(super) fn code(index: u64) -> String {
 
 pub(super) fn url(index: u64) -> String {
     format!("https://site{}.example.com/articles/{index}?from=newsletter", index % 1000)
+}
+
+/// A plain link, as an export has it.
+pub(super) fn link(index: u64) -> Value {
+    json!({
+        "code": code(index), "url": url(index), "created_at": CREATED_AT,
+        "reusable": false, "clicks": 0, "bots": 0,
+    })
 }
 
 /// Writes [`FILE`] with that many links.

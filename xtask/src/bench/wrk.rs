@@ -18,8 +18,17 @@ pub(super) struct Target {
     pub(super) port: u16,
     pub(super) pid: u32,
     pub(super) links: u64,
-    /// Whether they are spread over branded domains.
-    pub(super) is_branded: bool,
+    pub(super) visitors: Visitors,
+}
+
+/// load.lua has the same names.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Visitors {
+    Plain,
+    /// Of links that are spread over branded domains.
+    Branded,
+    /// Each with a query, a language and a random address.
+    Worldwide,
 }
 
 pub(super) struct Run {
@@ -49,7 +58,7 @@ impl Target {
             .arg(script.path())
             .args([&format!("http://127.0.0.1:{}", self.port), "--", traffic])
             .args([self.links, SEED.fetch_add(1, Ordering::Relaxed)].map(|it| it.to_string()))
-            .args(self.is_branded.then_some("branded"))
+            .arg(format!("{:?}", self.visitors))
             .output()?;
         let cpu = cpu_once_idle(self.pid)? - cpu_before;
 
