@@ -30,7 +30,7 @@ enum Action {
     /// Serve short links, the API, MCP and the website on one port
     Serve(Box<serve::Settings>),
     #[command(flatten)]
-    Operate(commands::Command),
+    Operate(Box<commands::Command>),
     /// Say what is wrong with an installation, given the settings of its server
     Doctor(Box<serve::Settings>),
     /// Print a script that completes these commands in a shell
@@ -42,7 +42,7 @@ fn main() -> ExitCode {
     shorthop_node::run(async {
         match action {
             Action::Serve(settings) => serve::run(&instance, *settings).await,
-            Action::Operate(command) => commands::run(&instance, command).await,
+            Action::Operate(command) => commands::run(&instance, *command).await,
             Action::Doctor(settings) => doctor::run(&instance, &settings).await,
             Action::Completions { shell } => {
                 let mut script = Vec::new();

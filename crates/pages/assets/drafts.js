@@ -15,7 +15,8 @@ const fields = /** @type {Field[]} */ ([
 ]).filter(
   // Any other box confirms something, or stands for a whole list that may have changed.
   (field) =>
-    !["password", "hidden"].includes(field.type) && (!isBox(field) || field.closest(".options, [form=many]")),
+    !["password", "hidden"].includes(field.type) &&
+    (!isBox(field) || field.closest(".options, [form=many]")),
 );
 /** The version of what an edit form shows. */
 const shown = /** @type {Field | null} */ (document.querySelector("#shown"));
@@ -51,7 +52,10 @@ addEventListener("submit", ({ target, defaultPrevented }) => {
  */
 function restore(field, typed) {
   if (!typed) return;
-  if (typed.before !== initial(field) && !(wasRefused && typed.before === "")) {
+  // A route's inputs are named by its place, which another route may have taken.
+  const mayHaveMoved = field.closest(".route") !== null && typed.version !== shown?.value;
+  const hasChanged = typed.before !== initial(field) && !(wasRefused && typed.before === "");
+  if (hasChanged || mayHaveMoved) {
     if (!shown || !typed.version) return;
     shown.value = typed.version;
   }

@@ -84,16 +84,18 @@ impl CachedLink {
 }
 
 impl Extras {
-    fn new(options: LinkOptions) -> Self {
+    fn new(mut options: LinkOptions) -> Self {
+        options.routes.shrink_to_fit();
         let route_digests = options.routes.iter().map(|route| UrlDigest::of(&route.url)).collect();
         Self { options, route_digests, clicks: AtomicU64::new(0) }
     }
 
     fn bytes(&self) -> usize {
-        // Each value of a list is an allocation of its own.
-        const VALUE_BYTES: usize = 40;
+        // A route's lists and texts are allocations of their own, each with room to spare.
+        const ROUTE_BYTES: usize = 200;
+        const VALUE_BYTES: usize = 56;
         let routes = self.options.routes.iter().map(|route| {
-            size_of_val(route) + VALUE_BYTES * (route.countries.len() + route.languages.len())
+            ROUTE_BYTES + VALUE_BYTES * (route.countries.len() + route.languages.len())
         });
         size_of_val(self)
             + routes.chain(self.options.urls().map(|(_, url)| url.len())).sum::<usize>()

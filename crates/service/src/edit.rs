@@ -84,6 +84,10 @@ impl Shortener {
         let destination = wanted.destination.iter().map(|url| ("url", url.as_str()));
         let urls = destination.chain(wanted.options.urls());
         self.check_safe(urls.filter(|(_, url)| link.urls().all(|old| old != *url))).await?;
+        if link.options.max_clicks.is_none() && wanted.options.max_clicks.is_some() {
+            // A busy link has seconds of clicks that are not yet in the total which the cap is on.
+            Box::pin(self.store().fold_clicks()).await?;
+        }
 
         // Once more under the lock, on the link as it is by then.
         let owner = link.account;

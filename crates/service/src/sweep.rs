@@ -113,6 +113,6 @@ pub(crate) fn holds_due(link: &LinkRecord, policy: &SafetyPolicy) -> impl Iterat
     due.map(|(cause, subject)| Hold::new(link.id, cause, subject))
 }
 
-fn pages(link: &LinkRecord) -> impl Iterator<Item = Destination> {
+pub(crate) fn pages(link: &LinkRecord) -> impl Iterator<Item = Destination> {
     link.urls().filter_map(|url| Destination::parse_stored(url).ok())
 }

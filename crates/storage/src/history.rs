@@ -92,13 +92,31 @@ impl Store {
     }
 }
 
+#[doc(hidden)]
 impl LinkRecord {
-    /// The URLs that its history says it has led to. One may be there more than once.
-    #[doc(hidden)]
+    /// The URLs that its history says it has had. One may be there more than once.
     pub async fn former_urls(&self, store: &Store) -> Result<Vec<String>> {
-        let edits = [Action::Edited, Action::OptionsChanged].map(Action::as_str);
-        let query = events::table.filter(events::link_id.eq(self.id.0));
-        let query = query.filter(events::action.eq_any(edits)).select(events::detail);
+        self.urls_in(store, &[Action::Edited, Action::OptionsChanged], Timestamp::MIN).await
+    }
+
+    /// The same for its options alone, from a time on, and oldest first.
+    pub async fn option_urls_since(&self, store: &Store, since: Timestamp) -> Result<Vec<String>> {
+        self.urls_in(store, &[Action::OptionsChanged], since).await
+    }
+
+    async fn urls_in(
+        &self,
+        store: &Store,
+        edits: &[Action],
+        since: Timestamp,
+    ) -> Result<Vec<String>> {
+        let query = events::table
+            .filter(
+                events::link_id.eq(self.id.0).and(events::created_at.ge(since.as_millisecond())),
+            )
+            .filter(events::action.eq_any(Vec::from_iter(edits.iter().map(|it| it.as_str()))))
+            .order(events::id)
+            .select(events::detail);
         let details: Vec<String> = store.database.read(move |db| db.load(query)).await?;
         let words = details.iter().flat_map(|detail| detail.split(' '));
         Ok(words.filter(|word| word.starts_with("http")).map(str::to_owned).collect())

@@ -30,6 +30,7 @@ fn routed(options: &Options) -> Result<()> {
         options
             .settings()
             .set("trusted-proxies", "127.0.0.1")
+            .set("cache-mb", "256")
             .set("detail-rows-per-day", "4000000000")
     };
     let (owned, located) = (|_| json!({ "account": "bench" }), || usual().set("geoip", &geoip));

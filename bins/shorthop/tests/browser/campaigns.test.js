@@ -1,11 +1,21 @@
 // A campaign from its form to its report, and the pages around it.
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
+import { test } from "node:test";
 
 import decodeQr from "jsqr";
 
 import { LANDING, browse, control, press, see, signIn, testBothWays } from "./browser.js";
-import { PHONE, SHORT_BASE, api, click, eventually, shorthop } from "./instance.js";
+import {
+  OWNER_KEY,
+  OWNER_NAME,
+  PHONE,
+  SHORT_BASE,
+  api,
+  click,
+  eventually,
+  shorthop,
+} from "./instance.js";
 
 const newTeam = (name) => shorthop("keys", "create", "--name", name, "--tier", "team");
 const stored = (code, key) => api("GET", `/account/links/${code}`, undefined, key);
@@ -123,6 +133,44 @@ testBothWays(
     );
   },
 );
+
+test("neither a draft nor a trial undoes what another tab saved", () =>
+  browse({ refusals: [422] }, async (page) => {
+    const key = await newTeam("drafts");
+    const routes = ["a", "b", "c"].map((it) => ({ url: `https://${it}.example/` }));
+    await api("POST", "/links", { url: "example.com", alias: "drafts", routes }, key);
+    const elsewhere = (fields) => api("PATCH", "/account/links/drafts", fields, key);
+    await signIn(page, key, "/links/drafts");
+    await elsewhere({ url: "example.com/moved" });
+    await press(page, "Try without saving");
+    await see(page, "This visitor goes to");
+    await page.getByLabel("Title").fill("Mine");
+    await press(page, "Save changes");
+    await see(page, "Your changes were saved.");
+    assert.equal((await stored("drafts", key)).url, "https://example.com/moved");
+
+    await route(page, 2).getByLabel("Remove this route").check();
+    await elsewhere({ routes: routes.slice(1) });
+    await page.reload();
+    await press(page, "Save changes");
+    await see(page, "The list of routes has changed");
+    assert.deepEqual((await stored("drafts", key)).routes, routes.slice(1));
+  }));
+
+test("a free account clears the cap and the routes that it was given", () =>
+  browse({}, async (page) => {
+    const options = ["--max-clicks=5", "--route=a.example", `--account=${OWNER_NAME}`];
+    await shorthop("links", "create", "example.com", "--alias=given", ...options);
+    await signIn(page, OWNER_KEY, "/links/given");
+    await page.getByLabel("Most clicks").clear();
+    await page.getByLabel("Remove this route").check();
+    await press(page, "Try without saving");
+    await see(page, "This visitor goes to https://example.com/");
+    await press(page, "Save changes");
+    await see(page, "Your changes were saved.");
+    const { max_clicks, routes } = await stored("given", OWNER_KEY);
+    assert.deepEqual([max_clicks, routes], [null, []]);
+  }));
 
 testBothWays("ticked links are expired, and deleted once confirmed", {}, async (page, mode) => {
   const key = await newTeam(`many-${mode}`);

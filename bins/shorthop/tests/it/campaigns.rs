@@ -101,9 +101,14 @@ async fn visitors_are_routed_and_counted_and_an_export_keeps_it_all(db: TestData
     ] {
         assert_eq!(run(&other, line), run(&settings, line), "{line}");
     }
-    std::fs::write(other.folder().join("bad.jsonl"), export.replace("//ios.example", "//10.0.0.1"))
-        .unwrap();
-    fails(&other, "import bad.jsonl", "leads somewhere private");
+    for (good, bad, cause) in [
+        ("//ios.example", "//10.0.0.1", "leads somewhere private"),
+        (r#""safari":2"#, r#""safari":3"#, "different totals"),
+        (r#""count":2"#, r#""count":1099511627777"#, "too large"),
+    ] {
+        std::fs::write(other.folder().join("bad.jsonl"), export.replace(good, bad)).unwrap();
+        fails(&other, "import bad.jsonl", cause);
+    }
 }
 
 async fn a_cap_is_exact_over_nodes_and_counts_only_people(db: TestDatabase) {

@@ -1,11 +1,12 @@
 //! Changing anyone's link, and giving links to an account.
 
-use shorthop_domain::Cause;
-use shorthop_storage::HoldRow;
+use shorthop_domain::{Cause, Subject};
+use shorthop_storage::{HoldRow, LinkRecord};
 
 use super::Operator;
 use crate::error::{Error, Result};
 use crate::input::EditRequest;
+use crate::sweep::{holds_due, pages};
 use crate::views::LinkDetail;
 
 #[doc(hidden)]
@@ -17,17 +18,29 @@ impl Operator<'_> {
             return Err(Error::invalid("url", "That link was erased, and cannot be changed."));
         }
         let after = self.shortener.revise(self.actor(), &before, request, |_| Ok(())).await?;
-        // What a feed or a block held against the old destination would otherwise last for good.
+        // What a feed or a block held against an old URL would otherwise last for good.
         if after.held && after.urls().ne(before.urls()) {
-            let mut holds = self.shortener.store().holds(after.id).await?;
-            holds.retain(|hold| matches!(hold.cause, Cause::Feed | Cause::Block));
-            // A new URL has passed every check, and one that stays may not have.
-            let urls = Vec::from_iter(after.urls().map(|url| ("url", url)));
-            if self.shortener.check_safe(urls.into_iter()).await.is_ok() {
-                self.editor().release_all(holds).await?;
-            }
+            self.editor().lift_rows(self.holds_ended(&before, &after).await?).await?;
         }
         self.link(&after.full_code().name()).await
+    }
+
+    /// The holds of feeds and blocks whose reason went with a URL that an edit removed.
+    async fn holds_ended(&self, before: &LinkRecord, after: &LinkRecord) -> Result<Vec<HoldRow>> {
+        let both = Vec::from_iter(pages(before).chain(pages(after)));
+        let policy = self.shortener.listings_for(&both).await?;
+        // A check of a chain leaves the page at which it began in `refuses`.
+        let is_due_to = |link: &LinkRecord, row: &HoldRow| {
+            holds_due(link, &policy).any(|hold| hold == row.hold())
+                || pages(link).any(|page| row.refuses == Some(Subject::Page(page).key()))
+        };
+        let mut holds = HoldRow::of_links(self.shortener.store(), &[after.id]).await?;
+        holds.retain(|row| {
+            // Any other is for a host that the destination was found to lead to.
+            let had_reason = after.url != before.url || is_due_to(before, row);
+            matches!(row.cause, Cause::Feed | Cause::Block) && had_reason && !is_due_to(after, row)
+        });
+        Ok(holds)
     }
 
     /// Gives links to an account, and says how many were not its own yet. If one of them does not

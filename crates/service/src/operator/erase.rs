@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use shorthop_blocklist::tenant_domain;
-use shorthop_domain::{Action, Coverage, Destination};
+use shorthop_domain::{Coverage, Destination};
 use shorthop_storage::{LinkRecord, Waves};
 
 use super::Operator;
@@ -31,9 +31,8 @@ impl Operator<'_> {
 
     /// The present one first. An erased link has none.
     async fn destinations_of(&self, link: &LinkRecord) -> Result<Vec<Destination>> {
-        let history = self.shortener.store().history(link.id).await?;
-        let edits = history.iter().filter(|event| event.action == Action::Edited);
-        let urls = link.urls().chain(edits.flat_map(|edit| edit.detail.split(" to ")));
+        let former = link.former_urls(self.shortener.store()).await?;
+        let urls = link.urls().chain(former.iter().map(String::as_str));
         Ok(urls.filter_map(|url| Destination::parse_stored(url).ok()).collect())
     }
 

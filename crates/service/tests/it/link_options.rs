@@ -1,10 +1,10 @@
 //! No option lets a URL past a check, and a scheduled link shows nowhere.
 
 use serde_json::{Value, json};
-use shorthop_domain::{Cause, RuleKind, Tag, Tier};
+use shorthop_domain::{Agent, Cause, RuleKind, Tag, Tier};
 use shorthop_service::input::{self, EditRequest, LinkRequest};
 use shorthop_service::{Caller, LinkSearch, ManyChange, NewLink};
-use shorthop_storage::CapClaim;
+use shorthop_storage::{CapClaim, ClickKey, ClickRecord};
 use shorthop_testkit::{TestDatabase, on_each_database};
 
 use crate::app::{App, HOUR, outcome, visitor};
@@ -14,6 +14,7 @@ use crate::sql::sql;
 on_each_database!(
     a_block_or_a_feed_reaches_every_url_of_a_link_until_it_is_edited_away,
     a_report_follows_every_route_and_the_fallback_of_an_expired_link,
+    neither_a_slow_route_nor_a_quick_edit_escapes_a_report_or_ends_its_hold,
     a_scheduled_link_is_unknown_to_strangers_and_repeats_safely,
     a_used_up_link_is_expired_and_not_handed_out_again,
     changing_options_keeps_the_hosts_that_a_check_found,
@@ -103,6 +104,35 @@ async fn a_report_follows_every_route_and_the_fallback_of_an_expired_link(db: Te
     assert!(checked(&app, &honest).await.contains("; another of its URLs ends on fine.example"));
 }
 
+async fn neither_a_slow_route_nor_a_quick_edit_escapes_a_report_or_ends_its_hold(db: TestDatabase) {
+    let app = App::new(&db).await;
+    let shop = team(&app).await;
+    app.operator().add_rule(RuleKind::Block, "phish.example").await.unwrap();
+    app.web.redirect("http://relay.example/", "http://phish.example/");
+    let routes =
+        ["http://tarpit.example.net/", "http://relay.example/"].map(|url| json!({ "url": url }));
+    let kept = app.link_for(&shop, wanted(json!({ "routes": routes }))).await.code;
+    let cleaned = app.link_for(&shop, wanted(json!({ "routes": routes[1..] }))).await.code;
+    for code in [&kept, &cleaned] {
+        report(&app, code).await;
+    }
+    app.edit_own_link(&shop, &cleaned, edit(json!({ "routes": [] }))).await.unwrap();
+    let _jobs = app.jobs(&[]).await;
+    for code in [&kept, &cleaned] {
+        app.becomes_held_by(code, &[Cause::Block]).await;
+    }
+
+    for (fields, held_by) in [
+        (json!({ "fallback_url": "fine.example" }), &[Cause::Block][..]),
+        (json!({ "url": "other.example" }), &[Cause::Block]),
+        (json!({ "routes": routes[..1] }), &[]),
+    ] {
+        assert_eq!(app.operator().edit(&kept, edit(fields)).await.unwrap().held_by, held_by);
+    }
+    app.operator().add_rule(RuleKind::Block, "relay.example").await.unwrap();
+    assert_eq!(app.operator().preview_erasure(&kept).await.unwrap().rules, ["relay.example"]);
+}
+
 async fn a_scheduled_link_is_unknown_to_strangers_and_repeats_safely(db: TestDatabase) {
     let app = App::new(&db).await;
     let shop = team(&app).await;
@@ -164,6 +194,14 @@ async fn a_used_up_link_is_expired_and_not_handed_out_again(db: TestDatabase) {
     let raised =
         app.edit_own_link(&shop, &first, edit(json!({ "max_clicks": 2 }))).await.unwrap().value;
     assert_eq!((raised.standing.unwrap().state.as_str(), raised.clicks), ("active", 1));
+
+    // Clicks that are stored and not yet folded count towards a first cap.
+    let busy = app.link_for(&shop, wanted(json!({}))).await;
+    let link = app.store().link(&busy.full_code()).await.unwrap().unwrap().id;
+    let clicks = &mut vec![(ClickKey { link, agent: Agent::Mobile, detail: None }, 90)];
+    app.store().append_clicks(ClickRecord::new(1, 1, clicks)).await.unwrap();
+    let capped = app.edit_own_link(&shop, &busy.code, edit(json!({ "max_clicks": 100 }))).await;
+    assert_eq!(capped.unwrap().value.clicks, 90);
 }
 
 async fn changing_options_keeps_the_hosts_that_a_check_found(db: TestDatabase) {

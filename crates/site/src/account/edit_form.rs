@@ -29,7 +29,8 @@ impl<'a> EditForm<'a> {
         ];
         stored.extend(values_of(&link.link_options()));
         let form = Self { stored, posted, is_unchanged: false };
-        Self { is_unchanged: form.changes().is_empty() && posted.find("expire").is_none(), ..form }
+        let is_saved = ["expire", "try"].iter().all(|button| posted.find(button).is_none());
+        Self { is_unchanged: is_saved && form.changes().is_empty(), ..form }
     }
 
     /// What `field` was changed to, or else what the link has.

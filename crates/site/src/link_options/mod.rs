@@ -51,6 +51,9 @@ impl<'a> OptionsFold<'a> {
         let mut rows = RouteRow::from_json(value("routes"));
         if req.caller.may_route_and_cap() {
             rows.resize_with(Route::MAX_PER_LINK, RouteRow::default);
+        } else if rows.is_empty() && RouteRow::posted(&req.form).is_some() {
+            // Without a row, the next sending would not say that they have been removed.
+            rows.push(RouteRow::default());
         }
         let routing = ["url", "routes"].map(|name| (name, value(name)));
         let trial = is_trial(req).then(|| req.attempt(trial::run(req, routing))).flatten();

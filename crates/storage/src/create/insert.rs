@@ -11,7 +11,7 @@ use crate::database::{Connection, LIST_LENGTH};
 use crate::error::{Error, Result};
 use crate::links::{NewLink, StoredLink, end_reuse, stored_links};
 use crate::schema::links;
-use crate::{AccountId, LinkRecord};
+use crate::{AccountId, LinkRecord, tags};
 
 /// By then codes have eight characters, so a conflict is not chance.
 pub(crate) const MAX_ROUNDS: u32 = 120;
@@ -94,6 +94,7 @@ async fn resolve_conflicts(db: &mut Connection, candidates: &mut [Candidate<'_>]
                 Some(_) if candidate.draft.alias.is_some() => Some(Outcome::AliasTaken),
                 // Its clicks are used up, so the next round makes another.
                 Some(link) if !link.held && candidate.may_insert => {
+                    tags::lock(db).await?;
                     db.execute(end_reuse(link.id)).await?;
                     None
                 }

@@ -16,10 +16,15 @@ use shorthop_domain::{
 
 use crate::WaveRecord;
 
+/// Low enough for the sum over all of an account's links to fit its column.
+const MOST_IN_A_DAY: u64 = 1 << 40;
+const TOO_LARGE: &str = "a count is too large";
+
 /// One thing that lasts. Holds, events, clicks and reports belong to the link before them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "`Link` was released without a box")]
 pub enum Record {
     Account(Account),
     Rule(Rule),
@@ -217,6 +222,11 @@ impl Record {
             Self::Link(it) if !it.options.are_valid() => {
                 return Some("an option is malformed, or leads somewhere private");
             }
+            Self::Clicks(it) if it.count > MOST_IN_A_DAY => return Some(TOO_LARGE),
+            Self::Software(it) if total(&it.systems) > MOST_IN_A_DAY => return Some(TOO_LARGE),
+            Self::Software(it) if total(&it.systems) != total(&it.browsers) => {
+                return Some("the systems and the browsers have different totals");
+            }
             Self::Domain(it) if it.root.iter().chain(&it.not_found).any(is_no_url) => {
                 return Some("a URL is malformed or private");
             }
@@ -229,18 +239,19 @@ impl Record {
             Self::Link(it) => (&[], it.clicks.max(it.bots)),
             Self::Hold(it) => (&[&it.subject, optional(&it.refuses)], 0),
             Self::Event(it) => (&[&it.detail, it.actor.as_ref().map_or("", Actor::name)], 0),
-            Self::Clicks(it) => (&[&it.referrer, &it.country], it.count),
-            Self::Software(it) => {
-                let counts = it.systems.values().chain(it.browsers.values());
-                (&[], counts.fold(0, |sum: u64, count| sum.saturating_add(*count)))
-            }
+            Self::Clicks(it) => (&[&it.referrer, &it.country], 0),
+            Self::Software(_) => (&[], 0),
             Self::Report(it) => (&[&it.url, optional(&it.finding)], 0),
         };
         if texts.iter().any(|text| text.contains('\0')) {
             Some("a text holds a NUL")
         } else {
             // Half the column's range, so that later sums still fit.
-            (largest > u64::MAX >> 2).then_some("a count is too large")
+            (largest > u64::MAX >> 2).then_some(TOO_LARGE)
         }
     }
+}
+
+fn total<T>(counts: &BTreeMap<T, u64>) -> u64 {
+    counts.values().fold(0, |sum, count| sum.saturating_add(*count))
 }

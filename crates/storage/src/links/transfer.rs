@@ -19,8 +19,16 @@ impl Editor<'_> {
     pub async fn transfer(&self, links: &[LinkId], to: &AccountRecord) -> Result<u64> {
         let mut moved = 0;
         for chunk in links.chunks(LINKS_PER_STEP) {
-            let (ids, to) = (chunk.iter().map(|id| id.0).collect(), to.clone());
-            moved += self.write(move |db, author| Box::pin(transfer(db, author, ids, to))).await?;
+            let found = self.store.links(chunk).await?;
+            let mut left = found.iter().map(|link| (link.id.0, link.clicks));
+            loop {
+                let (ids, to) = (rollup::one_step(&mut left), to.clone());
+                if ids.is_empty() {
+                    break;
+                }
+                moved +=
+                    self.write(move |db, author| Box::pin(transfer(db, author, ids, to))).await?;
+            }
         }
         Ok(moved)
     }
@@ -34,6 +42,7 @@ async fn transfer(
 ) -> Result<u64> {
     // A fold would otherwise add clicks to a link that has no rank yet.
     rollup::lock(db).await?;
+    tags::lock(db).await?;
     let account = Some(to.id.0);
     let mut moving: Vec<_> = load(db, ids).await?.into_values().collect();
     moving.retain(|link| link.row.account_id != account);

@@ -125,8 +125,8 @@ async fn id_of(db: &mut Connection, account: i64, tag: &Tag) -> Result<Option<i6
     db.first(found.select(tags::id)).await
 }
 
-/// Makes this the only transaction that is writing tags.
-async fn lock(db: &mut Connection) -> Result<()> {
+/// Makes this the only transaction that is writing tags. It comes before any link's row.
+pub(crate) async fn lock(db: &mut Connection) -> Result<()> {
     changes::advance(db, "tags", 0).await.map(drop)
 }
 

@@ -1,10 +1,15 @@
 //! Following one reported link, to find a listed domain that hides behind other redirects.
 
-use shorthop_domain::{Cause, Destination};
+use std::collections::BTreeMap;
+
+use futures_util::TryStreamExt;
+use futures_util::stream::FuturesUnordered;
+use shorthop_domain::{Cause, Destination, Route};
 use shorthop_expander::{Chain, Expander, HopError};
 use shorthop_storage::{Hold, LinkId, ReportRecord};
 use tokio::sync::Semaphore;
 
+use super::{FIRST_TRY_SLOTS, SLOW_SLOTS};
 use crate::Shortener;
 use crate::error::Result;
 use crate::expand::{BROWSER_REDIRECTS, StopAt, pages_of};
@@ -17,6 +22,8 @@ pub(super) struct Checker {
     shortener: Shortener,
     /// Apart from the visitors', who could otherwise keep it busy.
     expander: Expander,
+    /// The slots that are left when each check has one. Routes and fallbacks share them.
+    further_chains: Semaphore,
     recordings: Semaphore,
 }
 
@@ -25,6 +32,7 @@ impl Checker {
         Self {
             shortener: shortener.clone(),
             expander: shortener.0.expander.set_apart(BROWSER_REDIRECTS),
+            further_chains: Semaphore::new(Expander::SLOTS - FIRST_TRY_SLOTS - SLOW_SLOTS),
             recordings: Semaphore::new(RECORDINGS_AT_ONCE),
         }
     }
@@ -55,25 +63,40 @@ impl Checker {
         let Some(start) = destination(report) else {
             return Ok("is not a URL that can be followed".to_owned());
         };
-        let link = self.shortener.store().links(&[report.link]).await?;
-        let further = link.iter().flat_map(|link| link.options.urls());
-        let mut starts = vec![start];
-        for page in further.filter_map(|(_, url)| Destination::parse_stored(url).ok()) {
-            starts.extend((!starts.contains(&page)).then_some(page));
-        }
-        let mut findings = Vec::new();
-        for start in starts {
-            let chain = self.shortener.follow(&self.expander, start.into(), StopAt::Listed);
-            let chain = chain.await?;
+        let mut further = self.further_pages(report).await?;
+        further.retain(|page| *page != start);
+        let chains =
+            [start].into_iter().chain(further).enumerate().map(|(index, start)| async move {
+                let _slot = if index > 0 { self.further_chains.acquire().await.ok() } else { None };
+                let chain =
+                    self.shortener.follow(&self.expander, start.into(), StopAt::Listed).await;
+                chain.map(|chain| (index, chain))
+            });
+        // All at once, so that a slow chain cannot shield a listed one.
+        let (mut chains, mut findings) = (FuturesUnordered::from_iter(chains), BTreeMap::new());
+        while let Some((index, chain)) = chains.try_next().await? {
             let pages = Vec::from_iter(pages_of(&chain).flatten());
             let policy = self.shortener.listings_for(&pages).await?;
             if let Some(listed) = self.disable_if_listed(report.link, &pages, &policy).await? {
                 return Ok(listed);
             }
-            let finding = describe_unlisted(&chain);
-            findings.extend((!findings.contains(&finding)).then_some(finding));
+            findings.insert(index, describe_unlisted(&chain));
         }
+        let mut findings = Vec::from_iter(findings.into_values());
+        findings.dedup();
         Ok(findings.join("; another of its URLs "))
+    }
+
+    /// The routes and the fallback that the link had when it was reported, and those that it has.
+    async fn further_pages(&self, report: &ReportRecord) -> Result<Vec<Destination>> {
+        let (store, mut pages) = (self.shortener.store(), Vec::new());
+        let Some(link) = store.links(&[report.link]).await?.pop() else { return Ok(pages) };
+        let then = link.option_urls_since(store, report.created_at).await?;
+        let then = then.iter().map(String::as_str).take(Route::MAX_PER_LINK + 1);
+        for url in then.chain(link.options.urls().map(|(_, url)| url)) {
+            pages.extend(Destination::parse_stored(url).ok().filter(|page| !pages.contains(page)));
+        }
+        Ok(pages)
     }
 
     pub(super) async fn record(&self, report: &ReportRecord, finding: String) -> Result<()> {

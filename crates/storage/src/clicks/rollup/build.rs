@@ -2,19 +2,16 @@
 
 use diesel::prelude::*;
 
-use super::{add_stored, by_owner, lock, state};
+use super::{add_stored, by_owner, lock, one_step, state};
 use crate::Store;
 use crate::database::{Connection, LIST_LENGTH};
 use crate::dump::Loader;
 use crate::error::Result;
-use crate::schema::{account_clicks, account_links, counters, link_ranks};
+use crate::schema::{account_clicks, account_links, count, counters, link_ranks};
 
 /// What `rollup_through` is while a void rollup is deleted, and once it holds every link.
 const CLEARING: i64 = -1;
 const COMPLETE: i64 = i64::MAX;
-
-/// A link has no more rows than clicks, so this bounds a transaction to some tenths of a second.
-const CLICKS_PER_STEP: i64 = 50_000;
 
 /// A store's rollup.
 #[doc(hidden)]
@@ -73,14 +70,8 @@ async fn add_next_links(db: &mut Connection, through: i64) -> Result<i64> {
     let later = link_ranks::table.filter(link_ranks::link_id.gt(through));
     let query = later.order(link_ranks::link_id).limit(LIST_LENGTH as i64);
     let rows = db.load::<_, (i64, i64)>(query.select((link_ranks::link_id, link_ranks::clicks)));
-    let (mut links, mut room) = (Vec::new(), CLICKS_PER_STEP);
-    for (link, clicks) in rows.await? {
-        links.push(link);
-        room -= clicks;
-        if room <= 0 {
-            break;
-        }
-    }
+    let mut links =
+        one_step(&mut rows.await?.into_iter().map(|(link, clicks)| (link, count(clicks))));
     let owners = by_owner(db, &links).await?;
     add_stored(db, owners, 1).await?;
     Ok(links.pop().unwrap_or(COMPLETE))

@@ -29,6 +29,9 @@ const ADD: Insert<6> = Insert {
         clicks = a.clicks + excluded.clicks",
 };
 
+/// A link has no more rows than clicks, so this bounds a transaction to some tenths of a second.
+const CLICKS_PER_STEP: u64 = 50_000;
+
 const ALL_DAYS: RangeInclusive<i64> = i64::MIN..=i64::MAX;
 
 /// Whose rows a link's clicks are in.
@@ -50,6 +53,16 @@ struct Change {
 /// Makes this the only transaction that is changing clicks.
 pub(crate) async fn lock(db: &mut Connection) -> Result<()> {
     advance(db, "folds", 0).await.map(drop)
+}
+
+/// As many of `links`, each given with its clicks, as one transaction should add or remove.
+pub(crate) fn one_step(links: &mut impl Iterator<Item = (i64, u64)>) -> Vec<i64> {
+    let mut room = CLICKS_PER_STEP;
+    let step = links.take_while_inclusive(|(_, clicks)| {
+        room = room.saturating_sub(*clicks);
+        room > 0
+    });
+    step.map(|(link, _)| link).collect()
 }
 
 /// Adds the stored detail of these links to the rollup of their present owners.
