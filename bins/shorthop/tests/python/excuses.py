@@ -36,6 +36,9 @@ RULES_BEYOND_THE_SCHEMA = {
 # Refusals that depend on what is stored.
 CONFLICTS = ("An account named", "There is no account named", "An erased link takes no notes")
 
+# A route has no unknown field, names real countries, and leaves the others their share.
+ROUTE_RULES = (", but no ", "is not a country's", "add up to more than 100")
+
 # A tag or a name is not blank and has no control character, and a title has no NUL.
 LABEL_FIELDS = {"tag", "tags", "name", "title", "account"}
 OPTIONS = ("forward_query", "starts_at", "max_clicks", "fallback_url", "routes")
@@ -66,6 +69,7 @@ def filter_failure(context, failure, case, response) -> bool:
             is_known = (error["code"], error.get("field")) in RULES_BEYOND_THE_SCHEMA
             is_known = is_known or error["message"].startswith(CONFLICTS)
             is_known = is_known or (error["code"] == "invalid_alias" and has_unusual_alias(case))
+            is_known = is_known or any(words in error["message"] for words in ROUTE_RULES)
             is_known = is_known or (is_form(case) and error.get("field") in OPTIONS)
             return not (is_known or has_unprintable_label(case, error.get("field")))
         case AcceptedNegativeData():

@@ -8,32 +8,34 @@ use super::{text, whole_number};
 use crate::Shortener;
 use crate::error::invalid;
 
-/// Where those visitors go whom all its lists hold. A list that is left out holds everyone.
+/// Where those visitors go whom all its lists hold. A list that is left out holds everyone, and
+/// any other field is refused.
 #[derive(JsonSchema)]
-#[schemars(rename = "Route", inline, deny_unknown_fields)]
+#[schemars(rename = "Route", inline)]
 #[expect(dead_code, reason = "it describes a `Route`, whose crate knows no schemas")]
 pub(crate) struct RouteSchema {
     /// Their destination. It passes every check that the link's own does.
     #[schemars(length(min = 1), example = &"https://example.com/app")]
     url: String,
     /// Operating systems.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("items" = { "type": "string", "enum": shorthop_domain::System::ALL }))]
     systems: Vec<String>,
     /// Kinds of device.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("items" = { "type": "string", "enum": Route::DEVICES }))]
     devices: Vec<String>,
     /// Two-letter country codes.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(inner(pattern("^[A-Za-z]{2}$")), example = ["CH"])]
     countries: Vec<String>,
     /// Language tags, matched against the one that the visitor prefers most; `fr` covers `fr-CH`.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = Route::MAX_LANGUAGES), example = ["fr"])]
     #[schemars(inner(pattern("^[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*$"), length(max = 35)))]
     languages: Vec<String>,
     /// How many in a hundred of them. Routes share one draw, so two of 25 leave half.
+    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 100), example = 25)]
     percent: Option<u8>,
 }
