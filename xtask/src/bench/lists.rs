@@ -2,11 +2,11 @@
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use shorthop_testkit::{Postgres, Process, Settings};
+use shorthop_testkit::{Process, Settings};
 
-use super::Options;
-use super::report::{figure, heading, spread, timed};
+use super::report::{figure, spread, timed};
 use super::seed::{self, Export};
+use super::{Options, databases};
 
 const LINKS: u64 = 1_000_000;
 
@@ -30,16 +30,10 @@ const QUERIES: [(&str, &str, usize); 15] = [
 ];
 
 pub(super) fn run(options: &Options) -> Result<()> {
-    heading("Lists of 1,000,000 links on SQLite, on both cores");
-    measure(options, &options.settings(), || ())?;
-    heading("The same on PostgreSQL");
-    let server = Postgres::start();
-    // Autovacuum would do it within a minute, in the middle of the measurements.
-    let settle = || drop(server.sql("VACUUM ANALYZE"));
-    measure(options, &options.settings().set("database-url", server.url()), settle)
+    databases::on_both(options, "Lists of 1,000,000 links", measure)
 }
 
-fn measure(options: &Options, settings: &Settings, settle: impl Fn()) -> Result<()> {
+fn measure(options: &Options, settings: &Settings, settle: &dyn Fn()) -> Result<()> {
     let (mut export, key) = Export::with_account(settings)?;
     add_links(&mut export)?;
     let (restored, took) = timed(|| export.restore(settings));

@@ -5,6 +5,7 @@
 
 mod campaigns;
 mod creates;
+mod databases;
 mod domains;
 mod lists;
 mod nginx;

@@ -11,12 +11,12 @@ use jiff::{Timestamp, ToSpan, tz::Offset};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::json;
-use shorthop_testkit::{HttpClient, Postgres, Process, Settings};
+use shorthop_testkit::{HttpClient, Process, Settings};
 
-use super::Options;
-use super::report::{figure, heading, spread, timed};
+use super::report::{figure, spread, timed};
 use super::seed::{self, Export};
 use super::usage::peak_mb;
+use super::{Options, databases};
 
 const LINKS: u64 = 100_000;
 const DAYS: i64 = 90;
@@ -33,16 +33,10 @@ const QUERIES: [(&str, &str, u64); 4] = [
 ];
 
 pub(super) fn run(options: &Options) -> Result<()> {
-    heading("Reports over 100,000 links and 10,000,000 clicks on SQLite, on both cores");
-    measure(options, &options.settings(), || ())?;
-    heading("The same on PostgreSQL");
-    let server = Postgres::start();
-    // Autovacuum would do it within a minute, in the middle of the measurements.
-    let settle = || drop(server.sql("VACUUM ANALYZE"));
-    measure(options, &options.settings().set("database-url", server.url()), settle)
+    databases::on_both(options, "Reports over 100,000 links and 10,000,000 clicks", measure)
 }
 
-fn measure(options: &Options, settings: &Settings, settle: impl Fn()) -> Result<()> {
+fn measure(options: &Options, settings: &Settings, settle: &dyn Fn()) -> Result<()> {
     let first = Offset::UTC.to_datetime(Timestamp::now()).date().checked_sub((DAYS - 1).days())?;
     let (mut export, key) = Export::with_account(settings)?;
     let mut rng = SmallRng::seed_from_u64(1);
