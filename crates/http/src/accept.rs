@@ -8,8 +8,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use mio::net::{TcpListener, TcpStream};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
-use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use socket2::{Domain, Socket, Type};
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
 use tokio::time::{MissedTickBehavior, interval, sleep};
 
 use crate::Error;
@@ -18,7 +22,7 @@ use crate::open_connections::OpenConnections;
 use crate::shared::Shared;
 use crate::throttle::Throttle;
 
-const BACKLOG: u32 = 4_096;
+const BACKLOG: i32 = 4_096;
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(10);
 
 /// Freeing memory visits every connection, so it is not done more often than this.
@@ -29,10 +33,11 @@ const FREE_MEMORY_EVERY: Duration = Duration::from_millis(20);
 const UNSENT_IN_KERNEL: u32 = 64 * 1024;
 
 pub(crate) struct Listener {
-    socket: TcpListener,
+    /// Not tokio's listener, which would register every connection with the runtime.
+    socket: AsyncFd<TcpListener>,
     pub(crate) address: SocketAddr,
     /// Its connections share every bound with the first socket's.
-    plain: Option<TcpListener>,
+    plain: Option<AsyncFd<TcpListener>>,
 }
 
 /// Which socket a connection came in on.
@@ -46,14 +51,20 @@ pub(crate) enum Port {
 impl Listener {
     pub(crate) fn bind(setting: &'static str, address: SocketAddr) -> Result<Self, Error> {
         let listen = || {
-            let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-            socket.set_reuseaddr(true)?;
-            // Accepted connections inherit it, and work without it.
+            let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
+            socket.set_nonblocking(true)?;
+            socket.set_reuse_address(true)?;
+            // Accepted connections inherit these two, and work without the second.
+            socket.set_tcp_nodelay(true)?;
             #[cfg(target_os = "linux")]
-            let _ = socket2::SockRef::from(&socket).set_tcp_notsent_lowat(UNSENT_IN_KERNEL);
-            socket.bind(address)?;
-            let socket = socket.listen(BACKLOG)?;
-            Ok(Self { address: socket.local_addr()?, socket, plain: None })
+            let _ = socket.set_tcp_notsent_lowat(UNSENT_IN_KERNEL);
+            socket.bind(&address.into())?;
+            socket.listen(BACKLOG)?;
+            let socket = TcpListener::from_std(socket.into());
+            let address = socket.local_addr()?;
+            #[allow(deprecated, reason = "it is sound for a type that owns its descriptor")]
+            let socket = AsyncFd::with_interest(socket, Interest::READABLE)?;
+            Ok(Self { socket, address, plain: None })
         };
         listen().map_err(|cause| Error::Listen { setting, address, cause })
     }
@@ -77,7 +88,7 @@ impl Listener {
         shared.keep_alive.store(false, Relaxed);
         let plain = self.plain.map(|socket| (socket, Port::Plain));
         for (socket, port) in [(self.socket, Port::Main)].into_iter().chain(plain) {
-            if let Err(error) = close(socket, port, &mut open, &app) {
+            if let Err(error) = close(socket.into_inner(), port, &mut open, &app) {
                 tracing::warn!(%error, "cannot accept the connections still queued");
             }
         }
@@ -106,7 +117,6 @@ impl Listener {
                     open.close_unread();
                     continue;
                 }
-                Some(()) = open.reap() => continue,
                 accepted = self.next() => accepted,
             };
             match accepted {
@@ -129,11 +139,20 @@ impl Listener {
     }
 
     async fn next(&self) -> (io::Result<(TcpStream, SocketAddr)>, Port) {
-        let Some(plain) = &self.plain else { return (self.socket.accept().await, Port::Main) };
+        let main = self.socket.async_io(Interest::READABLE, accept_waiting);
+        let Some(plain) = &self.plain else { return (main.await, Port::Main) };
         tokio::select! {
-            accepted = self.socket.accept() => (accepted, Port::Main),
-            accepted = plain.accept() => (accepted, Port::Plain),
+            accepted = main => (accepted, Port::Main),
+            accepted = plain.async_io(Interest::READABLE, accept_waiting) => (accepted, Port::Plain),
         }
+    }
+}
+
+/// Asks first, because Linux makes a whole socket before `accept` finds that nobody is waiting.
+fn accept_waiting(socket: &TcpListener) -> io::Result<(TcpStream, SocketAddr)> {
+    match poll(&mut [PollFd::new(socket, PollFlags::IN)], Some(&Timespec::default())) {
+        Ok(0) => Err(ErrorKind::WouldBlock.into()),
+        _ => socket.accept(),
     }
 }
 
@@ -145,13 +164,9 @@ fn close(
     open: &mut OpenConnections,
     app: &impl App,
 ) -> io::Result<()> {
-    let socket = socket.into_std()?;
     for _ in 0..=BACKLOG {
         match socket.accept() {
-            Ok((stream, peer)) => {
-                stream.set_nonblocking(true)?;
-                open.spawn(TcpStream::from_std(stream)?, peer, port, app.clone());
-            }
+            Ok((stream, peer)) => open.spawn(stream, peer, port, app.clone()),
             Err(error) if error.kind() == ErrorKind::WouldBlock => break,
             Err(error) if client_left(&error) => {}
             Err(error) => return Err(error),
@@ -162,4 +177,17 @@ fn close(
 
 fn client_left(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::ConnectionAborted | ErrorKind::ConnectionReset)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn an_accepted_connection_sends_without_delay() {
+        let listener = Listener::bind("--listen", ([127, 0, 0, 1], 0).into()).unwrap();
+        let _client = std::net::TcpStream::connect(listener.address).unwrap();
+        let (stream, _) = listener.next().await.0.unwrap();
+        assert!(stream.nodelay().unwrap());
+    }
 }

@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
+use crate::Deadlines;
+
 pub(crate) struct Activity {
     accepted: Instant,
     /// Nanoseconds from `accepted` to the latest progress; zero until there is some.
@@ -41,24 +43,31 @@ impl Activity {
         now - (self.accepted + Duration::from_nanos(self.progressed.load(Relaxed)))
     }
 
+    /// Ends when the client is late with its first request, or with a later one.
+    pub(crate) async fn abandoned(&self, deadlines: &Deadlines) {
+        let first = deadlines.headers.min(deadlines.idle);
+        sleep(first).await;
+        if self.progressed.load(Relaxed) > 0 {
+            self.idle_after(deadlines.idle - first, deadlines.idle).await;
+        }
+    }
+
     /// Ends when the connection has had no request for `limit`, counted from this call at most.
     pub(crate) async fn idle_for(&self, limit: Duration) {
-        let mut left = limit;
-        while !left.is_zero() {
+        self.idle_after(limit, limit).await;
+    }
+
+    async fn idle_after(&self, mut left: Duration, limit: Duration) {
+        loop {
             sleep(left).await;
             // A body has a deadline of its own.
             left = match self.receiving.get() {
                 0 => limit.saturating_sub(self.waited(Instant::now())),
                 _ => limit,
             };
-        }
-    }
-
-    /// Ends after `limit` if the connection has yet to make any progress, and otherwise never.
-    pub(crate) async fn unused_for(&self, limit: Duration) {
-        sleep(limit).await;
-        if self.progressed.load(Relaxed) > 0 {
-            std::future::pending().await
+            if left.is_zero() {
+                return;
+            }
         }
     }
 }

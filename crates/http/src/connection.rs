@@ -10,10 +10,9 @@ use http::Request;
 use hyper::body::Incoming;
 use hyper::server::conn::{http1, http2};
 use hyper::service::service_fn;
-use hyper_util::rt::{TokioExecutor, TokioIo};
+use hyper_util::rt::TokioIo;
 use shorthop_shares::Holder;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::TcpStream;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 use tokio_util::io::InspectReader;
@@ -23,9 +22,10 @@ use crate::activity::Activity;
 use crate::exchange::{App, respond};
 use crate::frames::Frames;
 use crate::memory::{Footprint, HTTP2_BYTES, TLS_BYTES};
-use crate::run_to_end::RunToEnd;
 use crate::shared::Shared;
 use crate::socket::Socket;
+use crate::streams::{Executor, RunToEnd};
+use crate::tcp::Tcp;
 use crate::tls::{ALPN_HTTP2, Tls};
 
 /// Room for a query with a URL of 4,096 four-byte characters, all percent-encoded.
@@ -60,13 +60,15 @@ impl Connection {
         }
     }
 
-    pub(crate) async fn run(self: Arc<Self>, stream: TcpStream, app: impl App, stop: Stop) {
+    pub(crate) async fn run(self: Arc<Self>, tcp: Tcp, app: impl App, stop: Stop) {
         let tls = self.shared.tls.as_ref().filter(|_| self.port == Port::Main);
-        let mut socket = Socket::new(stream, &self.footprint, tls.is_some());
+        let socket = Socket::new(tcp, &self.footprint, tls.is_some());
         let result = match tls {
-            None => self.http1(&mut socket, app, stop).await,
+            None => socket.sending(pin!(self.http1(&socket, app, stop))).await,
             // Boxed so that cleartext connections do not carry room for TLS and HTTP/2.
-            Some(tls) => Box::pin(self.https(tls, &mut socket, app, stop)).await,
+            Some(tls) => {
+                socket.sending(Box::pin(self.https(tls, &socket, app, stop)).as_mut()).await
+            }
         };
         let refused_head = result.is_err_and(|error| error.is_parse());
         socket.close(refused_head || self.has_unread_body.load(Relaxed)).await;
@@ -75,7 +77,7 @@ impl Connection {
     async fn https(
         self: &Arc<Self>,
         tls: &Tls,
-        socket: &mut Socket<'_>,
+        socket: &Socket<'_>,
         app: impl App,
         mut stop: Stop,
     ) -> hyper::Result<()> {
@@ -134,7 +136,7 @@ impl Connection {
                 response.await
             })
         });
-        let protocol = http2::Builder::new(TokioExecutor::new())
+        let protocol = http2::Builder::new(Executor::default())
             .max_header_list_size(MAX_HEAD_BYTES)
             .max_concurrent_streams(MAX_HTTP2_STREAMS)
             .initial_stream_window_size(HTTP2_WINDOW_BYTES)
@@ -155,8 +157,7 @@ impl Connection {
         tokio::select! {
             biased;
             result = &mut protocol => return result,
-            () = self.activity.unused_for(deadlines.headers) => {}
-            () = self.activity.idle_for(deadlines.idle) => {}
+            () = self.activity.abandoned(deadlines) => {}
             _ = stop => {}
         }
         begin_closing(protocol.as_mut());

@@ -43,7 +43,6 @@ mod open_files;
 mod proxies;
 mod request_id;
 mod response;
-mod run_to_end;
 mod scrape;
 mod server;
 mod settings;
@@ -51,6 +50,8 @@ mod shared;
 mod signals;
 mod socket;
 mod streaming;
+mod streams;
+mod tcp;
 mod throttle;
 mod tls;
 

@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use foldhash::fast::FixedState;
+use mio::net::TcpStream;
+use prometheus_client::metrics::gauge::Gauge;
 use shorthop_shares::Holder;
-use tokio::net::TcpStream;
 use tokio::sync::oneshot;
-use tokio::task::{self, AbortHandle, JoinSet};
+use tokio::task::{self, AbortHandle, JoinError, JoinSet};
 use tokio::time::{Instant, timeout};
 
 use crate::accept::Port;
@@ -18,6 +20,7 @@ use crate::eviction::{self, Candidate};
 use crate::exchange::App;
 use crate::memory::Footprint;
 use crate::shared::Shared;
+use crate::tcp::Tcp;
 
 /// A client that has had less time than this to make its move is not evicted for a new connection.
 const FAIR_WAIT: Duration = Duration::from_millis(50);
@@ -27,13 +30,14 @@ const EVICTION_SHARE: usize = 64;
 
 pub(crate) struct OpenConnections {
     shared: Arc<Shared>,
+    /// Those that have ended are forgotten when the set is next used, so that an end wakes nobody.
     tasks: JoinSet<()>,
     /// The connections that have not been told to close.
-    handles: HashMap<task::Id, Handle>,
+    handles: HashMap<task::Id, Handle, FixedState>,
 }
 
 struct Handle {
-    connection: Arc<Connection>,
+    connection: Weak<Connection>,
     task: AbortHandle,
     /// How far its replies had got at the last look, if some were unsent.
     delivery: Option<usize>,
@@ -41,29 +45,45 @@ struct Handle {
     _stop: oneshot::Sender<()>,
 }
 
+/// One in the count of open connections, until dropped.
+struct Counted(Gauge);
+
 impl OpenConnections {
     pub(crate) fn new(shared: Arc<Shared>) -> Self {
-        Self { shared, tasks: JoinSet::new(), handles: HashMap::new() }
+        Self { shared, tasks: JoinSet::new(), handles: HashMap::default() }
     }
 
     pub(crate) fn spawn(&mut self, stream: TcpStream, peer: SocketAddr, port: Port, app: impl App) {
         let connection = Arc::new(Connection::new(Arc::clone(&self.shared), peer.ip(), port));
         let (_stop, stop) = oneshot::channel();
-        let task = self.tasks.spawn(Arc::clone(&connection).run(stream, app, stop));
-        self.handles.insert(task.id(), Handle { connection, task, delivery: None, _stop });
-        self.shared.metrics.open_connections.inc();
+        let (weak, counted) = (Arc::downgrade(&connection), Counted::new(&self.shared));
+        let task = self.tasks.spawn(async move {
+            let _counted = counted;
+            connection.run(Tcp::new(stream), app, stop).await;
+        });
+        self.handles.insert(task.id(), Handle { connection: weak, task, delivery: None, _stop });
     }
 
     /// Waits for a connection to end and forgets it. `None` when none is open.
-    pub(crate) async fn reap(&mut self) -> Option<()> {
+    async fn reap(&mut self) -> Option<()> {
         let ended = self.tasks.join_next_with_id().await?;
-        self.handles.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id));
-        self.shared.metrics.open_connections.dec();
+        self.forget(ended);
         Some(())
+    }
+
+    fn forget_ended(&mut self) {
+        while let Some(ended) = self.tasks.try_join_next_with_id() {
+            self.forget(ended);
+        }
+    }
+
+    fn forget(&mut self, ended: Result<(task::Id, ()), JoinError>) {
+        self.handles.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id));
     }
 
     /// Waits until no more than the cap are open. Meanwhile new clients queue in the kernel.
     pub(crate) async fn enforce_cap(&mut self) {
+        self.forget_ended();
         let cap = self.shared.max_connections;
         while self.tasks.len() > cap {
             if self.handles.len() > cap && self.evict() == 0 {
@@ -98,8 +118,9 @@ impl OpenConnections {
 
     /// Closes the connections whose clients have taken next to nothing of a reply since the last call.
     pub(crate) fn close_unread(&mut self) {
+        self.forget_ended();
         let stalled = self.handles.iter_mut().filter_map(|(&id, handle)| {
-            let now = handle.connection.footprint.delivery();
+            let now = handle.connection.upgrade()?.footprint.delivery();
             let before = std::mem::replace(&mut handle.delivery, now);
             (now? - before? < Footprint::STEP).then_some(id)
         });
@@ -107,15 +128,19 @@ impl OpenConnections {
         self.close(stalled);
     }
 
-    fn candidates(&self, size: impl Fn(&Footprint) -> usize) -> Vec<Candidate<task::Id>> {
+    fn candidates(&mut self, size: impl Fn(&Footprint) -> usize) -> Vec<Candidate<task::Id>> {
+        self.forget_ended();
         let now = Instant::now();
-        let describe = |(&id, Handle { connection, .. }): (&task::Id, &Handle)| Candidate {
-            id,
-            holder: Holder::address(connection.peer),
-            size: size(&connection.footprint),
-            waited: connection.activity.waited(now),
+        let describe = |(&id, handle): (&task::Id, &Handle)| {
+            let connection = handle.connection.upgrade()?;
+            Some(Candidate {
+                id,
+                holder: Holder::address(connection.peer),
+                size: size(&connection.footprint),
+                waited: connection.activity.waited(now),
+            })
         };
-        self.handles.iter().map(describe).collect()
+        self.handles.iter().filter_map(describe).collect()
     }
 
     fn close(&mut self, ids: Vec<task::Id>) -> usize {
@@ -144,5 +169,18 @@ impl OpenConnections {
 
     async fn reap_all(&mut self) {
         while self.reap().await.is_some() {}
+    }
+}
+
+impl Counted {
+    fn new(shared: &Shared) -> Self {
+        shared.metrics.open_connections.inc();
+        Self(shared.metrics.open_connections.clone())
+    }
+}
+
+impl Drop for Counted {
+    fn drop(&mut self) {
+        self.0.dec();
     }
 }

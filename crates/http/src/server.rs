@@ -10,6 +10,7 @@ use http::{HeaderMap, Request, Uri};
 use prometheus_client::registry::Registry;
 use rustls::server::ResolvesServerCert;
 use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::task::JoinSet;
 
 use crate::accept::Listener;
 use crate::shared::Shared;
@@ -117,11 +118,14 @@ impl Server {
         S::Future: Send,
     {
         let shared = Arc::new(self.shared);
-        tokio::select! {
-            () = self.listener.serve(Arc::clone(&shared), service, shutdown) => {}
-            () = serve_metrics(self.metrics_listener, self.registry) => {}
-            () = reload_on_hangup(self.hangups, shared) => {}
+        // Tasks of their own, or each new connection would poll them. They end with this call.
+        let mut beside = JoinSet::new();
+        beside.spawn(reload_on_hangup(self.hangups, Arc::clone(&shared)));
+        if let Some(listener) = self.metrics_listener {
+            beside.spawn(serve_metrics(listener, self.registry));
         }
+        self.listener.serve(shared, service, shutdown).await;
+        beside.shutdown().await;
     }
 }
 
@@ -132,8 +136,7 @@ impl fmt::Debug for Server {
 }
 
 /// Never ends. It has limits of its own, so that an overloaded server can still be watched.
-async fn serve_metrics(listener: Option<Listener>, registry: Registry) {
-    let Some(listener) = listener else { return pending().await };
+async fn serve_metrics(listener: Listener, registry: Registry) {
     let mut shared = Shared::new(&ServerSettings::default());
     shared.max_connections = MAX_METRICS_CONNECTIONS;
     let registry = Arc::new(registry);
@@ -141,12 +144,10 @@ async fn serve_metrics(listener: Option<Listener>, registry: Registry) {
     listener.serve(Arc::new(shared), app, pending()).await;
 }
 
-/// Never ends.
 async fn reload_on_hangup(mut hangups: Signal, shared: Arc<Shared>) {
     while hangups.recv().await.is_some() {
         let shared = Arc::clone(&shared);
         let reload = move || shared.tls.as_ref().map(Tls::reload);
         let _ = tokio::task::spawn_blocking(reload).await;
     }
-    pending().await
 }

@@ -1,41 +1,73 @@
-//! A client's TCP connection: how it is written to, and how it is closed.
+//! A client's connection as hyper and rustls see it: how it is written to, and how it is closed.
+//!
+//! A packet costs more than all the work on a small reply, and TLS and HTTP/2 each flush a few
+//! bytes at every step. So small writes are gathered, and sent when the connection next has to wait.
 
+use std::future::poll_fn;
 use std::io::{self, IoSlice};
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
-use tokio::net::TcpStream;
 
 use crate::memory::Footprint;
+use crate::tcp::Tcp;
+
+/// The most that is gathered. A larger write goes straight to the kernel.
+const GATHERED_BYTES: usize = 4096;
 
 const LINGER: Duration = Duration::from_secs(2);
 const LINGER_BYTES: u64 = 64 << 20;
 
-pub(crate) struct Socket<'a> {
-    stream: TcpStream,
+/// It is read and written through `&Socket`, inside [`Socket::sending`].
+pub(crate) struct Socket<'a>(
+    /// One task uses it, so the lock is never waited for.
+    Mutex<State<'a>>,
+);
+
+struct State<'a> {
+    tcp: Tcp,
+    gathered: Vec<u8>,
     footprint: &'a Footprint,
     is_tls: bool,
 }
 
 impl<'a> Socket<'a> {
-    pub(crate) fn new(stream: TcpStream, footprint: &'a Footprint, is_tls: bool) -> Self {
-        // This fails only if the client has gone, which the first read reports.
-        let _ = stream.set_nodelay(true);
-        Self { stream, footprint, is_tls }
+    pub(crate) fn new(tcp: Tcp, footprint: &'a Footprint, is_tls: bool) -> Self {
+        Self(Mutex::new(State { tcp, gathered: Vec::new(), footprint, is_tls }))
+    }
+
+    /// Runs `work`, and sends what it has written whenever it waits or ends.
+    pub(crate) async fn sending<F: Future>(&self, mut work: Pin<&mut F>) -> F::Output {
+        poll_fn(|cx| {
+            let output = work.as_mut().poll(cx);
+            // If the client has gone, the next read or write says so.
+            let _ = self.0.lock().poll_send_gathered(cx);
+            output
+        })
+        .await
     }
 
     /// Closing on unread input resets the connection, which can destroy a response that the client
     /// has not read yet. So while more is expected or waiting, it is read and thrown away.
     pub(crate) async fn close(self, expect_more: bool) {
-        if expect_more || matches!(self.stream.try_read(&mut [0]), Ok(1)) {
-            let (mut rest, mut sink) = (self.stream.take(LINGER_BYTES), tokio::io::sink());
+        let mut tcp = self.0.into_inner().tcp;
+        if (expect_more || tcp.has_input()) && tcp.stop_writing().is_ok() {
+            let (mut rest, mut sink) = (tcp.take(LINGER_BYTES), tokio::io::sink());
             let _ = tokio::time::timeout(LINGER, tokio::io::copy(&mut rest, &mut sink)).await;
         }
     }
+}
 
-    fn note_write(&self, result: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
+impl State<'_> {
+    fn poll_send(
+        &mut self,
+        cx: &mut Context<'_>,
+        slices: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        let result = self.tcp.poll_write(cx, slices);
         match result {
             Poll::Ready(Ok(bytes)) => self.footprint.note_written(bytes),
             Poll::Pending if self.is_tls => self.footprint.note_blocked(),
@@ -43,58 +75,80 @@ impl<'a> Socket<'a> {
         }
         result
     }
-}
 
-impl AsyncRead for Socket<'_> {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        if self.footprint.is_too_large() {
-            return Poll::Ready(Err(io::ErrorKind::OutOfMemory.into()));
+    /// The buffer is freed afterwards, so that an idle connection has none.
+    fn poll_send_gathered(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        let mut gathered = std::mem::take(&mut self.gathered);
+        while !gathered.is_empty() {
+            let Poll::Ready(sent) = self.poll_send(cx, &[IoSlice::new(&gathered)])? else {
+                self.gathered = gathered;
+                return Poll::Pending;
+            };
+            gathered.drain(..sent);
         }
-        let before = buffer.filled().len();
-        ready!(Pin::new(&mut self.stream).poll_read(cx, buffer))?;
-        self.footprint.note_read(buffer.filled().len() - before);
         Poll::Ready(Ok(()))
     }
 }
 
-impl AsyncWrite for Socket<'_> {
+impl AsyncRead for &Socket<'_> {
+    fn poll_read(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let State { tcp, footprint, .. } = &mut *self.0.lock();
+        if footprint.is_too_large() {
+            return Poll::Ready(Err(io::ErrorKind::OutOfMemory.into()));
+        }
+        let before = buffer.filled().len();
+        ready!(Pin::new(tcp).poll_read(cx, buffer))?;
+        footprint.note_read(buffer.filled().len() - before);
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl AsyncWrite for &Socket<'_> {
     fn poll_write(
-        mut self: Pin<&mut Self>,
+        self: Pin<&mut Self>,
         cx: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
-        let result = Pin::new(&mut self.stream).poll_write(cx, bytes);
-        self.note_write(result)
+        self.poll_write_vectored(cx, &[IoSlice::new(bytes)])
     }
 
-    /// A response without a body is one slice, and `send` skips the file layer that `writev` goes
-    /// through. Having hyper flatten every response would too, but each connection would then
-    /// keep a buffer as large as its largest response.
     fn poll_write_vectored(
-        mut self: Pin<&mut Self>,
+        self: Pin<&mut Self>,
         cx: &mut Context<'_>,
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        if let [only] = slices {
-            return self.poll_write(cx, only);
+        let mut state = self.0.lock();
+        let bytes: usize = slices.iter().map(|slice| slice.len()).sum();
+        if state.gathered.len() + bytes > GATHERED_BYTES {
+            ready!(state.poll_send_gathered(cx))?;
+            return state.poll_send(cx, slices);
         }
-        let result = Pin::new(&mut self.stream).poll_write_vectored(cx, slices);
-        self.note_write(result)
+        state.gathered.reserve(bytes);
+        slices.iter().for_each(|slice| state.gathered.extend_from_slice(slice));
+        Poll::Ready(Ok(bytes))
     }
 
+    /// Otherwise hyper would copy every response, and keep a buffer as large as the largest.
     fn is_write_vectored(&self) -> bool {
         true
     }
 
-    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_flush(cx)
+    /// [`Socket::sending`] does it.
+    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
     }
 
-    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_shutdown(cx)
+    /// Hands the last bytes to the kernel. [`Socket::close`] follows, and ends the stream.
+    fn poll_shutdown(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        let mut state = self.0.lock();
+        if !state.gathered.is_empty() {
+            let queued = state.tcp.write_last(&state.gathered).unwrap_or(0);
+            state.gathered.drain(..queued);
+        }
+        state.poll_send_gathered(cx)
     }
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
+use rustls::crypto::aws_lc_rs::Ticketer;
 use rustls::pki_types::pem::{self, PemObject};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::{ResolvesServerCert, WantsServerCert};
@@ -37,7 +38,7 @@ impl Tls {
 
     /// A client may also ask for `protocol`, which the resolver sees.
     pub(crate) fn resolving(resolver: Arc<dyn ResolvesServerCert>, protocol: &[u8]) -> Self {
-        let mut config = with_protocols(builder().with_cert_resolver(resolver));
+        let mut config = finish(builder().with_cert_resolver(resolver));
         config.alpn_protocols.push(protocol.to_vec());
         Self { files: None, config: ArcSwap::from_pointee(config) }
     }
@@ -62,15 +63,13 @@ impl Tls {
 fn read_config(cert: &PemFile, key: &PemFile) -> Result<ServerConfig, Error> {
     let chain: Vec<CertificateDer> = cert.read()?;
     let private_key: PrivateKeyDer = key.read()?.swap_remove(0);
-    builder().with_single_cert(chain, private_key).map(with_protocols).map_err(
-        |error| match error {
-            rustls::Error::InvalidCertificate(cause) => cert.error(cause),
-            rustls::Error::InconsistentKeys(_) => {
-                key.error("it is not the key of the first certificate in --tls-cert")
-            }
-            other => key.error(other),
-        },
-    )
+    builder().with_single_cert(chain, private_key).map(finish).map_err(|error| match error {
+        rustls::Error::InvalidCertificate(cause) => cert.error(cause),
+        rustls::Error::InconsistentKeys(_) => {
+            key.error("it is not the key of the first certificate in --tls-cert")
+        }
+        other => key.error(other),
+    })
 }
 
 fn builder() -> ConfigBuilder<ServerConfig, WantsServerCert> {
@@ -80,8 +79,12 @@ fn builder() -> ConfigBuilder<ServerConfig, WantsServerCert> {
         .with_no_client_auth()
 }
 
-fn with_protocols(mut config: ServerConfig) -> ServerConfig {
+fn finish(mut config: ServerConfig) -> ServerConfig {
     config.alpn_protocols = vec![ALPN_HTTP2.to_vec(), b"http/1.1".to_vec(), b"http/1.0".to_vec()];
+    // A ticket takes no memory here, so any number of visitors can resume. Its key is random, is
+    // never stored, and is replaced every six hours. A browser has one connection to spend it on.
+    config.ticketer = Ticketer::new().expect("the system has random numbers");
+    config.send_tls13_tickets = 1;
     config
 }
 

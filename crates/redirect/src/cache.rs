@@ -6,35 +6,45 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use compact_str::CompactString;
 use parking_lot::Mutex;
-use quick_cache::Weighter;
+use quick_cache::{OptionsBuilder, Weighter};
 use shorthop_domain::{Link, LinkOptions, UrlDigest};
 use shorthop_storage::{Changes, Identity, LinkId, Target, Timeline};
-use smallvec::SmallVec;
 
-/// What an entry costs besides its key and URL: its slot, its share of the tables' spare room and
-/// of the record of recent evictions, and the allocator's rounding.
-const ENTRY_BYTES: u64 = 200;
+/// What an entry costs besides its key and URL: its slot of 80 bytes, its share of the table and of
+/// the record of recent evictions, and the allocator's rounding.
+const ENTRY_BYTES: u64 = 100;
+
+/// Evictions that are remembered for each cached link. Each takes a whole slot.
+const REMEMBERED_EVICTIONS: f64 = 0.1;
 
 #[derive(Clone, Debug)]
 pub(crate) struct CachedLink {
     pub(crate) id: LinkId,
     pub(crate) stamp: Stamp,
-    /// A short one is kept in place, which spares a hit one more trip to main memory.
-    url: SmallVec<[u8; 64]>,
-    /// A plain link pays for none.
-    extras: Option<Arc<Extras>>,
+    content: Content,
     /// Only a link that has an owner has its clicks counted by destination.
-    digest: Option<UrlDigest>,
+    is_owned: bool,
+    digest: UrlDigest,
     held: bool,
 }
 
+#[derive(Clone, Debug)]
+enum Content {
+    /// Just the URL.
+    Plain(Box<str>),
+    WithOptions(Arc<WithOptions>),
+}
+
 #[derive(Debug)]
-struct Extras {
+struct WithOptions {
+    url: Box<str>,
     options: LinkOptions,
     route_digests: Vec<UrlDigest>,
     /// The most that a claim has found. So a link that is used up asks the database no more.
     clicks: AtomicU64,
 }
+
+const _: () = assert!(size_of::<CachedLink>() <= 40, "ENTRY_BYTES rests on this");
 
 /// Which link an id stood for, and a timeline that had begun when it was read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,36 +68,49 @@ pub(crate) struct Epoch {
 }
 
 impl CachedLink {
+    fn new(target: Target, timeline: Timeline) -> (CompactString, Self) {
+        let Target { key, id, url, options, held, identity, is_owned, .. } = target;
+        let digest = if is_owned { UrlDigest::of(&url) } else { UrlDigest(0) };
+        // A copy, so that the cache's texts lie together and not among a query's leavings.
+        let url = Box::from(url.as_str());
+        let content = if options == LinkOptions::NONE {
+            Content::Plain(url)
+        } else {
+            Content::WithOptions(Arc::new(WithOptions::new(url, options)))
+        };
+        let stamp = Stamp { timeline, identity };
+        (CompactString::new(key), Self { id, stamp, content, is_owned, digest, held })
+    }
+
     pub(crate) fn as_link(&self) -> Link<'_> {
         static PLAIN: LinkOptions = LinkOptions::NONE;
-        let url = str::from_utf8(&self.url).unwrap_or_default();
-        let (options, clicks) = match &self.extras {
-            Some(extras) => (&extras.options, extras.clicks.load(Relaxed)),
-            None => (&PLAIN, 0),
+        let (url, options, clicks) = match &self.content {
+            Content::Plain(url) => (url, &PLAIN, 0),
+            Content::WithOptions(it) => (&it.url, &it.options, it.clicks.load(Relaxed)),
         };
         Link { url, held: self.held, clicks, options }
     }
 
-    pub(crate) fn cap(&self) -> Option<u32> {
-        self.extras.as_ref()?.options.max_clicks
-    }
-
     pub(crate) fn note_clicks(&self, clicks: u64) {
-        self.extras.as_ref().inspect(|extras| _ = extras.clicks.fetch_max(clicks, Relaxed));
+        if let Content::WithOptions(it) = &self.content {
+            it.clicks.fetch_max(clicks, Relaxed);
+        }
     }
 
     /// What a click that took this route, or none, is counted under.
     pub(crate) fn destination(&self, route: Option<usize>) -> Option<UrlDigest> {
-        let of_route = route.zip(self.extras.as_ref()).map(|(at, it)| it.route_digests[at]);
-        self.digest.map(|own| of_route.unwrap_or(own))
+        self.is_owned.then(|| match (route, &self.content) {
+            (Some(route), Content::WithOptions(it)) => it.route_digests[route],
+            _ => self.digest,
+        })
     }
 }
 
-impl Extras {
-    fn new(mut options: LinkOptions) -> Self {
+impl WithOptions {
+    fn new(url: Box<str>, mut options: LinkOptions) -> Self {
         options.routes.shrink_to_fit();
         let route_digests = options.routes.iter().map(|route| UrlDigest::of(&route.url)).collect();
-        Self { options, route_digests, clicks: AtomicU64::new(0) }
+        Self { url, options, route_digests, clicks: AtomicU64::new(0) }
     }
 
     fn bytes(&self) -> usize {
@@ -98,15 +121,26 @@ impl Extras {
             ROUTE_BYTES + VALUE_BYTES * (route.countries.len() + route.languages.len())
         });
         size_of_val(self)
+            + self.url.len()
             + routes.chain(self.options.urls().map(|(_, url)| url.len())).sum::<usize>()
     }
 }
 
 impl Cache {
     pub(crate) fn new(bytes: u64, timeline: Timeline) -> Self {
-        // The estimate sizes the shards and the record of evictions. The tables grow on demand.
-        let estimated_links = (bytes / (ENTRY_BYTES + 100)) as usize;
-        let links = quick_cache::sync::Cache::with_weighter(estimated_links, bytes, ByBytes);
+        let options = OptionsBuilder::new()
+            // It decides the number of shards. The tables grow on demand.
+            .estimated_items_capacity((bytes / (ENTRY_BYTES + 100)) as usize)
+            .weight_capacity(bytes)
+            .ghost_allocation(REMEMBERED_EVICTIONS)
+            .build()
+            .expect("both capacities are given");
+        let links = quick_cache::sync::Cache::with_options(
+            options,
+            ByBytes,
+            Default::default(),
+            Default::default(),
+        );
         Self { links, epoch: Mutex::new(Epoch { changes: 0, timeline }) }
     }
 
@@ -124,16 +158,8 @@ impl Cache {
         epoch: Epoch,
         targets: Vec<Target>,
     ) -> Vec<(CompactString, CachedLink)> {
-        let found = targets.into_iter().map(
-            |Target { key, id, url, options, held, identity, is_owned, .. }| {
-                let stamp = Stamp { timeline: epoch.timeline, identity };
-                let digest = is_owned.then(|| UrlDigest::of(&url));
-                let url = SmallVec::from_slice(url.as_bytes());
-                let extras = (options != LinkOptions::NONE).then(|| Arc::new(Extras::new(options)));
-                (CompactString::new(key), CachedLink { id, stamp, url, extras, digest, held })
-            },
-        );
-        let found: Vec<_> = found.collect();
+        let found =
+            Vec::from_iter(targets.into_iter().map(|it| CachedLink::new(it, epoch.timeline)));
         let current = self.epoch.lock();
         if *current == epoch {
             found.iter().for_each(|(key, link)| self.links.insert(key.clone(), link.clone()));
@@ -163,7 +189,10 @@ struct ByBytes;
 
 impl Weighter<CompactString, CachedLink> for ByBytes {
     fn weight(&self, key: &CompactString, link: &CachedLink) -> u64 {
-        let extras = link.extras.as_deref().map_or(0, Extras::bytes);
-        ENTRY_BYTES + (key.len() + link.url.len() + extras) as u64
+        let content = match &link.content {
+            Content::Plain(url) => url.len(),
+            Content::WithOptions(it) => it.bytes(),
+        };
+        ENTRY_BYTES + (key.len() + content) as u64
     }
 }

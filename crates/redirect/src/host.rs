@@ -192,20 +192,11 @@ impl Host {
         head: Parts,
     ) -> Result<Response, Error> {
         let holder = Holder::address(Client::of(&head.extensions).address());
-        let link = match cached {
-            None => self.loader.load(holder, code.key().into()).await?,
-            some => some,
-        };
-        let link = match link {
-            Some(link) if !link.as_link().options.answers_to(code) => {
-                let key = code.exact_key();
-                match self.cache.get(&key) {
-                    None => self.loader.load(holder, key.into()).await?,
-                    some => some,
-                }
-            }
-            link => link,
-        };
+        let mut link = self.or_load(cached, holder, &code.key()).await?;
+        if link.as_ref().is_some_and(|link| !link.as_link().options.answers_to(code)) {
+            let key = code.exact_key();
+            link = self.or_load(self.cache.get(&key), holder, &key).await?;
+        }
         let Some(link) = link else { return Ok(self.not_found(domain)) };
         if view == View::Redirect {
             let visit = self.visit(head, self.store.now());
@@ -217,6 +208,18 @@ impl Host {
                 self.describe(domain, code, view, holder).await
             }
             other => Ok(self.refuse(domain, other)),
+        }
+    }
+
+    async fn or_load(
+        &self,
+        cached: Option<CachedLink>,
+        holder: Holder,
+        key: &str,
+    ) -> Result<Option<CachedLink>, Error> {
+        match cached {
+            None => self.loader.load(holder, key.into()).await,
+            some => Ok(some),
         }
     }
 
@@ -313,7 +316,8 @@ impl Host {
 
 /// The cap of a link that redirects, as far as is known here.
 fn open_cap(link: &CachedLink, now: Timestamp) -> Option<u32> {
-    link.cap().filter(|_| link.as_link().state(now) == LinkState::Active)
+    let link = link.as_link();
+    link.options.max_clicks.filter(|_| link.state(now) == LinkState::Active)
 }
 
 fn brand(domain: Domain<'_>) -> Option<Brand<'_>> {

@@ -72,7 +72,7 @@ pub(crate) async fn fold(store: Store, fold_now: Arc<Notify>) {
 async fn store_for_sure(host: &Host, writer: i64, seq: i64, counts: &mut Vec<Clicks>) -> usize {
     loop {
         if let Ok(timeline) = counts.iter().map(|clicks| clicks.stamp.timeline).all_equal_value() {
-            let mut sums = Vec::from_iter(counts.iter().map(|it| (it.click.clone(), it.number())));
+            let mut sums = Vec::from_iter(counts.iter().map(|it| (&it.click, it.number())));
             let record = ClickRecord::of_clicks(writer, seq, &mut sums);
             if retry(|| record.clone().append(&host.store, Some(timeline))).await {
                 return sums.len();

@@ -12,6 +12,7 @@ mod memory;
 mod metrics;
 mod overload;
 mod own_process;
+mod packets;
 mod requests;
 mod running;
 mod secure;

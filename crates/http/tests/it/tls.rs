@@ -2,13 +2,17 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
+use rustls::{HandshakeKind, NamedGroup};
 use shorthop_http::{Error, Server};
 use shorthop_testkit::{Signal, eventually_async};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
+use tokio_rustls::TlsConnector;
 
 use crate::own_process::{in_own_process, raise};
-use crate::running::{SOON, bind, parse};
+use crate::running::{Running, SOON, bind, parse};
 use crate::secure::{Http2, certificates, connect, start};
 
 async fn bind_with(cert: &Path, key: &Path) -> Result<Server, Error> {
@@ -27,6 +31,34 @@ async fn a_client_that_does_not_ask_for_http2_gets_http1() {
         stream.read_to_string(&mut text).await.unwrap();
         assert!(text.starts_with("HTTP/1.1 200") && text.ends_with("hello"), "{text}");
     }
+}
+
+/// Asks once and leaves, and says how the handshake went.
+async fn visit(server: &Running, browser: &TlsConnector) -> (HandshakeKind, NamedGroup) {
+    let socket = TcpStream::connect(server.address).await.unwrap();
+    let mut stream = browser.connect("localhost".try_into().unwrap(), socket).await.unwrap();
+    stream.write_all(b"GET / HTTP/1.0\r\n\r\n").await.unwrap();
+    stream.read_to_end(&mut Vec::new()).await.unwrap();
+    let tls = stream.get_ref().1;
+    (tls.handshake_kind().unwrap(), tls.negotiated_key_exchange_group().unwrap().name())
+}
+
+#[tokio::test]
+async fn a_visitor_resumes_however_many_came_between_and_with_a_post_quantum_key() {
+    let issued = certificates();
+    let (server, other) = (start(&issued, &[], |_| {}), start(&issued, &[], |_| {}));
+    let roots = Arc::new(shorthop_tls::read_roots(issued.ca_path()).unwrap());
+    let browser = || TlsConnector::from(Arc::new(shorthop_tls::client_config(Arc::clone(&roots))));
+    let returning = browser();
+    assert_eq!(visit(&server, &returning).await, (HandshakeKind::Full, NamedGroup::X25519MLKEM768));
+    // More than rustls would keep sessions for.
+    for _ in 0..300 {
+        visit(&server, &browser()).await;
+    }
+    for _ in 0..2 {
+        assert_eq!(visit(&server, &returning).await.0, HandshakeKind::Resumed);
+    }
+    assert_eq!(visit(&other, &returning).await.0, HandshakeKind::Full);
 }
 
 #[test]

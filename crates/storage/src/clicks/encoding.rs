@@ -1,6 +1,9 @@
 //! The bytes of a record, and merging many records without unpacking them all at once.
 
+use std::borrow::Borrow;
+
 use itertools::Itertools;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Click, ClickKey, Counts};
@@ -16,10 +19,11 @@ pub(super) const FIRST_FORMAT: i64 = 1;
 const KEYS_PER_PIECE: usize = 4000;
 
 /// Leaves one count for each key, in key order, which visits each page of the tables once.
-pub(super) fn combine(counts: &mut Counts) {
+pub(super) fn combine<C: Borrow<Click> + Ord>(counts: &mut Vec<(C, u64)>) {
     // The link nearly always decides, and is far quicker to compare than the whole key.
-    counts.sort_unstable_by_key(|(click, _)| click.key.link);
-    counts.chunk_by_mut(|(a, _), (b, _)| a.key.link == b.key.link).for_each(<[_]>::sort_unstable);
+    let link = |(click, _): &(C, u64)| click.borrow().key.link;
+    counts.sort_unstable_by_key(link);
+    counts.chunk_by_mut(|a, b| link(a) == link(b)).for_each(<[_]>::sort_unstable);
     counts.dedup_by(|(key, clicks), (kept, total)| {
         let is_repeat = key == kept;
         *total += if is_repeat { *clicks } else { 0 };
@@ -27,7 +31,7 @@ pub(super) fn combine(counts: &mut Counts) {
     });
 }
 
-pub(super) fn encode(counts: &[(Click, u64)]) -> Vec<u8> {
+pub(super) fn encode(counts: &[(impl Borrow<Click> + Serialize, u64)]) -> Vec<u8> {
     postcard::to_stdvec(counts).expect("numbers and strings of known length always encode")
 }
 
@@ -36,7 +40,9 @@ pub(super) fn upgrade(format: i64, record: Vec<u8>) -> Vec<u8> {
     if format != FIRST_FORMAT {
         return record;
     }
-    encode(&Vec::from_iter(counts::<ClickKey>(&record).map(|(key, count)| (key.into(), count))))
+    encode(&Vec::from_iter(
+        counts::<ClickKey>(&record).map(|(key, count)| (Click::from(key), count)),
+    ))
 }
 
 pub(super) fn decode(record: &[u8]) -> impl Iterator<Item = (Click, u64)> {

@@ -13,6 +13,7 @@ mod selection;
 pub(crate) mod software;
 mod sums;
 
+use std::borrow::Borrow;
 use std::sync::Arc;
 
 use diesel::prelude::*;
@@ -106,7 +107,7 @@ impl ClickRecord {
     ///
     /// The counts may be in any order, and a key may repeat.
     pub fn new(writer: i64, seq: i64, counts: &mut Vec<(ClickKey, u64)>) -> Self {
-        let mut clicks = counts.drain(..).map(|(key, count)| (key.into(), count)).collect();
+        let mut clicks: Counts = counts.drain(..).map(|(key, count)| (key.into(), count)).collect();
         let record = Self::of_clicks(writer, seq, &mut clicks);
         counts.extend(clicks.into_iter().map(|(click, count)| (click.key, count)));
         record
@@ -114,9 +115,13 @@ impl ClickRecord {
 
     /// [`Self::new`], with all that is known of each click.
     #[doc(hidden)]
-    pub fn of_clicks(writer: i64, seq: i64, counts: &mut Vec<(Click, u64)>) -> Self {
+    pub fn of_clicks<C>(writer: i64, seq: i64, counts: &mut Vec<(C, u64)>) -> Self
+    where
+        C: Borrow<Click> + Ord + Serialize,
+    {
         encoding::combine(counts);
-        let link = |count: Option<&(Click, u64)>| count.map_or(LinkId(0), |(it, _)| it.key.link);
+        let link =
+            |count: Option<&(C, u64)>| count.map_or(LinkId(0), |(it, _)| it.borrow().key.link);
         let span = (link(counts.first()), link(counts.last()));
         Self { writer, seq, counts: Arc::new(encoding::encode(counts)), span }
     }

@@ -1,10 +1,35 @@
-//! Work that outlives its client.
+//! Running the requests of an HTTP/2 connection.
 
 use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::{Context, Poll, ready};
 
+use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tokio::runtime::Handle;
+
+/// Gives each request a task, but tries a connection's first in place.
+///
+/// That is usually its only one, and is answered at once: the reply then shares a packet with the
+/// settings. Later ones wait their turn, so that those that arrive together are counted together.
+#[derive(Clone, Default)]
+pub(crate) struct Executor {
+    has_begun: Arc<AtomicBool>,
+}
+
+impl<F: Future<Output = ()> + Send + 'static> hyper::rt::Executor<F> for Executor {
+    fn execute(&self, stream: F) {
+        if self.has_begun.swap(true, Relaxed) {
+            tokio::spawn(stream);
+            return;
+        }
+        let mut stream = Box::pin(stream);
+        if stream.as_mut().now_or_never().is_none() {
+            tokio::spawn(stream);
+        }
+    }
+}
 
 /// A future that goes on in a task of its own if it is dropped.
 ///
