@@ -9,7 +9,7 @@ use super::redirects::{LINKS, Server};
 use super::report::{alternate, heading, ratio};
 use super::seed::{self, Export};
 use super::wrk::Visitors;
-use super::{Options, creates};
+use super::{Options, databases};
 use crate::cargo;
 
 /// The real file that the tests use.
@@ -66,7 +66,7 @@ fn routed(options: &Options) -> Result<()> {
 
 fn capped(options: &Options) -> Result<()> {
     heading("One capped link");
-    let postgres = creates::durable_postgres();
+    let postgres = databases::durable_postgres();
     let cap = |_| json!({ "account": "bench", "options": { "max_clicks": 1_000_000_000 } });
     let on_postgres = options.settings().set("database-url", postgres.url());
     let servers = [start(options.settings(), 1, cap)?, start(on_postgres, 1, cap)?];

@@ -1,8 +1,9 @@
 //! Durable creates over HTTP.
 
 use anyhow::{Result, ensure};
-use shorthop_testkit::{Port, Postgres, Process, Settings};
+use shorthop_testkit::{Port, Process, Settings};
 
+use super::databases::durable_postgres;
 use super::nginx::Nginx;
 use super::redirects::LINKS;
 use super::report::{alternate, heading, ratio};
@@ -36,10 +37,6 @@ pub(super) fn run(options: &Options) -> Result<()> {
         );
     }
     Ok(())
-}
-
-pub(super) fn durable_postgres() -> Postgres {
-    Postgres::start_with(&["fsync=on", "synchronous_commit=on", "full_page_writes=on"])
 }
 
 pub(super) fn target((server, _): &(Process, Port)) -> Target {

@@ -1,4 +1,4 @@
-//! Taking one measurement on SQLite and then on PostgreSQL.
+//! The databases that measurements are taken on.
 
 use anyhow::Result;
 use shorthop_testkit::{Postgres, Settings};
@@ -19,4 +19,8 @@ pub(super) fn on_both(
     // Autovacuum would do it within a minute, in the middle of the measurements.
     let settle = || drop(server.sql("VACUUM ANALYZE"));
     measure(options, &options.settings().set("database-url", server.url()), &settle)
+}
+
+pub(super) fn durable_postgres() -> Postgres {
+    Postgres::start_with(&["fsync=on", "synchronous_commit=on", "full_page_writes=on"])
 }

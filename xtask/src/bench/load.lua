@@ -27,6 +27,7 @@ function init(arguments)
     .. "(KHTML, like Gecko) Chrome/131.0.0.0 Safari/537.36"
   branded, worldwide = arguments[4] == "Branded", arguments[4] == "Worldwide"
   wrk.headers["Accept-Language"] = worldwide and "en-US,en;q=0.9" or nil
+  wrk.headers["Connection"] = arguments[4] == "Closing" and "close" or nil
   local path = worldwide and "/@?utm_source=mail&utm_medium=email" or "/@"
   head, middle, tail = wrk.format("GET", path):gsub("Host: [^\r]*", "Host: @"):match("^(.-)@(.-)@(.*)$")
 end

@@ -3,6 +3,7 @@
 //! The server has the first core and wrk the second. Absolute rates drift, so each is set beside
 //! nginx's from the same minutes.
 
+mod browser;
 mod campaigns;
 mod creates;
 mod databases;
@@ -18,6 +19,7 @@ mod seed;
 mod sweep;
 mod transfer;
 mod usage;
+mod visits;
 mod wrk;
 
 use std::path::PathBuf;
@@ -51,7 +53,9 @@ pub(crate) struct Options {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Part {
-    /// Redirects and memory with 100,000 links
+    /// Visits that each open a connection, over HTTP and HTTPS
+    Visits,
+    /// Redirects on open connections and memory, with 100,000 links on SQLite and PostgreSQL
     Redirects,
     /// Redirects with ten million links, beside those with 100,000
     Large,
@@ -82,6 +86,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     }
     let parts = if options.parts.is_empty() { Part::value_variants() } else { &options.parts };
     parts.iter().try_for_each(|part| match part {
+        Part::Visits => visits::run(options),
         Part::Redirects => redirects::beside_nginx(options),
         Part::Large => redirects::with_ten_million(options),
         Part::Domains => domains::run(options),

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::Result;
-use shorthop_testkit::{Daemon, Port, Program, Signal};
+use shorthop_testkit::{Certificates, Daemon, Port, Program, Signal};
 
 use super::wrk::{Target, Visitors};
 use super::{ON_SERVER_CORE, seed};
@@ -16,6 +16,18 @@ pub(super) struct Nginx {
 
 impl Nginx {
     pub(super) fn start(links: u64) -> Result<Self> {
+        Self::listening(links, "")
+    }
+
+    /// With TLS 1.3, HTTP/2 and session tickets.
+    pub(super) fn start_secure(links: u64, certificates: &Certificates) -> Result<Self> {
+        let (cert, key) = (certificates.cert_path(), certificates.key_path());
+        let tls = format!("ssl_certificate {cert:?}; ssl_certificate_key {key:?}");
+        Self::listening(links, &format!("ssl http2; ssl_protocols TLSv1.3; {tls}"))
+    }
+
+    /// `how` ends the `listen` directive.
+    fn listening(links: u64, how: &str) -> Result<Self> {
         let (mut daemon, port) = (Daemon::new(Signal::KILL), Port::reserve());
         let entries: String =
             (0..links).map(|it| format!("/{} {};\n", seed::code(it), seed::url(it))).collect();
@@ -28,7 +40,7 @@ impl Nginx {
                 access_log off; keepalive_requests 1000000000; {}
                 map_hash_max_size 1048576; map_hash_bucket_size 128;
                 map $uri $target {{ {entries} }}
-                server {{ listen {}; if ($target) {{ return 302 $target; }} return 404; }}
+                server {{ listen {} {how}; if ($target) {{ return 302 $target; }} return 404; }}
             }}",
             temp_paths.concat(),
             port.address(),

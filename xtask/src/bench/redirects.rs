@@ -11,7 +11,7 @@ use super::nginx::Nginx;
 use super::report::{alternate, alternate_with, figure, heading, ratio};
 use super::usage::{disk_read_mb, peak_mb, resident_mb};
 use super::wrk::{CONNECTIONS, Target, Visitors};
-use super::{ON_SERVER_CORE, Options, seed};
+use super::{ON_SERVER_CORE, Options, databases, seed};
 
 pub(super) const LINKS: u64 = 100_000;
 
@@ -20,19 +20,28 @@ pub(super) fn beside_nginx(options: &Options) -> Result<()> {
     let (nginx, mut ours) = (Nginx::start(LINKS)?, Server::start(options, LINKS)?);
     figure("resident when idle", format_args!("{:.1} MB", resident_mb(ours.target.pid)?));
     ours.cache_all()?;
-    let [nginx_zipf, zipf, nginx_uniform, uniform] = alternate(
+    let database = databases::durable_postgres();
+    let settings = options.settings().set("database-url", database.url());
+    seed::import(&settings, LINKS)?;
+    let mut on_postgres = Server::on(settings, LINKS);
+    on_postgres.cache_all()?;
+    let [nginx_zipf, zipf, postgres_zipf, nginx_uniform, uniform] = alternate(
         options,
         [
             ("nginx, Zipf", nginx.target, "zipf"),
             ("Shorthop, Zipf", ours.target, "zipf"),
+            ("Shorthop on PostgreSQL, Zipf", on_postgres.target, "zipf"),
             ("nginx, uniform", nginx.target, "uniform"),
             ("Shorthop, uniform", ours.target, "uniform"),
         ],
     )?;
-    ratio("Zipf rate / nginx's", &zipf, &nginx_zipf, |run| run.per_second);
+    ratio("nginx's CPU / ours, Zipf", &nginx_zipf, &zipf, |run| run.cpu_us);
+    ratio("the same on PostgreSQL", &nginx_zipf, &postgres_zipf, |run| run.cpu_us);
+    ratio("nginx's CPU / ours, uniform", &nginx_uniform, &uniform, |run| run.cpu_us);
     ratio("Zipf p99 / nginx's", &zipf, &nginx_zipf, |run| run.p99_ms);
-    ratio("uniform rate / nginx's", &uniform, &nginx_uniform, |run| run.per_second);
-    ours.finish(zipf.requests() + uniform.requests(), 2 * options.runs)
+    ours.finish(zipf.requests() + uniform.requests(), 2 * options.runs)?;
+    heading("The server on PostgreSQL");
+    on_postgres.finish(postgres_zipf.requests(), options.runs)
 }
 
 pub(super) fn with_ten_million(options: &Options) -> Result<()> {
@@ -80,7 +89,7 @@ pub(super) struct Server {
 }
 
 impl Server {
-    fn start(options: &Options, links: u64) -> Result<Self> {
+    pub(super) fn start(options: &Options, links: u64) -> Result<Self> {
         let settings = options.settings();
         seed::import_once(&settings, links)?;
         Ok(Self::on(settings, links))
@@ -128,7 +137,7 @@ impl Server {
         let (received, runs) = (received + self.warm_up.0, u64::from(runs + self.warm_up.1));
         ensure!(
             (received..=received + runs * CONNECTIONS).contains(&served),
-            "wrk received {received}"
+            "the load received {received}"
         );
         Ok(())
     }

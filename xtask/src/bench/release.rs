@@ -5,7 +5,7 @@ use shorthop_testkit::Settings;
 
 use super::redirects::{LINKS, Server};
 use super::report::{alternate, heading, ratio};
-use super::{Options, creates, seed};
+use super::{Options, creates, databases, seed};
 use crate::released;
 
 pub(super) fn run(options: &Options) -> Result<()> {
@@ -18,7 +18,7 @@ pub(super) fn run(options: &Options) -> Result<()> {
     redirects(options, versions())?;
     heading(&format!("Beside {name}: creates, from 100,000 links on"));
     create(options, "SQLite", versions())?;
-    let servers = [(); 2].map(|()| creates::durable_postgres());
+    let servers = [(); 2].map(|()| databases::durable_postgres());
     let [then, now] = versions();
     let on = |settings: Settings, at: usize| settings.set("database-url", servers[at].url());
     create(options, "PostgreSQL", [on(then, 0), on(now, 1)])

@@ -5,7 +5,14 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::Options;
-use super::wrk::{Run, Target};
+use super::wrk::Target;
+
+pub(super) struct Run {
+    pub(super) requests: u64,
+    pub(super) per_second: f64,
+    pub(super) p99_ms: f64,
+    pub(super) cpu_us: f64,
+}
 
 /// One contender's runs, one from each round.
 pub(super) struct Runs(Vec<Run>);
@@ -31,11 +38,23 @@ pub(super) fn alternate_with<const N: usize>(
     contenders: [(&str, Target, &str); N],
     prepare: impl Fn() -> Result<()>,
 ) -> Result<[Runs; N]> {
+    let contenders = contenders.map(|(name, target, traffic)| (name, (target, traffic)));
+    in_rounds(options, contenders, |(target, traffic)| {
+        prepare()?;
+        target.load(traffic, options.seconds)
+    })
+}
+
+/// The same for any kind of contender, which `measure` runs once.
+pub(super) fn in_rounds<C: Copy, const N: usize>(
+    options: &Options,
+    contenders: [(&str, C); N],
+    measure: impl Fn(C) -> Result<Run>,
+) -> Result<[Runs; N]> {
     let mut runs: [Vec<Run>; N] = std::array::from_fn(|_| Vec::new());
     for _ in 0..options.runs {
-        for ((_, target, traffic), runs) in contenders.iter().zip(&mut runs) {
-            prepare()?;
-            runs.push(target.load(traffic, options.seconds)?);
+        for ((_, contender), runs) in contenders.iter().zip(&mut runs) {
+            runs.push(measure(*contender)?);
         }
     }
     contenders.iter().zip(&runs).for_each(|((name, ..), runs)| summarise(name, runs));

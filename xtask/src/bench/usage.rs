@@ -1,6 +1,7 @@
 //! What a process has used, from Linux's `/proc`.
 
 use std::fs;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
@@ -10,6 +11,18 @@ pub(super) fn cpu_seconds(pid: u32) -> Result<f64> {
     let (_, fields) = stat.rsplit_once(')').context("no name in /proc's stat")?;
     let ticks = fields.split_whitespace().skip(11).take(2).map(str::parse::<f64>);
     Ok(ticks.sum::<Result<f64, _>>()? / 100.0)
+}
+
+/// Work that a run leaves behind is charged to it, and does not slow the next contender.
+pub(super) fn cpu_once_idle(pid: u32) -> Result<f64> {
+    let mut before = cpu_seconds(pid)?;
+    loop {
+        std::thread::sleep(Duration::from_millis(750));
+        let now = cpu_seconds(pid)?;
+        if now - std::mem::replace(&mut before, now) < 0.025 {
+            return Ok(now);
+        }
+    }
 }
 
 /// What it has read from the disk rather than from the system's cache, in MB.

@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::process::Command;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use shorthop_testkit::Program;
 
-use super::usage::cpu_seconds;
+use super::report::Run;
+use super::usage::{cpu_once_idle, cpu_seconds};
 
 pub(super) const CONNECTIONS: u64 = 64;
 
@@ -29,13 +29,8 @@ pub(super) enum Visitors {
     Branded,
     /// Each with a query, a language and a random address.
     Worldwide,
-}
-
-pub(super) struct Run {
-    pub(super) requests: u64,
-    pub(super) per_second: f64,
-    pub(super) p99_ms: f64,
-    pub(super) cpu_us: f64,
+    /// Each on a new connection, which it asks the server to close.
+    Closing,
 }
 
 impl Target {
@@ -81,17 +76,5 @@ impl Target {
             p99_ms: p99 as f64 / 1e3,
             cpu_us: cpu * 1e6 / requests as f64,
         })
-    }
-}
-
-/// Work that a run leaves behind is charged to it, and does not slow the next contender.
-fn cpu_once_idle(pid: u32) -> Result<f64> {
-    let mut before = cpu_seconds(pid)?;
-    loop {
-        std::thread::sleep(Duration::from_millis(750));
-        let now = cpu_seconds(pid)?;
-        if now - std::mem::replace(&mut before, now) < 0.025 {
-            return Ok(now);
-        }
     }
 }
