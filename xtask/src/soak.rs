@@ -14,6 +14,7 @@ pub(crate) mod ledger;
 pub(crate) mod load;
 mod namespace;
 mod receiver;
+pub(crate) mod variant;
 mod webhooks;
 
 use std::collections::BTreeMap;
@@ -29,8 +30,9 @@ use self::database::{Database, Engine};
 use self::fault::{Kind, Planner};
 use self::greedy::Greedy;
 use self::jobs::JobCheck;
-use self::ledger::Ledger;
+use self::ledger::{CHANGE_ARRIVES, Ledger};
 use self::load::Load;
+use self::variant::Variant;
 use self::webhooks::WebhookCheck;
 use crate::cargo;
 
@@ -77,8 +79,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let greedy = Greedy::prepare(&cluster)?;
     let jobs = JobCheck::prepare(&cluster, &mut ledger)?;
     let webhooks = WebhookCheck::prepare(&cluster)?;
+    cluster.operator.cli(&["domains", "add", variant::DOMAIN, "--account", "soak"]);
+    thread::sleep(CHANGE_ARRIVES);
     let greedy = greedy.start()?;
-    let load = Load::start(&cluster, ledger, options.seed, options.rate);
+    let load = Load::start(&cluster, ledger, &Variant::ALL, options.seed, options.rate);
 
     let (began, mut faults) = (Instant::now(), BTreeMap::new());
     while began.elapsed().as_secs() < options.seconds.into() {

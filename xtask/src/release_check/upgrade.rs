@@ -13,6 +13,7 @@ use crate::soak::database::{Database, Engine};
 use crate::soak::finish;
 use crate::soak::ledger::{Ledger, Link};
 use crate::soak::load::Load;
+use crate::soak::variant::Variant;
 
 /// So that the migration has rows to work on.
 const LINKS_BEFORE: usize = 20_000;
@@ -32,7 +33,7 @@ pub(super) fn check(new: &Path) -> Result<()> {
     let grants = fs::read_to_string(released::source()?.join("docs/deploy/redirect-grants.sql"))?;
     let database = Database::start(Engine::Postgres);
     let mut cluster = Cluster::start(&old, database, &grants, OPERATIONS_PER_SECOND, None);
-    let load = Load::start(&cluster, seed(&cluster)?, 1, OPERATIONS_PER_SECOND);
+    let load = Load::start(&cluster, seed(&cluster)?, &[Variant::Plain], 1, OPERATIONS_PER_SECOND);
 
     // One node of each kind goes back once, so that the release also starts on the new schema.
     let (api, redirect) = (REDIRECT_NODES, 0);

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use super::ledger::{Deletion, Failure, Fate, Ledger, Link};
+use super::variant::{CAP, Variant};
 
 /// What no number of clients may make a node exceed.
 const MOST_MEGABYTES: u64 = 256;
@@ -23,6 +24,7 @@ pub(super) struct Stored {
 struct Totals {
     deleted: u64,
     lost_links: u64,
+    used_up: u64,
     exact: u64,
     answered: u64,
     unanswered: u64,
@@ -61,12 +63,16 @@ pub(super) fn audit(ledger: &Ledger, found: &HashMap<String, Stored>) -> (String
         problems.push("no click was answered, so nothing was shown".to_owned());
     }
 
-    let Totals { deleted, lost_links, exact, answered, unanswered, stored, at_risk, lost } = totals;
+    let Totals { deleted, lost_links, used_up, exact, answered, unanswered, stored, at_risk, lost } =
+        totals;
+    let count = |kind| ledger.links.iter().filter(|it| Variant::of(&it.code) == kind).count();
+    let variants = Variant::ALL.map(|kind| (kind, count(kind)));
     let summary = format!(
         "Failed requests: {failed}, of which no fault explains {unexplained_count}; \
          nothing was excused for {} s\n\
          Links: {} acknowledged, {} stored, {deleted} deleted, {lost_links} lost in a failover; \
          {exact} must have an exact count\n\
+         Of each kind: {variants:?}; {used_up} reached their cap\n\
          Clicks on those kept: {answered} answered, {unanswered} unanswered, {stored} stored; \
          {lost} lost, of {at_risk} at risk\n\
          Most memory of each node: {:?} MB",
@@ -109,9 +115,18 @@ fn check_link(
     if !allowed.contains(&row.clicks) {
         complaints.push(format!("{} clicks are stored, not {allowed:?}", row.clicks));
     }
-    if row.detailed != row.clicks {
+    // A capped link's total and its detail are written apart, so a fault can lose either.
+    let is_capped = Variant::of(&link.code) == Variant::Capped;
+    if row.detailed != row.clicks && !(is_capped && allowed.contains(&row.detailed)) {
         complaints.push(format!("{} clicks, but detail for {}", row.clicks, row.detailed));
     }
+    if is_capped && row.clicks > CAP {
+        complaints.push(format!("{} clicks passed its cap", row.clicks));
+    }
+    if link.was_used_up && *allowed.end() < CAP {
+        complaints.push(format!("it was used up after {clicks} clicks"));
+    }
+    totals.used_up += u64::from(link.was_used_up);
     if row.foreign > 0 {
         complaints.push(format!("{} of its clicks were made on another link", row.foreign));
     }
@@ -229,6 +244,25 @@ mod tests {
                 .push(Link { fate: Fate::Lost, ..Link::new("ghi".into(), "lost".into(), true) });
         };
         assert_eq!(problems(4, lose), "");
+    }
+
+    #[test]
+    fn a_cap_may_be_neither_passed_nor_reached_early() {
+        let problems = |answered: u64, was_used_up| {
+            let link = Link::new("capped-1".into(), "url".into(), true);
+            let link =
+                Link { clicks: vec![(0, span(0, 0)); answered as usize], was_used_up, ..link };
+            check_link(
+                &link,
+                Some(&row("url", answered)),
+                &Ledger::default(),
+                &mut Totals::default(),
+            )
+            .concat()
+        };
+        assert_eq!([problems(CAP - 1, false), problems(CAP, true)], ["", ""]);
+        assert_eq!(problems(CAP + 1, true), "6 clicks passed its cap");
+        assert_eq!(problems(CAP - 1, true), "it was used up after 4 clicks");
     }
 
     #[test]

@@ -14,6 +14,7 @@ use super::database::Database;
 use super::greedy;
 use super::ledger::{CHANGE_ARRIVES, Ledger};
 use super::load::REFERRER_DOMAIN;
+use super::variant::{CAP, Variant};
 
 /// The nodes are two redirect servers, then two API servers. The second of each speaks HTTPS.
 pub(crate) const REDIRECT_NODES: usize = 2;
@@ -152,11 +153,13 @@ impl Cluster {
         for (index, node) in self.nodes.iter().enumerate().take(REDIRECT_NODES) {
             let mut client = node.endpoint().client();
             for code in codes.clone() {
-                let reply = client.send("HEAD", &format!("/{code}"), &[], b"");
+                let variant = Variant::of(code);
+                let reply = client.send("HEAD", &format!("/{code}"), &[variant.host()], b"");
                 let seen = reply.as_ref().map(|it| (it.status, it.header("location")));
                 let expected = match stored.get(code) {
                     None => (404, None),
                     Some(row) if row.is_disabled => (410, None),
+                    Some(row) if variant == Variant::Capped && row.clicks >= CAP => (410, None),
                     Some(row) => (302, Some(&*row.url)),
                 };
                 if !seen.is_ok_and(|seen| seen == expected) {
@@ -175,7 +178,7 @@ impl Cluster {
             "SELECT code, url, (SELECT count(*) FROM holds WHERE link_id = l.id),
                 coalesce((SELECT clicks FROM click_totals WHERE link_id = l.id), 0),
                 ({detail}),
-                ({detail} AND referrer LIKE '%.%' AND referrer <> code_key || '.{REFERRER_DOMAIN}')
+                ({detail} AND referrer LIKE '%.%' AND referrer <> lower(code) || '.{REFERRER_DOMAIN}')
             FROM links l WHERE url NOT LIKE '{}%'",
             greedy::SITE
         );

@@ -41,6 +41,8 @@ pub(crate) struct Link {
     pub(super) clicks: Vec<(usize, Span)>,
     /// Visits that may have reached a server, and got no reply.
     pub(super) unanswered: u64,
+    /// Whether a visitor was told that its cap is reached.
+    pub(super) was_used_up: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,7 +109,16 @@ impl Ledger {
 impl Link {
     pub(crate) fn new(code: String, url: String, is_owned: bool) -> Self {
         let (fate, deletion) = (Fate::Kept, Deletion::NotAsked);
-        Self { code, url, is_owned, fate, deletion, clicks: Vec::new(), unanswered: 0 }
+        Self {
+            code,
+            url,
+            is_owned,
+            fate,
+            deletion,
+            clicks: Vec::new(),
+            unanswered: 0,
+            was_used_up: false,
+        }
     }
 }
 

@@ -9,12 +9,13 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard, RwLock};
 use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
-use serde_json::json;
 use shorthop_testkit::{HttpClient, Reply};
 
 use super::cluster::{Cluster, Endpoint, NODES, Node, REDIRECT_NODES};
 use super::ledger::{CHANGE_ARRIVES, Deletion, Failure, Fate, Ledger, Link, Span};
+use super::variant::{LANGUAGE, Variant};
 
 /// Each client keeps to one node of each kind, so a node that hangs stalls only half of them.
 const CLIENTS: usize = 16;
@@ -37,6 +38,7 @@ struct Shared {
     ledger: Mutex<Ledger>,
     /// Where each node is. A client holds this for the length of an operation.
     endpoints: RwLock<Vec<Endpoint>>,
+    variants: &'static [Variant],
     stop: AtomicBool,
 }
 
@@ -62,9 +64,17 @@ struct Exchange {
 }
 
 impl Load {
-    pub(crate) fn start(cluster: &Cluster, ledger: Ledger, seed: u64, rate: u32) -> Self {
+    /// The links that have an owner are of these `variants`.
+    pub(crate) fn start(
+        cluster: &Cluster,
+        ledger: Ledger,
+        variants: &'static [Variant],
+        seed: u64,
+        rate: u32,
+    ) -> Self {
         let endpoints = RwLock::new(cluster.nodes.iter().map(Node::endpoint).collect());
-        let shared = Arc::new(Shared { ledger: ledger.into(), endpoints, stop: false.into() });
+        let shared =
+            Arc::new(Shared { ledger: ledger.into(), endpoints, variants, stop: false.into() });
         let mut seeds = StdRng::seed_from_u64(seed);
         let start = |index: usize| {
             let api = |turn| REDIRECT_NODES + (index / REDIRECT_NODES + turn) % API_NODES;
@@ -117,6 +127,7 @@ impl Client {
                 _ => 0..HOT_LINKS,
             };
             let link = self.rng.random_range(among);
+            let link = if roll >= 96 { self.newest_capped().unwrap_or(link) } else { link };
             match roll {
                 ..8 => self.create(),
                 _ if self.ledger().links[link].fate == Fate::Lost => {}
@@ -137,8 +148,13 @@ impl Client {
         let url = format!("https://example.com/{id}");
         // A random code that is lost may be drawn again, which would look like a wrong redirect.
         let may_be_lost = self.ledger().is_in_doubt(Span::since(Instant::now()));
-        let alias = (id % 4 == 0 || may_be_lost).then(|| format!("soak-{id}"));
-        let body = json!({ "url": url, "alias": alias }).to_string();
+        let is_hot = self.ledger().links.len() <= HOT_LINKS;
+        let variant = self.shared.variants.choose(&mut self.rng).copied();
+        let variant = variant.filter(|it| is_owned && !(is_hot && *it == Variant::Capped));
+        let variant = variant.unwrap_or(Variant::Plain);
+        let alias = (id % 4 == 0 || may_be_lost || variant != Variant::Plain)
+            .then(|| format!("{}{id}", variant.prefix()));
+        let body = variant.request(&url, alias.as_deref()).to_string();
         self.ledger().attempted.insert(url.clone());
         for (api, expected) in [&[201][..], &[201, 200]].into_iter().enumerate() {
             let headers = Vec::from_iter(is_owned.then_some(("Authorization", &*self.bearer)));
@@ -156,8 +172,18 @@ impl Client {
         }
     }
 
+    fn newest_capped(&self) -> Option<usize> {
+        let links = &self.ledger().links;
+        (0..links.len())
+            .rev()
+            .take(NEW_LINKS)
+            .find(|&at| Variant::of(&links[at].code) == Variant::Capped)
+    }
+
+    /// A capped link stays, so that its 410 has one meaning.
     fn delete(&mut self, link: usize) {
         let (code, fate) = match &mut self.ledger().links[link] {
+            link if Variant::of(&link.code) == Variant::Capped => return,
             link @ Link { is_owned: true, deletion: Deletion::NotAsked, .. } => {
                 link.deletion = Deletion::Asked;
                 (link.code.clone(), link.fate)
@@ -166,7 +192,7 @@ impl Client {
         };
         // So that it is in a cache, which has to drop it.
         self.visit(link);
-        let path = format!("/v1/account/links/{code}");
+        let path = format!("/v1/account/links/{code}{}", Variant::of(&code).query());
         let exchange = Exchange::write(self.nodes[1], || {
             self.apis[0].send("DELETE", &path, &[("Authorization", &self.bearer)], b"")
         });
@@ -193,11 +219,11 @@ impl Client {
 
     fn look_up(&mut self, link: usize) {
         let (code, fate, before) = self.state(link);
-        let path = format!("/v1/links/{code}");
+        let path = format!("/v1/links/{code}{}", Variant::of(&code).query());
         let exchange = Exchange::read(self.nodes[1], || self.apis[0].try_get(&path));
         let expected: &[u16] = match (fate, before, self.state(link).2) {
             (_, Deletion::Acknowledged, _) => &[404],
-            (Fate::Kept, _, Deletion::NotAsked) => &[200],
+            (Fate::Kept, _, Deletion::NotAsked) if Variant::of(&code) != Variant::Capped => &[200],
             _ => &[200, 404],
         };
         self.judge(&path, &exchange, expected);
@@ -206,7 +232,9 @@ impl Client {
     fn preview(&mut self, link: usize) {
         let (code, fate, _) = self.state(link);
         let path = format!("/{code}+");
-        let exchange = Exchange::read(self.nodes[0], || self.short_host.try_get(&path));
+        let host = [Variant::of(&code).host()];
+        let exchange =
+            Exchange::read(self.nodes[0], || self.short_host.send("GET", &path, &host, b""));
         self.judge(&path, &exchange, &self.statuses(200, link, fate));
     }
 
@@ -214,27 +242,41 @@ impl Client {
     fn visit(&mut self, link: usize) -> Option<u16> {
         let (code, fate, _) = self.state(link);
         let (path, referrer) = (format!("/{code}"), format!("https://{code}.{REFERRER_DOMAIN}/"));
-        let exchange = Exchange::read(self.nodes[0], || {
-            self.short_host.send("GET", &path, &[("Referer", &referrer)], b"")
-        });
-        if exchange.reply.as_ref().is_err_and(|it| it.kind() != ErrorKind::ConnectionRefused) {
-            self.ledger().links[link].unanswered += 1;
-        }
+        let (variant, language) =
+            (Variant::of(&code), if self.rng.random() { LANGUAGE } else { "en" });
+        let headers = [variant.host(), ("Referer", &referrer), ("Accept-Language", language)];
+        let exchange =
+            Exchange::read(self.nodes[0], || self.short_host.send("GET", &path, &headers, b""));
+        // A capped link's click is committed first, which may succeed although the visit fails.
+        let exchange = Exchange { is_write: variant == Variant::Capped, ..exchange };
+        let may_have_counted = match &exchange.reply {
+            Ok(reply) => exchange.is_write && reply.status == 503,
+            Err(error) => error.kind() != ErrorKind::ConnectionRefused,
+        };
+        self.ledger().links[link].unanswered += u64::from(may_have_counted);
         let reply = self.judge(&path, &exchange, &self.statuses(302, link, fate))?;
         if reply.status == 302 {
             let mut ledger = self.ledger();
             ledger.links[link].clicks.push((exchange.node, exchange.span));
-            if reply.header("location") != Some(&ledger.links[link].url) {
+            if reply.header("location")
+                != Some(&variant.leads_to(&ledger.links[link].url, language))
+            {
                 ledger.wrongs.push(format!("{code}: led astray by {reply:?}"));
             }
         }
+        self.ledger().links[link].was_used_up |= variant == Variant::Capped && reply.status == 410;
         Some(reply.status)
     }
 
     /// What the short-link host may have answered for a link that had `fate` when it was asked.
     fn statuses(&self, usual: u16, link: usize, fate: Fate) -> Vec<u16> {
-        let deleted = (self.state(link).2 != Deletion::NotAsked).then_some(410);
-        [usual].into_iter().chain(deleted).chain((fate != Fate::Kept).then_some(404)).collect()
+        let (code, _, deletion) = self.state(link);
+        let may_be_gone = deletion != Deletion::NotAsked || Variant::of(&code) == Variant::Capped;
+        [usual]
+            .into_iter()
+            .chain(may_be_gone.then_some(410))
+            .chain((fate != Fate::Kept).then_some(404))
+            .collect()
     }
 
     /// Returns an `expected` reply. An outage can excuse none at all, and a few statuses.

@@ -40,7 +40,7 @@ struct Owned {
     code: String,
     /// How many of each of [`OWED`] its history has.
     changes: [u64; 3],
-    /// Its clicks, without those that are yet to be queued.
+    /// Its folded clicks, without those that are yet to be queued. A capped link's total may have more.
     clicks_told: u64,
 }
 
@@ -118,7 +118,7 @@ impl WebhookCheck {
             .concat();
         let query = format!(
             "SELECT code, {changes}
-                coalesce((SELECT clicks FROM click_totals WHERE link_id = l.id), 0) - coalesce((SELECT
+                (SELECT coalesce(sum(clicks), 0) FROM click_details WHERE link_id = l.id) - coalesce((SELECT
                     clicks FROM untold_clicks WHERE account_id = l.account_id AND link_id = l.id), 0)
             FROM links l JOIN webhooks w ON w.account_id = l.account_id AND w.url = 'http://{RECEIVER}/'
             WHERE l.id > {} AND w.queued_bytes = 0",
