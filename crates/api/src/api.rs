@@ -14,9 +14,10 @@ use shorthop_http::{BodyError, Client, MoreBody, Response, Route, read_body};
 use shorthop_service::{API_KEY_HEADER, BaseUrl, Caller, Error, ErrorCode, Refusal, Shortener};
 use shorthop_status::Monitor;
 
-use crate::endpoint::{Call, Endpoint, Key};
+use crate::endpoint::{Call, Endpoint, Key, State};
 use crate::handlers::ENDPOINTS;
 use crate::input::Incoming;
+use crate::prefix::endpoint_path;
 use crate::{cors, refusals};
 
 /// The API under `/v1` and `/api/v1`, and `/openapi.json`. It is cheap to clone.
@@ -24,15 +25,6 @@ use crate::{cors, refusals};
 /// Limits are counted by the request's [`Client`] extension.
 #[derive(Clone, Debug)]
 pub struct Api(Arc<State>);
-
-#[derive(Debug)]
-pub(crate) struct State {
-    pub(crate) shortener: Shortener,
-    pub(crate) monitor: Monitor,
-    pub(crate) description: Bytes,
-    /// Where invitations are opened.
-    pub(crate) site_base: BaseUrl,
-}
 
 static ROUTER: LazyLock<matchit::Router<&'static [Endpoint]>> = LazyLock::new(|| {
     let mut router = matchit::Router::new();
@@ -153,14 +145,6 @@ impl<B: Body<Data: Send> + Send + 'static> tower::Service<Request<B>> for Api {
             cors::add_cors_headers(head.uri.path(), response.headers_mut());
             Ok(response)
         })
-    }
-}
-
-/// The part of `path` that names an endpoint, if it is under one of our prefixes.
-fn endpoint_path(path: &str) -> Option<&str> {
-    match path.strip_prefix("/v1").or_else(|| path.strip_prefix("/api/v1")) {
-        Some(rest) => (rest.is_empty() || rest.starts_with('/')).then_some(rest),
-        None => (path == "/openapi.json").then_some(path),
     }
 }
 

@@ -8,13 +8,14 @@ use http::request::Parts;
 use http::{HeaderMap, HeaderValue, Method};
 use shorthop_http::Response;
 
-use crate::{Api, reply};
+use crate::prefix::endpoint_path;
+use crate::reply;
 
 const EXPOSED: &str =
     "X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset, Retry-After, Location";
 
-/// Adds the CORS headers that a reply to `path` needs. [`Api`] does so itself; this is for the
-/// replies that a server makes in its place.
+/// Adds the CORS headers that a reply to `path` needs. [`Api`](crate::Api) does so itself; this is
+/// for the replies that a server makes in its place.
 pub fn add_cors_headers(path: &str, headers: &mut HeaderMap) {
     if is_open(path) {
         headers.insert(ACCESS_CONTROL_ALLOW_ORIGIN, const { HeaderValue::from_static("*") });
@@ -44,5 +45,5 @@ pub(crate) fn preflight() -> Response {
 }
 
 fn is_open(path: &str) -> bool {
-    Api::handles(path) && !path.starts_with("/api/")
+    endpoint_path(path).is_some() && !path.starts_with("/api/")
 }

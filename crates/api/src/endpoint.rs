@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use futures_util::future::{BoxFuture, ready};
 use futures_util::{FutureExt, TryFutureExt};
 use http::Method;
-use schemars::{Schema, SchemaGenerator};
 use shorthop_domain::Scopes;
 use shorthop_http::Response;
-use shorthop_service::{Caller, Error, ErrorCode, Scope, Shortener};
+use shorthop_service::{BaseUrl, Caller, Error, ErrorCode, Scope, Shortener};
+use shorthop_status::Monitor;
 
-use crate::api::State;
 use crate::input::{Incoming, Input, Takes};
 use crate::reply::{Output, Success};
 
-/// What the types cannot say.
+/// The part of an endpoint's description that does not follow from its handler's types.
 pub(crate) struct Operation {
     pub(crate) id: &'static str,
     pub(crate) method: Method,
@@ -42,11 +42,11 @@ type Handler =
 /// What an endpoint makes of an API key.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Key {
-    /// It has no limits either.
+    /// No key is read, and no limit applies.
     Ignored,
     /// Anyone may call it. A key only chooses the limits.
     Optional,
-    /// The caller needs this scope, which takes a key unless those without one have it too.
+    /// The caller needs this scope. A key is required unless keyless callers have the scope.
     For(Scope),
 }
 
@@ -56,7 +56,15 @@ pub(crate) struct Call {
     pub(crate) caller: Caller,
 }
 
-pub(crate) type Describe = fn(&mut SchemaGenerator) -> Schema;
+/// What all requests share.
+#[derive(Debug)]
+pub(crate) struct State {
+    pub(crate) shortener: Shortener,
+    pub(crate) monitor: Monitor,
+    pub(crate) description: Bytes,
+    /// Where invitations are opened.
+    pub(crate) site_base: BaseUrl,
+}
 
 impl Operation {
     pub(crate) fn handled_by<I, O, F>(self, handler: fn(Call, I) -> F) -> Endpoint

@@ -12,7 +12,7 @@ use shorthop_http::{BodyError, MAX_BODY_BYTES};
 use shorthop_service::{ErrorCode, Refusal, Shortener, input};
 
 use crate::decode::{self, Encoding};
-use crate::endpoint::Describe;
+use crate::schema::Describe;
 
 pub(crate) trait Input: Sized {
     fn describe(takes: &mut Takes);
@@ -59,13 +59,9 @@ pub(crate) struct JsonOrForm<T>(pub(crate) T);
 
 impl Input for LinkCode {
     fn describe(takes: &mut Takes) {
-        takes.path.push(json!({
-            "name": "code",
-            "in": "path",
-            "required": true,
-            "description": "The link's code, in any letter case, percent-encoded.",
-            "schema": { "type": "string", "minLength": 1, "maxLength": 128, "examples": ["k7m2p"] },
-        }));
+        let schema =
+            json!({ "type": "string", "minLength": 1, "maxLength": 128, "examples": ["k7m2p"] });
+        takes.in_path("code", "The link's code, in any letter case, percent-encoded.", schema);
         takes.path.push(json!({
             "name": "domain",
             "in": "query",
@@ -85,65 +81,55 @@ impl Input for LinkCode {
 
 impl Input for DomainHost {
     fn describe(takes: &mut Takes) {
-        takes.path.push(json!({
-            "name": "host",
-            "in": "path",
-            "required": true,
-            "description": "The domain's name.",
-            "schema": { "type": "string", "minLength": 1, "maxLength": DomainName::MAX_BYTES, "examples": ["go.example.com"] },
-        }));
+        let schema = json!({
+            "type": "string", "minLength": 1, "maxLength": DomainName::MAX_BYTES,
+            "examples": ["go.example.com"],
+        });
+        takes.in_path("host", "The domain's name.", schema);
     }
 
     fn read(request: &Incoming<'_>) -> Result<Self, Refusal> {
-        TagName::read(request).map(|name| Self(name.0))
+        Ok(Self(request.decoded_parameter()))
     }
 }
 
 impl Input for TagName {
     fn describe(takes: &mut Takes) {
-        takes.path.push(json!({
-            "name": "name",
-            "in": "path",
-            "required": true,
-            "description": "The tag, in any letter case, percent-encoded.",
-            "schema": { "type": "string", "minLength": 1, "maxLength": Tag::MAX_CHARS, "examples": ["print"] },
-        }));
+        let schema = json!({
+            "type": "string", "minLength": 1, "maxLength": Tag::MAX_CHARS,
+            "examples": ["print"],
+        });
+        takes.in_path("name", "The tag, in any letter case, percent-encoded.", schema);
     }
 
     fn read(request: &Incoming<'_>) -> Result<Self, Refusal> {
-        Ok(Self(percent_decode_str(request.parameter).decode_utf8().unwrap_or_default().into()))
+        Ok(Self(request.decoded_parameter()))
     }
 }
 
 impl Input for AccountName {
     fn describe(takes: &mut Takes) {
-        takes.path.push(json!({
-            "name": "name",
-            "in": "path",
-            "required": true,
-            "description": "The account's name, percent-encoded.",
-            "schema": { "type": "string", "minLength": 1, "maxLength": 64, "examples": ["newsletter"] },
-        }));
+        let schema = json!({ "type": "string", "minLength": 1, "maxLength": 64, "examples": ["newsletter"] });
+        takes.in_path("name", "The account's name, percent-encoded.", schema);
     }
 
     fn read(request: &Incoming<'_>) -> Result<Self, Refusal> {
-        TagName::read(request).map(|name| Self(name.0))
+        Ok(Self(request.decoded_parameter()))
     }
 }
 
 impl Input for Id {
     fn describe(takes: &mut Takes) {
-        takes.path.push(json!({
-            "name": "id",
-            "in": "path",
-            "required": true,
-            "description": "The `id` that its list gives. A key's name or a member's email will also do.",
-            "schema": { "type": "string", "minLength": 1, "examples": ["ID"] },
-        }));
+        let schema = json!({ "type": "string", "minLength": 1, "examples": ["ID"] });
+        takes.in_path(
+            "id",
+            "The `id` that its list gives. A key's name or a member's email will also do.",
+            schema,
+        );
     }
 
     fn read(request: &Incoming<'_>) -> Result<Self, Refusal> {
-        TagName::read(request).map(|name| Self(name.0))
+        Ok(Self(request.decoded_parameter()))
     }
 }
 
@@ -208,7 +194,24 @@ impl Input for () {
     }
 }
 
+impl Takes {
+    fn in_path(&mut self, name: &str, description: &str, schema: Value) {
+        self.path.push(json!({
+            "name": name,
+            "in": "path",
+            "required": true,
+            "description": description,
+            "schema": schema,
+        }));
+    }
+}
+
 impl Incoming<'_> {
+    /// Empty if it is not UTF-8.
+    fn decoded_parameter(&self) -> String {
+        percent_decode_str(self.parameter).decode_utf8().unwrap_or_default().into()
+    }
+
     fn decode<T: DeserializeOwned>(&self, encoding: Encoding) -> Result<T, Refusal> {
         let bytes = self.body.as_ref().map_err(|error| match error {
             BodyError::TooLarge => Refusal::new(

@@ -29,8 +29,10 @@ mod endpoint;
 mod handlers;
 mod input;
 mod openapi;
+mod prefix;
 mod refusals;
 mod reply;
+mod schema;
 
 pub use api::Api;
 pub use cors::add_cors_headers;

@@ -8,7 +8,7 @@ use serde::Serialize;
 use shorthop_http::{Response, json_error, rate_limit_headers};
 use shorthop_service::{Allowance, Metered};
 
-use crate::endpoint::Describe;
+use crate::schema::Describe;
 
 pub(crate) const JSON: HeaderValue = HeaderValue::from_static("application/json; charset=utf-8");
 pub(crate) const TEXT: HeaderValue = HeaderValue::from_static("text/plain; charset=utf-8");

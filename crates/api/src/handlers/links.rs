@@ -53,7 +53,8 @@ pub(super) fn create_as_text() -> Endpoint {
         ..CREATE
     }
     .handled_by(create_link_as_text);
-    // For two kinds of body and no parameter, openapi-python-client writes code that does not load.
+    // A form is read, but only JSON is described: for an operation with two kinds of body and no
+    // parameter, openapi-python-client writes code that does not load.
     endpoint.takes.body = endpoint.takes.body.map(|(schema, _)| (schema, Encoding::Json));
     endpoint
 }

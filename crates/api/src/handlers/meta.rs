@@ -11,8 +11,10 @@ use shorthop_service::Error;
 use shorthop_status::Status;
 
 use crate::endpoint::{Call, Endpoint, Key, Operation};
-use crate::openapi::VERSION;
 use crate::reply::{self, Output, Reply, Success};
+
+/// The version of the API, which is not that of the programs.
+pub(crate) const VERSION: &str = "1.0.0";
 
 pub(super) fn status() -> Endpoint {
     Operation {

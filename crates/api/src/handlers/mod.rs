@@ -16,6 +16,7 @@ mod webhooks;
 
 use std::sync::LazyLock;
 
+pub(crate) use self::meta::VERSION;
 use crate::endpoint::Endpoint;
 
 /// Endpoints that share a path stand together.
@@ -57,6 +58,13 @@ pub(crate) static ENDPOINTS: LazyLock<Vec<Endpoint>> = LazyLock::new(|| {
         meta::health(),
         meta::description(),
     ];
-    all.extend(admin::endpoints());
+    all.extend(admin::waves::endpoints());
+    all.extend(admin::reports::endpoints());
+    all.extend(admin::links::endpoints());
+    all.extend(admin::rules::endpoints());
+    all.extend(admin::accounts::endpoints());
+    all.extend(admin::members::endpoints());
+    all.extend(admin::signups::endpoints());
+    all.extend(admin::domains::endpoints());
     all
 });

@@ -4,17 +4,15 @@ mod requests;
 mod responses;
 mod webhooks;
 
+use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
-use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 use shorthop_service::BaseUrl;
 
 use crate::endpoint::{Endpoint, Key};
-use crate::handlers::ENDPOINTS;
-
-/// The version of the API, which is not that of the programs.
-pub(crate) const VERSION: &str = "1.0.0";
+use crate::handlers::{ENDPOINTS, VERSION};
+use crate::schema::tidy;
 
 const INTRODUCTION: &str = "Shortens URLs, expands short links and takes abuse reports. Limits are \
     counted by key where one is sent, and otherwise by IP address. Bodies are UTF-8 and at most \
@@ -86,18 +84,4 @@ fn operation(
     }
     operation["responses"] = responses::all(endpoint, written);
     operation
-}
-
-/// Removes what only says how the Rust is written: line breaks, integer widths and blank defaults.
-fn tidy(schema: &mut Schema) {
-    if let Some(Value::String(description)) = schema.get_mut("description") {
-        *description = description.replace('\n', " ");
-    }
-    if schema.get("format").and_then(Value::as_str).is_some_and(|format| format.starts_with("uint"))
-    {
-        schema.remove("format");
-    }
-    if schema.get("default").is_some_and(|default| default == "") {
-        schema.remove("default");
-    }
 }

@@ -6,12 +6,13 @@ use serde_json::{Value, json};
 
 use crate::decode::Encoding;
 use crate::endpoint::Endpoint;
+use crate::schema::tidy;
 
 pub(super) fn parameters(endpoint: &Endpoint, generator: &mut SchemaGenerator) -> Vec<Value> {
     let mut parameters = endpoint.takes.path.clone();
     let Some(describe) = endpoint.takes.query else { return parameters };
     let mut query = describe(generator);
-    transform_subschemas(&mut super::tidy, &mut query);
+    transform_subschemas(&mut tidy, &mut query);
     let query = query.to_value();
     for (name, schema) in query["properties"].as_object().into_iter().flatten() {
         let mut schema = schema.as_object().cloned().unwrap_or_default();
@@ -41,7 +42,9 @@ pub(super) fn body(endpoint: &Endpoint, generator: &mut SchemaGenerator) -> Opti
     Some(json!({ "required": definition.get("required").is_some(), "content": content }))
 }
 
-/// Under one name for both, openapi-python-client would send every request as a form.
+/// The schema of the one body that is described as a form too: a new link, with its routes as text.
+///
+/// It has a name of its own. If both bodies shared one, openapi-python-client would always send a form.
 fn link_form(mut request: Value, generator: &mut SchemaGenerator) -> Value {
     request["description"] = "A link to create, as a form.".into();
     request["properties"]["routes"] = json!({

@@ -17,7 +17,7 @@ use crate::reply::Reply;
 const AS_IT_IS_NOW: &[&str] = &["The account as it is now."];
 const WITH_ITS_KEY: &[&str] = &["The account with its key, which is shown only here."];
 
-pub(super) fn endpoints() -> Vec<Endpoint> {
+pub(crate) fn endpoints() -> Vec<Endpoint> {
     vec![
         Operation {
             id: "adminListAccounts",

@@ -19,7 +19,7 @@ use crate::reply::{NoContent, Reply};
 const ON_SETTING: &[ErrorCode] =
     &[NotFound, InvalidParameter, InvalidUrl, AlreadyShort, UrlTooLong, UnsafeDestination];
 
-pub(super) fn endpoints() -> Vec<Endpoint> {
+pub(crate) fn endpoints() -> Vec<Endpoint> {
     vec![
         Operation {
             id: "adminListDomains",

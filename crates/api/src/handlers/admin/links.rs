@@ -15,7 +15,7 @@ use crate::reply::Reply;
 
 const AS_IT_IS_NOW: &[&str] = &["The link as it is now."];
 
-pub(super) fn endpoints() -> Vec<Endpoint> {
+pub(crate) fn endpoints() -> Vec<Endpoint> {
     vec![
         Operation {
             id: "adminListLinks",

@@ -10,7 +10,7 @@ use crate::handlers::members::{InvitationRequest, invite_member};
 use crate::input::{AccountName, Json};
 use crate::reply::Reply;
 
-pub(super) fn endpoints() -> Vec<Endpoint> {
+pub(crate) fn endpoints() -> Vec<Endpoint> {
     vec![
         Operation {
             id: "adminListMembers",

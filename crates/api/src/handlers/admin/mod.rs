@@ -1,35 +1,21 @@
 //! All that the console does, for an admin key.
 
-mod accounts;
-mod domains;
-mod links;
-mod members;
-mod reports;
-mod rules;
-mod signups;
-mod waves;
+pub(super) mod accounts;
+pub(super) mod domains;
+pub(super) mod links;
+pub(super) mod members;
+pub(super) mod reports;
+pub(super) mod rules;
+pub(super) mod signups;
+pub(super) mod waves;
 
 use http::Method;
 use serde_json::Value;
 use shorthop_service::ErrorCode::{InvalidParameter, NotFound};
 use shorthop_service::{Error, Operator, Refusal, Scope, input};
 
-use crate::endpoint::{Call, Endpoint, Key, Operation};
+use crate::endpoint::{Call, Key, Operation};
 use crate::reply::Reply;
-
-pub(super) fn endpoints() -> impl Iterator<Item = Endpoint> {
-    let subjects = [
-        waves::endpoints,
-        reports::endpoints,
-        links::endpoints,
-        rules::endpoints,
-        accounts::endpoints,
-        members::endpoints,
-        signups::endpoints,
-        domains::endpoints,
-    ];
-    subjects.into_iter().flat_map(|endpoints| endpoints())
-}
 
 /// What an operation under `/admin` has, unless it says otherwise.
 const ADMIN: Operation = Operation {
@@ -49,7 +35,7 @@ impl Call {
     }
 }
 
-/// An admin key has no limits to tell of.
+/// A reply without rate-limit headers, since an admin key has no limits.
 fn reply<T>(value: T) -> Result<Reply<T>, Error> {
     Ok(Reply(value, None))
 }

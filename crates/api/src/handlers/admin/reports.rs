@@ -12,7 +12,7 @@ use crate::endpoint::{Call, Endpoint, Operation};
 use crate::input::{Json, Query};
 use crate::reply::Reply;
 
-pub(super) fn endpoints() -> Vec<Endpoint> {
+pub(crate) fn endpoints() -> Vec<Endpoint> {
     vec![
         Operation {
             id: "adminListReports",

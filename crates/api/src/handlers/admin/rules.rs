@@ -14,7 +14,7 @@ use crate::endpoint::{Call, Endpoint, Operation};
 use crate::input::Json;
 use crate::reply::Reply;
 
-pub(super) fn endpoints() -> Vec<Endpoint> {
+pub(crate) fn endpoints() -> Vec<Endpoint> {
     vec![
         Operation {
             id: "adminListRules",
@@ -99,25 +99,27 @@ async fn list(call: Call, (): ()) -> Result<Reply<RuleList>, Error> {
 
 async fn add(call: Call, Json(sent): Json<RulesRequest>) -> Result<Reply<RuleEffects>, Error> {
     let (form, subjects) = sent.read()?;
-    reply(RuleEffects { rules: call.operator()?.add_rules(form, &subjects).await.map_err(rename)? })
+    reply(RuleEffects {
+        rules: call.operator()?.add_rules(form, &subjects).await.map_err(rename_field)?,
+    })
 }
 
 async fn preview(call: Call, Json(sent): Json<RulesRequest>) -> Result<Reply<RuleEffects>, Error> {
     let (form, subjects) = sent.read()?;
     reply(RuleEffects {
-        rules: call.operator()?.preview_rules(form, &subjects).await.map_err(rename)?,
+        rules: call.operator()?.preview_rules(form, &subjects).await.map_err(rename_field)?,
     })
 }
 
 async fn remove(call: Call, Json(sent): Json<RulesRequest>) -> Result<Reply<RuleEffects>, Error> {
     let (form, subjects) = sent.read()?;
     reply(RuleEffects {
-        rules: call.operator()?.remove_rules(form, &subjects).await.map_err(rename)?,
+        rules: call.operator()?.remove_rules(form, &subjects).await.map_err(rename_field)?,
     })
 }
 
-/// The use cases blame one `subject`, where the body has `subjects`.
-fn rename(error: Error) -> Error {
+/// The use cases call the field `subject`, and the body calls it `subjects`.
+fn rename_field(error: Error) -> Error {
     match error.refusal().field() {
         Some("subject") => error.refusal().clone().on("subjects").into(),
         _ => error,

@@ -13,7 +13,7 @@ use crate::endpoint::{Call, Endpoint, Operation};
 use crate::input::{Id, Json};
 use crate::reply::{NoContent, Reply};
 
-pub(super) fn endpoints() -> Vec<Endpoint> {
+pub(crate) fn endpoints() -> Vec<Endpoint> {
     vec![
         Operation {
             id: "adminListSignups",

@@ -14,7 +14,7 @@ use crate::reply::Reply;
 
 const LISTED: u32 = 10_000;
 
-pub(super) fn endpoints() -> Vec<Endpoint> {
+pub(crate) fn endpoints() -> Vec<Endpoint> {
     vec![
         Operation {
             id: "adminOverview",
