@@ -10,11 +10,18 @@ use shorthop_service::SignedIn;
 pub(crate) struct Cookie(&'static str);
 
 /// What [`Cookie::SIGNED_IN`] is to hold from now on.
-pub(crate) enum Held {
+pub(crate) enum CookieValue {
     /// Until the browser closes.
     Key(ApiKey),
     Session(Token),
     Nothing,
+}
+
+/// What the cookie held, if that no longer works.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ended {
+    Key,
+    Session,
 }
 
 impl Cookie {
@@ -55,17 +62,38 @@ impl Cookie {
     }
 }
 
-impl Held {
+impl CookieValue {
     pub(crate) fn write(&self, headers: &mut HeaderMap, site: &BaseUrl) {
         let seconds = matches!(self, Self::Session(_)).then(|| SignedIn::LIFE.as_secs());
-        Cookie::SIGNED_IN.write(headers, site, self.value(), seconds);
+        Cookie::SIGNED_IN.write(headers, site, self.text(), seconds);
     }
 
-    pub(crate) fn value(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         match self {
             Self::Key(key) => key.reveal(),
             Self::Session(token) => token.reveal(),
             Self::Nothing => "",
+        }
+    }
+}
+
+impl Ended {
+    /// The one that the sign-in page's query names.
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        [Self::Key, Self::Session].into_iter().find(|ended| ended.name() == name)
+    }
+
+    pub(crate) fn message(self) -> &'static str {
+        match self {
+            Self::Key => "You were signed out, because your key has been replaced or revoked.",
+            Self::Session => "You were signed out, because your session has expired or been ended.",
+        }
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Key => "1",
+            Self::Session => "session",
         }
     }
 }

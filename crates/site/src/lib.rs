@@ -23,6 +23,7 @@
 
 mod access;
 mod account;
+mod admission;
 mod console;
 mod cookie;
 mod docs;
@@ -36,10 +37,14 @@ mod origin;
 mod place;
 mod problem;
 mod public;
+mod receipt;
 mod request;
+mod respond;
+mod router;
 mod routes;
 mod sign_in;
 mod site;
+mod state;
 mod team;
 mod wording;
 

@@ -57,7 +57,7 @@ impl PageRequest<'_> {
 
     /// The sign-in page, which then leads back here.
     pub(crate) fn sign_in_path(&self) -> String {
-        match self.site.routes.is_page(self.head.uri.path()) {
+        match self.is_page(self.head.uri.path()) {
             true => with("/login", "next", self.target()),
             false => "/login".to_owned(),
         }
@@ -71,7 +71,11 @@ impl PageRequest<'_> {
 
     pub(crate) fn is_own_page(&self, target: &str) -> bool {
         let path = target.split(['?', '#']).next().unwrap_or_default();
-        self.site.routes.is_page(path) && !target.contains(char::is_control)
+        self.is_page(path) && !target.contains(char::is_control)
+    }
+
+    fn is_page(&self, path: &str) -> bool {
+        self.site.return_pages.find(path).is_some_and(|(is_page, _)| is_page)
     }
 }
 

@@ -36,6 +36,10 @@ impl Problem {
         Refusal::new(ErrorCode::InvalidJson, message).into()
     }
 
+    pub(crate) fn no_such_action() -> Self {
+        Self::invalid("The console has no such action.")
+    }
+
     pub(crate) fn not_admin() -> Self {
         Self::forbidden("The console needs an admin key, or an owner of an admin account.")
     }
@@ -103,7 +107,7 @@ impl Problem {
 
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
-        // These tell a program what to send, in terms that no page uses.
+        // The API's messages for these fields describe formats that a page's inputs do not use.
         let reworded = |field, message| Refusal::new(error.code(), message).on(field);
         let refusal = match error.refusal().field() {
             Some("cursor") => reworded("cursor", "The list has no such page."),

@@ -1,32 +1,31 @@
 //! One request, as handlers and templates see it.
 
-use std::fmt::Display;
 use std::net::IpAddr;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use askama::Template;
-use http::header::{CACHE_CONTROL, LOCATION, VARY};
+use futures_util::future::BoxFuture;
+use http::Method;
 use http::request::Parts;
-use http::{HeaderValue, Method, StatusCode};
+use serde::de::DeserializeOwned;
 use shorthop_http::{BodyError, Client, FormPart};
-use shorthop_pages::{Page, Response};
+use shorthop_pages::Response;
 use shorthop_service::{Caller, Scope, Shortener};
 
-use crate::access::{Access, Ended};
-use crate::cookie::Held;
+use crate::access::Access;
+use crate::cookie::{CookieValue, Ended};
 use crate::fields::Fields;
-use crate::forms::Receipt;
 use crate::problem::Problem;
-use crate::routes::Route;
-use crate::site::Shared;
-use crate::{place, wording};
+use crate::receipt::Receipt;
+use crate::state::State;
+
+pub(crate) type Handler = for<'a> fn(&'a PageRequest<'a>) -> BoxFuture<'a, Outcome>;
 
 /// A problem that is returned takes the place of the page.
 pub(crate) type Outcome = Result<Response, Problem>;
 
 pub(crate) struct PageRequest<'a> {
-    pub(crate) site: &'a Shared,
+    pub(crate) site: &'a State,
     pub(crate) head: &'a Parts,
     pub(crate) section: &'static str,
     pub(crate) access: Access,
@@ -39,7 +38,7 @@ pub(crate) struct PageRequest<'a> {
     pub(crate) address: IpAddr,
     pub(crate) caller: Caller,
     pub(crate) ended: Option<Ended>,
-    held: OnceLock<Held>,
+    new_cookie: OnceLock<CookieValue>,
     /// What the form that led here did.
     pub(crate) receipt: Option<Receipt>,
     /// For the forms on this page.
@@ -48,27 +47,13 @@ pub(crate) struct PageRequest<'a> {
     is_problem_shown: AtomicBool,
 }
 
-/// What stands above any page: the notice of the last form, or a problem that the page left out.
-#[derive(Template)]
-#[template(path = "notice.html")]
-struct Notice<'a> {
-    req: &'a PageRequest<'a>,
-    problem: Option<&'a Problem>,
-}
-
-#[derive(Template)]
-#[template(path = "error_page.html")]
-struct ErrorPage<'a> {
-    req: &'a PageRequest<'a>,
-    problem: &'a Problem,
-}
-
 impl<'a> PageRequest<'a> {
     /// The request is anonymous until its key has been checked.
     pub(crate) fn new(
-        site: &'a Shared,
+        site: &'a State,
         head: &'a Parts,
-        route: &Route,
+        section: &'static str,
+        access: Access,
         link: &'a str,
         query: Fields,
     ) -> Self {
@@ -76,8 +61,8 @@ impl<'a> PageRequest<'a> {
         Self {
             site,
             head,
-            section: route.section,
-            access: route.access,
+            section,
+            access,
             link,
             query,
             form: Fields::default(),
@@ -85,7 +70,7 @@ impl<'a> PageRequest<'a> {
             address,
             caller: Caller::anonymous(address),
             ended: None,
-            held: OnceLock::new(),
+            new_cookie: OnceLock::new(),
             receipt: None,
             token: new_token(),
             problem: OnceLock::new(),
@@ -129,15 +114,15 @@ impl<'a> PageRequest<'a> {
     }
 
     /// Signs the browser in or out with the response.
-    pub(crate) fn hold(&self, held: Held) {
-        self.held.get_or_init(|| held);
+    pub(crate) fn set_cookie(&self, value: CookieValue) {
+        self.new_cookie.get_or_init(|| value);
     }
 
-    pub(crate) fn held(&self) -> Option<&Held> {
-        self.held.get()
+    pub(crate) fn new_cookie(&self) -> Option<&CookieValue> {
+        self.new_cookie.get()
     }
 
-    /// The account and its member or key, for what only they may be shown again.
+    /// The account and its member or key. A receipt is shown only to the same sender.
     pub(crate) fn sender(&self) -> Option<String> {
         Some(format!("{}\n{}", self.caller.account_name()?, self.caller.via()?))
     }
@@ -145,6 +130,11 @@ impl<'a> PageRequest<'a> {
     /// The account in whose name a form here acts.
     pub(crate) fn acting_account(&self) -> Option<&str> {
         self.caller.account_name().filter(|_| self.access.acts_for_account())
+    }
+
+    /// What the form that led here made.
+    pub(crate) fn result<T: DeserializeOwned>(&self) -> Option<T> {
+        T::deserialize(&self.receipt.as_ref()?.done.result).ok()
     }
 
     /// Whether the page is being shown again because its form was refused.
@@ -177,68 +167,9 @@ impl<'a> PageRequest<'a> {
         self.problem().map_or("", Problem::message)
     }
 
-    pub(crate) fn page(&self, title: &str, content: &impl Display) -> Response {
-        let content = content.to_string();
-        let problem = self.problem().filter(|_| !self.is_problem_shown.load(Ordering::Relaxed));
-        self.framed(title, &format!("{}{content}", Notice { req: self, problem }), self.problem())
-    }
-
-    pub(crate) fn error_page(&self, problem: Problem) -> Response {
-        let content = ErrorPage { req: self, problem: &problem }.to_string();
-        self.framed(problem.title(), &content, Some(&problem))
-    }
-
-    /// 303 to one of the site's own paths.
-    pub(crate) fn redirect(&self, path: &str) -> Response {
-        self.redirect_to(format!("{}{path}", self.root()))
-    }
-
-    pub(crate) fn redirect_to(&self, url: String) -> Response {
-        let mut response = Response::default();
-        *response.status_mut() = StatusCode::SEE_OTHER;
-        let location = HeaderValue::try_from(url);
-        response.headers_mut().insert(LOCATION, location.unwrap_or(HeaderValue::from_static("/")));
-        response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
-        response
-    }
-
-    fn framed(&self, title: &str, html: &str, problem: Option<&Problem>) -> Response {
-        let is_public = matches!(self.access, Access::Anyone | Access::Creator);
-        let sign_in = self.sign_in_path();
-        let page = Page::new(title, html)
-            .section(self.section)
-            .account(self.caller.account_name(), self.caller.is_admin())
-            .sign_in_at(&sign_in)
-            .indexed(is_public && problem.is_none() && self.head.uri.query().is_none());
-        let mut response = self.site.pages.site_page(&page);
-        if let Some(problem) = problem {
-            problem.record(&mut response, self.shortener());
-        }
-        if self.was_refused() {
-            // With `no-store`, Back would show the browser's own error in place of what was typed.
-            let caching = HeaderValue::from_static("private, no-cache");
-            response.headers_mut().insert(CACHE_CONTROL, caching);
-            if !self.caller.is_anonymous() {
-                // Nor may Back show an account's page after signing out.
-                response.headers_mut().append(VARY, HeaderValue::from_static("Cookie"));
-            }
-        }
-        response
-    }
-}
-
-impl Notice<'_> {
-    fn is_receipt_gone(&self) -> bool {
-        self.req.receipt.is_none() && self.req.query.find(place::DONE).is_some()
-    }
-
-    fn is_repeat(&self) -> bool {
-        self.req.query.find(place::AGAIN).is_some()
-    }
-
-    /// Loaded again much later, a notice must not pass for news.
-    fn is_old(&self, receipt: &Receipt) -> bool {
-        receipt.age(self.req).as_secs() > 60
+    /// The problem, unless the page has shown it beside an input.
+    pub(crate) fn unshown_problem(&self) -> Option<&Problem> {
+        self.problem().filter(|_| !self.is_problem_shown.load(Ordering::Relaxed))
     }
 }
 

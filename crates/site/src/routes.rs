@@ -1,7 +1,8 @@
 //! Every path of the site, with who may use it.
 
+use std::sync::LazyLock;
+
 use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 use http::{HeaderValue, Method};
 use shorthop_service::Shortener;
 
@@ -11,11 +12,10 @@ use crate::access::Access::{
 use crate::forms::{self, FormHandler};
 use crate::problem::Problem;
 use crate::public::{bulk, expand, files, home, plans, privacy, report, signup, status};
-use crate::request::{Outcome, PageRequest};
+use crate::request::{Handler, Outcome, PageRequest};
+use crate::router::Router;
 use crate::sign_in::{self, invitation, password, provider};
 use crate::{account, console, docs, import, team};
-
-pub(crate) type Handler = for<'a> fn(&'a PageRequest<'a>) -> BoxFuture<'a, Outcome>;
 
 /// On one port these share their namespace with the codes, so each must begin with a reserved
 /// ending, or with something that no code can be.
@@ -103,7 +103,7 @@ const ROUTES: &[Route] = &[
         .form(|req| team::keys::create(req).boxed()),
     team_page("/account/key", "site_key", |req| team::keys::confirm(req).boxed())
         .form(|req| team::keys::delete(req).boxed()),
-    team_page(team::sharex::PATH, "site_sharex", |req| team::sharex::download(req).boxed()),
+    team_page(team::keys::SHAREX, "site_sharex", |req| team::sharex::download(req).boxed()),
     team_page(team::webhooks::LIST, "site_webhooks", |req| team::webhooks::list(req).boxed())
         .form(|req| team::webhooks::add(req).boxed()),
     team_page(team::webhooks::ONE, "site_webhook", |req| team::webhooks::show(req).boxed())
@@ -137,6 +137,9 @@ const ROUTES: &[Route] = &[
 
 const UNKNOWN: Route = route("", "site_not_found", Anyone);
 
+static ROUTER: LazyLock<Router<&Route>> =
+    LazyLock::new(|| Router::new(ROUTES.iter().map(|route| (route.path, route))));
+
 #[derive(Debug)]
 pub(crate) struct Route {
     path: &'static str,
@@ -157,8 +160,16 @@ enum Post {
     Plain(Handler),
 }
 
-#[derive(Debug)]
-pub(crate) struct Routes(matchit::Router<&'static Route>);
+/// The route of `path`, and the code in it.
+pub(crate) fn find(path: &str) -> (&'static Route, &str) {
+    ROUTER.find(path).unwrap_or((&UNKNOWN, ""))
+}
+
+/// For each route, whether it is a page that a visitor can be sent back to.
+pub(crate) fn return_pages() -> Router<bool> {
+    let is_page = |route: &Route| route.get.is_some() && ![Files, Session].contains(&route.access);
+    Router::new(ROUTES.iter().map(|route| (route.path, is_page(route))))
+}
 
 /// Each method and path that the site answers, but for HEAD.
 pub fn paths() -> impl Iterator<Item = (Method, &'static str)> {
@@ -166,31 +177,6 @@ pub fn paths() -> impl Iterator<Item = (Method, &'static str)> {
         let methods = [Method::GET, Method::POST].into_iter();
         methods.filter(|method| route.takes(method)).map(|method| (method, route.path))
     })
-}
-
-impl Routes {
-    pub(crate) fn new() -> Self {
-        let mut router = matchit::Router::new();
-        for route in ROUTES {
-            router.insert(route.path, route).expect("no two routes overlap");
-        }
-        Self(router)
-    }
-
-    /// The route of `path`, with or without a trailing slash, and the code in it.
-    pub(crate) fn find<'p>(&self, path: &'p str) -> (&'static Route, &'p str) {
-        let path = path.strip_suffix('/').filter(|rest| !rest.is_empty()).unwrap_or(path);
-        match self.0.at(path) {
-            Ok(found) => (found.value, found.params.get("code").unwrap_or_default()),
-            Err(_) => (&UNKNOWN, ""),
-        }
-    }
-
-    /// Whether a visitor can be sent back to `path`.
-    pub(crate) fn is_page(&self, path: &str) -> bool {
-        let (route, _) = self.find(path);
-        route.get.is_some() && ![Files, Session].contains(&route.access)
-    }
 }
 
 impl Route {

@@ -17,29 +17,17 @@ use shorthop_service::Shortener;
 use shorthop_status::Monitor;
 
 use crate::fields::Fields;
-use crate::forms::{Receipt, unsent};
+use crate::forms::{receipts, unsent};
 use crate::import::upload;
 use crate::problem::Problem;
 use crate::request::{Outcome, PageRequest};
-use crate::routes::{Route, Routes};
-use crate::{access, docs};
+use crate::routes::{self, Route};
+use crate::state::State;
+use crate::{admission, docs};
 
 /// The website. It answers any path, and is cheap to clone.
 #[derive(Clone, Debug)]
-pub struct Site(Arc<Shared>);
-
-#[derive(Debug)]
-pub(crate) struct Shared {
-    pub(crate) shortener: Shortener,
-    pub(crate) monitor: Monitor,
-    pub(crate) pages: Pages,
-    pub(crate) reference: docs::Rendered,
-    /// The API's public address.
-    pub(crate) api_base: String,
-    pub(crate) has_mcp: bool,
-    pub(crate) provider: Option<Provider>,
-    pub(crate) routes: Routes,
-}
+pub struct Site(Arc<State>);
 
 /// What only some instances have.
 #[derive(Debug)]
@@ -77,9 +65,8 @@ impl Site {
     ) -> Self {
         let described = openapi["servers"][0]["url"].as_str().map(str::to_owned);
         let api_base = described.unwrap_or_else(|| format!("{}/v1", pages.site_base()));
-        let (reference, routes) =
-            (docs::render(openapi, &api_base, &pages, &shortener, has_mcp), Routes::new());
-        Self(Arc::new(Shared {
+        let reference = docs::render(openapi, &api_base, &pages, &shortener, has_mcp);
+        Self(Arc::new(State {
             shortener,
             monitor,
             pages,
@@ -87,7 +74,7 @@ impl Site {
             api_base,
             has_mcp,
             provider,
-            routes,
+            return_pages: routes::return_pages(),
         }))
     }
 }
@@ -124,18 +111,18 @@ where
     }
 }
 
-async fn answer(site: &Shared, head: &Parts, body: Result<Bytes, BodyError>) -> Response {
-    let (route, code) = site.routes.find(head.uri.path());
+async fn answer(site: &State, head: &Parts, body: Result<Bytes, BodyError>) -> Response {
+    let (route, code) = routes::find(head.uri.path());
     let query = Fields::parse(head.uri.query().unwrap_or_default().as_bytes());
     let code = percent_decode_str(code).decode_utf8_lossy();
     let link = site.shortener.link_name(&code, query.get("domain"));
-    let mut request = PageRequest::new(site, head, route, &link, query);
+    let mut request = PageRequest::new(site, head, route.section, route.access, &link, query);
     let outcome = dispatch(&mut request, route, body).await;
     let mut response = outcome.unwrap_or_else(|problem| request.error_page(problem));
     if response.status() == http::StatusCode::METHOD_NOT_ALLOWED {
         response.headers_mut().insert(ALLOW, route.allow());
     }
-    access::update_cookie(&request, &mut response).await;
+    admission::update_cookie(&request, &mut response).await;
     response.extensions_mut().insert(shorthop_http::Route(route.name));
     response
 }
@@ -155,16 +142,16 @@ async fn dispatch(
         form.and_then(|body| Fields::parse_form(&body).ok_or_else(Problem::not_utf8))
     };
     let read = form.map(|form| request.form = form);
-    let detour = access::admit(request).await?;
+    // The visitor is identified first, so that the page for an unreadable form names their account.
+    let sign_in_first = admission::admit(request).await?;
     read?;
-    if let Some(detour) = detour {
-        return Ok(detour);
+    if let Some(response) = sign_in_first {
+        return Ok(response);
     }
-    match Receipt::named_by(request).await {
+    match receipts::named_in_query(request).await {
         Ok(receipt) => request.receipt = receipt,
         Err(problem) if request.head.method == Method::POST => {
-            request.refuse(problem);
-            return Ok(unsent::page(request));
+            return Ok(unsent::refuse(request, problem));
         }
         Err(problem) => return Err(problem),
     }

@@ -4,9 +4,9 @@ use askama::Template;
 use shorthop_service::views::Link;
 
 use super::edit_form::digest;
-use crate::forms::Done;
 use crate::place;
 use crate::problem::Problem;
+use crate::receipt::Done;
 use crate::request::{Outcome, PageRequest};
 
 #[derive(Template)]

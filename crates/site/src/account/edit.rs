@@ -5,9 +5,9 @@ use shorthop_service::views::Link;
 use shorthop_service::{ErrorCode, Refusal, input};
 
 use super::edit_form::EditForm;
-use crate::forms::Done;
 use crate::link_options::as_the_api_takes;
 use crate::problem::Problem;
+use crate::receipt::Done;
 use crate::request::PageRequest;
 
 pub(crate) async fn save(req: &PageRequest<'_>) -> Result<Done, Problem> {
@@ -52,7 +52,7 @@ pub(crate) async fn save(req: &PageRequest<'_>) -> Result<Done, Problem> {
         (true, ..) if is_expired => {
             done.warning("Your changes were saved. The link has had that many clicks, so it has expired.")
         }
-        (true, ..) if form.is_overtaken() => done.warning(
+        (true, ..) if form.has_outdated_field() => done.warning(
             "Your changes were saved. Another field had been changed elsewhere, and keeps that value.",
         ),
         (true, ..) => done.saying("Your changes were saved."),

@@ -12,7 +12,7 @@ pub(super) struct EditForm<'a> {
     /// Each field, with its value for the link as it is now.
     stored: Vec<(&'static str, String)>,
     posted: &'a Fields,
-    /// A form that is saved as it was shown asks for those values back.
+    /// Whether it was saved with nothing changed. That restores the values that it showed.
     is_unchanged: bool,
 }
 
@@ -43,13 +43,13 @@ impl<'a> EditForm<'a> {
         Vec::from_iter(self.stored.iter().map(|(name, value)| digest(name, value))).join(" ")
     }
 
-    /// One digest of all that.
+    /// One digest of all the fields.
     pub(super) fn version(&self) -> String {
         digest("version", &self.shown())
     }
 
     /// Whether a field that was left as it was shown has since been changed on the link.
-    pub(super) fn is_overtaken(&self) -> bool {
+    pub(super) fn has_outdated_field(&self) -> bool {
         let differs = |name, value| self.posted.find(name).is_some_and(|typed| typed != value);
         self.stored.iter().any(|(name, value)| differs(name, value) && self.change(name).is_none())
     }
@@ -82,7 +82,7 @@ impl<'a> EditForm<'a> {
     }
 }
 
-/// The value itself may be a URL that takes most of the room in a form.
+/// Forms carry this in place of the value, which may be a URL that fills most of the body's limit.
 pub(super) fn digest(name: &str, value: &str) -> String {
     hex::encode(&Sha256::digest(format!("{name}={value}"))[..8])
 }

@@ -48,7 +48,7 @@ struct LinkPage<'a> {
 pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
     let link = req.shortener().own_link(&req.caller, req.link).await?.value;
     let held_by = match state(&link) {
-        // The page has no form then, so what was typed needs another.
+        // A disabled link's page has no form. Failing here shows what was typed on the unsent page.
         LinkState::Disabled if req.was_refused() => return Err(Problem::no_such_page()),
         LinkState::Disabled => req.shortener().holds_on_own_link(&req.caller, req.link).await?,
         _ => Vec::new(),

@@ -6,8 +6,8 @@ use shorthop_service::views::Link;
 use shorthop_service::{ManyChange, ManyOutcome};
 
 use super::edit_form::digest;
-use crate::forms::Done;
 use crate::problem::Problem;
+use crate::receipt::Done;
 use crate::request::{Outcome, PageRequest};
 use crate::wording::counted;
 

@@ -4,8 +4,8 @@ use askama::Template;
 use shorthop_service::ErrorCode;
 use shorthop_service::views::TagPage;
 
-use crate::forms::Done;
 use crate::problem::Problem;
+use crate::receipt::Done;
 use crate::request::{Outcome, PageRequest};
 use crate::{place, wording};
 

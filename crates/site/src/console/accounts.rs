@@ -5,8 +5,8 @@ use shorthop_domain::{ApiKey, Tier};
 use shorthop_service::views::{AccountPage, AccountSummary, LinkPage};
 use shorthop_service::{LinkSearch, Operator};
 
-use crate::forms::Done;
 use crate::problem::Problem;
+use crate::receipt::Done;
 use crate::request::{Outcome, PageRequest};
 use crate::team::members::{self, Roster};
 use crate::wording::counted;
@@ -90,7 +90,7 @@ pub(crate) async fn change(req: &PageRequest<'_>) -> Result<Done, Problem> {
                 "Its keys were revoked, and its members signed out. Its links are as they were.",
             ))
         }
-        _ => Err(Problem::invalid("The console has no such action.")),
+        _ => Err(Problem::no_such_action()),
     }
 }
 

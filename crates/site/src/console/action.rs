@@ -8,9 +8,10 @@ use shorthop_service::{Decision, Effect, Operator, QueuePage};
 
 use super::block::{self, Wanted};
 use super::{notices, overview};
-use crate::forms::Done;
+use crate::forms::receipts;
 use crate::place;
 use crate::problem::Problem;
+use crate::receipt::Done;
 use crate::request::PageRequest;
 
 pub(crate) async fn perform(req: &PageRequest<'_>) -> Result<Done, Problem> {
@@ -36,7 +37,7 @@ pub(crate) async fn perform(req: &PageRequest<'_>) -> Result<Done, Problem> {
             let decision = req.result().ok_or_else(|| Problem::invalid(gone))?;
             let effect = operator.carry_out(decision).await?.effect;
             if !matches!(effect, Effect::Nothing) {
-                req.mark_undone().await?;
+                receipts::mark_undone(req).await?;
             }
             Ok(notices::of(done, action, &effect))
         }
@@ -73,7 +74,7 @@ async fn plan(req: &PageRequest<'_>, operator: Operator<'_>) -> Result<Decision,
         "allow" => operator.to_add_rules(Allow.into(), &wanted.subjects)?,
         "unblock" => operator.to_remove_rule(wanted.form(), target, seen).await?,
         "unallow" => operator.to_remove_rule(Allow.into(), target, seen).await?,
-        _ => return Err(Problem::invalid("The console has no such action.")),
+        _ => return Err(Problem::no_such_action()),
     })
 }
 

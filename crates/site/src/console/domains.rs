@@ -4,8 +4,8 @@ use askama::Template;
 use shorthop_service::input::{self, DomainFields};
 use shorthop_service::views::{Domain, DomainPage};
 
-use crate::forms::Done;
 use crate::problem::Problem;
+use crate::receipt::Done;
 use crate::request::{Outcome, PageRequest};
 use crate::{place, wording};
 
@@ -39,7 +39,7 @@ pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
 pub(crate) async fn add(req: &PageRequest<'_>) -> Result<Done, Problem> {
     let operator = req.shortener().operator(&req.caller)?;
     let added = operator.add_domain(req.form.get("host"), &fields(req)?).await;
-    let host = added.map_err(blame)?.host;
+    let host = added.map_err(rename_field)?.host;
     Ok(Done::to(path_of(&host)).saying(format!("Added {host}. Point its DNS at this service.")))
 }
 
@@ -49,7 +49,10 @@ pub(crate) async fn change(req: &PageRequest<'_>) -> Result<Done, Problem> {
     match req.form.get("action") {
         "save" => {
             let fields = fields(req)?;
-            operator.edit_domain(host, &fields, req.form.find("shown")).await.map_err(blame)?;
+            operator
+                .edit_domain(host, &fields, req.form.find("shown"))
+                .await
+                .map_err(rename_field)?;
             Ok(done.saying("Your changes were saved."))
         }
         "retry" if operator.retry_certificate(host).await? => {
@@ -60,7 +63,7 @@ pub(crate) async fn change(req: &PageRequest<'_>) -> Result<Done, Problem> {
             let host = operator.remove_domain(host).await?;
             Ok(Done::to("/admin/domains").saying(format!("Removed {host}.")))
         }
-        _ => Err(Problem::invalid("The console has no such action.")),
+        _ => Err(Problem::no_such_action()),
     }
 }
 
@@ -71,7 +74,7 @@ fn fields(req: &PageRequest<'_>) -> Result<DomainFields, Problem> {
     Ok(input::from_form(sent)?)
 }
 
-fn blame(error: shorthop_service::Error) -> Problem {
+fn rename_field(error: shorthop_service::Error) -> Problem {
     let problem = Problem::from(error);
     if problem.field() == "account" { problem.on("owner") } else { problem }
 }

@@ -60,7 +60,7 @@ impl History<'_> {
     }
 
     /// The label of the button that lifts the operator's hold and any report's or wave's, if there is one.
-    fn enabling(&self) -> Option<&'static str> {
+    fn enable_label(&self) -> Option<&'static str> {
         const LIFTED: [Cause; 3] = Operator::LIFTED_BY_ENABLING;
         let expiry = self.detail.link.standing.and_then(|standing| standing.expires_at);
         let label = if !self.is_held_only_by(&LIFTED) {

@@ -4,7 +4,7 @@ use shorthop_domain::{LinkState, RuleKind};
 use shorthop_service::Effect;
 use shorthop_service::views::{Link, RuleEffect};
 
-use crate::forms::Done;
+use crate::receipt::Done;
 use crate::wording::counted;
 
 pub(super) fn of(done: Done, action: &str, effect: &Effect) -> Done {

@@ -4,8 +4,8 @@ use askama::Template;
 use shorthop_service::Operator;
 use shorthop_service::views::{Hour, Overview, Wave};
 
-use crate::forms::Done;
 use crate::problem::Problem;
+use crate::receipt::Done;
 use crate::request::{Outcome, PageRequest};
 use crate::wording::counted;
 use crate::{place, wording};

@@ -4,8 +4,8 @@ use askama::Template;
 use shorthop_service::ErrorCode;
 use shorthop_service::views::Signup;
 
-use crate::forms::Done;
 use crate::problem::Problem;
+use crate::receipt::Done;
 use crate::request::{Outcome, PageRequest};
 use crate::wording::{self, counted};
 
@@ -31,7 +31,7 @@ pub(crate) async fn decide(req: &PageRequest<'_>) -> Result<Done, Problem> {
             .map(|account| format!("Made {}. Its owner can sign in now.", account.name)),
         ("reject", Ok(ids)) => (operator.reject_signups(ids).await)
             .map(|rejected| format!("Rejected {}.", counted(rejected, "request"))),
-        _ => return Err(Problem::invalid("The console has no such action.")),
+        _ => return Err(Problem::no_such_action()),
     };
     match notice {
         Err(error) if error.code() == ErrorCode::NotFound => {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::examples::Example;
-use super::{entries, text};
+use super::json::{entries, text};
 
 pub(super) struct Curl<'a> {
     pub(super) method: &'a str,

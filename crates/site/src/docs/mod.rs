@@ -2,6 +2,7 @@
 
 mod curl;
 mod examples;
+mod json;
 mod limits;
 mod operation;
 mod public;
@@ -13,13 +14,10 @@ use shorthop_pages::Pages;
 use shorthop_service::Shortener;
 
 use self::examples::{Examples, SUFFIX};
+use self::json::{entries, text};
 use self::operation::Operation;
 use self::schema::{Document, Field};
 use crate::request::{Outcome, PageRequest};
-
-/// The reference, which never changes while the server runs, but for the endings in its examples.
-#[derive(Debug)]
-pub(crate) struct Rendered(String);
 
 #[derive(Template)]
 #[template(path = "docs.html")]
@@ -37,16 +35,17 @@ struct Reference<'a> {
 
 pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
     let suffix = format!("{:08x}", rand::random::<u32>());
-    Ok(req.page("API reference", &req.site.reference.0.replace(SUFFIX, &suffix)))
+    Ok(req.page("API reference", &req.site.reference.replace(SUFFIX, &suffix)))
 }
 
+/// The HTML of the reference, with [`SUFFIX`] still to be replaced for each reader.
 pub(crate) fn render(
     openapi: &Value,
     base_url: &str,
     pages: &Pages,
     shortener: &Shortener,
     has_mcp: bool,
-) -> Rendered {
+) -> String {
     let openapi = &public::without_admin(openapi);
     let document = Document(openapi);
     let objects = entries(&openapi["components"]["schemas"])
@@ -61,21 +60,9 @@ pub(crate) fn render(
         operations: Operation::all(document, base_url, Examples(shortener)),
         objects: objects.collect(),
     };
-    Rendered(reference.to_string())
+    reference.to_string()
 }
 
 fn mcp_settings(url: &str) -> String {
     format!("{:#}", json!({ "mcpServers": { "shorthop": { "type": "http", "url": url } } }))
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-fn items(value: &Value) -> impl Iterator<Item = &Value> + Clone {
-    value.as_array().into_iter().flatten()
-}
-
-fn entries(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    value.as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), value))
 }

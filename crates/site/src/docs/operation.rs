@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::curl::Curl;
 use super::examples::{Example, Examples};
+use super::json::{entries, items, text};
 use super::schema::{Document, Field, Word, kind_of};
-use super::{entries, items, text};
 
 const METHODS: [&str; 5] = ["get", "post", "put", "patch", "delete"];
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{entries, items};
+use super::json::{entries, items};
 
 const SCHEMAS: &str = "#/components/schemas/";
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{entries, items, text};
+use super::json::{entries, items, text};
 
 /// Schemas may refer to each other in a circle.
 const MAX_DEPTH: usize = 8;

@@ -4,20 +4,19 @@
 //! before the form's handler runs. A repeat finds the receipt and gets the same redirect, and the page
 //! that this leads to reads its notice and its result from there, as often as it is loaded.
 
-mod receipt;
+pub(crate) mod receipts;
 pub(crate) mod unsent;
 
 use futures_util::future::BoxFuture;
 use jiff::SignedDuration;
 use shorthop_domain::Token;
-use shorthop_pages::Response;
 use shorthop_service::ReceiptId;
 
-pub(crate) use self::receipt::{Done, Receipt};
-use crate::cookie::Held;
+use crate::cookie::CookieValue;
 use crate::problem::Problem;
-use crate::request::{Outcome, PageRequest};
-use crate::{link_options, place, routes::Handler};
+use crate::receipt::{Done, Receipt};
+use crate::request::{Handler, Outcome, PageRequest};
+use crate::{link_options, place};
 
 /// A later repeat may be meant, as after Back, so its sender is told that it did nothing.
 const DOUBLE_CLICK: SignedDuration = SignedDuration::from_secs(2);
@@ -29,7 +28,7 @@ pub(crate) type FormHandler =
 pub(crate) async fn submit(req: &PageRequest<'_>, handler: FormHandler, show: Handler) -> Outcome {
     // A trial changes nothing, and gives the page again with what was typed.
     if link_options::is_trial(req) {
-        return show(req).await.or_else(|problem| Ok(refused(req, problem)));
+        return show(req).await.or_else(|problem| Ok(unsent::refuse(req, problem)));
     }
     match once(req, handler).await {
         Ok(next) => Ok(req.redirect(&next)),
@@ -40,14 +39,9 @@ pub(crate) async fn submit(req: &PageRequest<'_>, handler: FormHandler, show: Ha
     }
 }
 
-fn refused(req: &PageRequest<'_>, problem: Problem) -> Response {
-    req.refuse(problem);
-    unsent::page(req)
-}
-
-/// Where the form leads.
+/// Runs `handler` unless this form has been sent before, and returns the path to redirect to.
 async fn once(req: &PageRequest<'_>, handler: FormHandler) -> Result<String, Problem> {
-    // A program that posts without a token means each post.
+    // A post without a token gets a new one, so it never counts as a repeat.
     let token = req.form.find("token").unwrap_or(&req.token);
     let sender = req.acting_account().and(req.sender()).unwrap_or_default();
     let fields = req.form.pairs().filter(|(name, _)| *name != "key");
@@ -58,13 +52,13 @@ async fn once(req: &PageRequest<'_>, handler: FormHandler) -> Result<String, Pro
     let shortener = req.shortener();
     let earlier = shortener.claim_receipt(&req.caller, id, bytes).await?;
     let earlier = earlier.and_then(|contents| Receipt::read(&contents));
-    let is_late = earlier.as_ref().is_some_and(|it| it.age(req) > DOUBLE_CLICK);
+    let is_late = earlier.as_ref().is_some_and(|it| it.age(shortener.store().now()) > DOUBLE_CLICK);
     let receipt = match earlier {
         Some(receipt) => receipt,
         None => match handler(req).await {
             Ok(done) => {
-                let receipt = Receipt::new(req, done);
-                receipt.keep(req, id).await?;
+                let receipt = receipts::new(req, done);
+                receipts::keep(req, id, &receipt).await?;
                 receipt
             }
             Err(problem) => {
@@ -75,12 +69,12 @@ async fn once(req: &PageRequest<'_>, handler: FormHandler) -> Result<String, Pro
         },
     };
     if let Some(token) = receipt.done.session.as_deref().and_then(Token::parse) {
-        req.hold(Held::Session(token));
+        req.set_cookie(CookieValue::Session(token));
     }
     let mut next = receipt.done.next.clone();
     if receipt.done.has_something_to_show() {
         next = place::with(&next, place::DONE, &id.to_string());
     }
-    let is_stale_news = is_late && !receipt.done.notice.is_empty();
-    Ok(if is_stale_news { place::with(&next, place::AGAIN, "1") } else { next })
+    let warns_of_repeat = is_late && !receipt.done.notice.is_empty();
+    Ok(if warns_of_repeat { place::with(&next, place::AGAIN, "1") } else { next })
 }

@@ -6,6 +6,7 @@ use shorthop_pages::Response;
 use shorthop_service::ErrorCode;
 
 use crate::access::Access;
+use crate::problem::Problem;
 use crate::request::PageRequest;
 
 /// The fields that people type, each by how its name begins.
@@ -41,8 +42,14 @@ struct Unsent<'a> {
     code: Option<ErrorCode>,
 }
 
-/// The page for the request's refusal.
-pub(crate) fn page(req: &PageRequest<'_>) -> Response {
+/// Refuses the request for `problem`, with this page.
+pub(crate) fn refuse(req: &PageRequest<'_>, problem: Problem) -> Response {
+    req.refuse(problem);
+    page(req)
+}
+
+/// The page for a request that has been refused already.
+pub(super) fn page(req: &PageRequest<'_>) -> Response {
     req.page("Not sent", &Unsent { req, code: req.problem().map(|problem| problem.code()) })
 }
 
@@ -66,14 +73,14 @@ impl Unsent<'_> {
         self.code == Some(ErrorCode::InvalidKey)
     }
 
-    fn may_pass(&self) -> bool {
+    fn is_temporary(&self) -> bool {
         use ErrorCode::{Internal, Overloaded, RateLimited};
         self.req.access != Access::Session
             && matches!(self.code, Some(Internal | Overloaded | RateLimited))
     }
 
     /// The account that is signed in now, if it could send the form in place of the one named.
-    fn stand_in(&self) -> Option<&str> {
+    fn other_account(&self) -> Option<&str> {
         let (access, caller) = (self.req.access, &self.req.caller);
         let may = (access == Access::Creator && self.req.may_create())
             || (access == Access::Admin && caller.is_admin());

@@ -3,8 +3,9 @@
 use askama::Template;
 use shorthop_transfer::{Error, Report};
 
+use super::REJECTS;
+use super::job::{Job, problem};
 use super::summary::Summary;
-use super::{Job, REJECTS, problem};
 use crate::request::{Outcome, PageRequest};
 use crate::{download, wording};
 
@@ -15,21 +16,21 @@ struct Preview<'a> {
     file_name: String,
     read: Option<(Report, Summary)>,
     /// The columns that can be left unread, each with the number of rows that stopped the reading.
-    doubted: Vec<(String, u64)>,
+    ignorable: Vec<(String, u64)>,
     /// Whether the form can settle what stopped it.
     asks: bool,
 }
 
 pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
     let read = Job::of(req).run(true, drop).await?;
-    let mut doubted = Vec::from_iter(req.query.all("ignore").map(|name| (name.to_owned(), 0)));
+    let mut ignorable = Vec::from_iter(req.query.all("ignore").map(|name| (name.to_owned(), 0)));
     let asks = match &read.outcome {
         Err(Error::Restrictions(columns)) => {
-            doubted.extend(columns.iter().cloned());
+            ignorable.extend(columns.iter().cloned());
             true
         }
         Err(Error::UnknownColumn { name, .. }) => {
-            doubted.push((name.clone(), 0));
+            ignorable.push((name.clone(), 0));
             true
         }
         Err(
@@ -42,7 +43,8 @@ pub(crate) async fn show(req: &PageRequest<'_>) -> Outcome {
     };
     let report = req.attempt(read.outcome.map_err(problem)).map(|(report, _)| report);
     let summary = report.as_ref().map(Summary::from);
-    let page = Preview { req, file_name: read.file_name, read: report.zip(summary), doubted, asks };
+    let page =
+        Preview { req, file_name: read.file_name, read: report.zip(summary), ignorable, asks };
     Ok(req.page("Check the import", &page))
 }
 

@@ -11,10 +11,11 @@ use shorthop_service::{ReceiptId, Shortener};
 use tokio::sync::watch;
 use tokio::time::timeout;
 
+use super::job::{Job, problem};
 use super::summary::Summary;
-use super::{Job, PROGRESS, REJECTS, problem, receipt_id};
-use crate::forms::Done;
+use super::{PROGRESS, REJECTS, receipt_id};
 use crate::problem::Problem;
+use crate::receipt::Done;
 use crate::request::{Outcome, PageRequest, new_token};
 use crate::{place, wording};
 

@@ -11,8 +11,8 @@ use shorthop_transfer::Import;
 
 use super::{PREVIEW, receipt_id};
 use crate::fields::Fields;
-use crate::forms::Done;
 use crate::problem::Problem;
+use crate::receipt::Done;
 use crate::request::{Outcome, PageRequest, new_token};
 use crate::{place, wording};
 

@@ -52,7 +52,7 @@ impl<'a> OptionsFold<'a> {
         if req.caller.may_route_and_cap() {
             rows.resize_with(Route::MAX_PER_LINK, RouteRow::default);
         } else if rows.is_empty() && RouteRow::posted(&req.form).is_some() {
-            // Without a row, the next sending would not say that they have been removed.
+            // A form without any row would leave the routes as they are, and not remove them.
             rows.push(RouteRow::default());
         }
         let routing = ["url", "routes"].map(|name| (name, value(name)));

@@ -8,9 +8,9 @@ use shorthop_service::input::{self, LinkRequest};
 use shorthop_service::views::Shortened;
 use shorthop_service::{ErrorCode, Refusal, Scope};
 
-use crate::forms::Done;
 use crate::link_options::{OptionsFold, as_the_api_takes};
 use crate::problem::Problem;
+use crate::receipt::Done;
 use crate::request::{Outcome, PageRequest};
 use crate::{place, wording};
 

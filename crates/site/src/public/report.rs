@@ -3,8 +3,8 @@
 use askama::Template;
 use shorthop_service::ErrorCode;
 
-use crate::forms::Done;
 use crate::problem::Problem;
+use crate::receipt::Done;
 use crate::request::{Outcome, PageRequest};
 
 #[derive(Template)]

@@ -9,8 +9,7 @@ use shorthop_domain::ApiKey;
 use shorthop_pages::Response;
 use shorthop_service::{Caller, Scope, SignedIn};
 
-use crate::access::Ended;
-use crate::cookie::Held;
+use crate::cookie::{CookieValue, Ended};
 use crate::place;
 use crate::problem::Problem;
 use crate::request::{Outcome, PageRequest};
@@ -37,7 +36,7 @@ pub(crate) async fn sign_in(req: &PageRequest<'_>) -> Outcome {
 }
 
 pub(crate) async fn sign_out(req: &PageRequest<'_>) -> Outcome {
-    req.hold(Held::Nothing);
+    req.set_cookie(CookieValue::Nothing);
     Ok(req.redirect("/"))
 }
 
@@ -53,7 +52,7 @@ async fn with_password(req: &PageRequest<'_>, email: &str, next: Option<&str>) -
 async fn with_key(req: &PageRequest<'_>, next: Option<&str>) -> Outcome {
     let key = req.form.get("key");
     let caller = req.shortener().authenticate(req.address, Some(key)).await?;
-    req.hold(ApiKey::parse(key).map_or(Held::Nothing, Held::Key));
+    req.set_cookie(ApiKey::parse(key).map_or(CookieValue::Nothing, CookieValue::Key));
     Ok(req.redirect(next.unwrap_or(first_page(&caller))))
 }
 
@@ -61,7 +60,7 @@ async fn with_key(req: &PageRequest<'_>, next: Option<&str>) -> Outcome {
 async fn enter(req: &PageRequest<'_>, session: SignedIn, next: Option<&str>) -> Outcome {
     let usual =
         if session.accounts > 1 { "/account" } else { first_page_of(req, &session).await? };
-    req.hold(Held::Session(session.token));
+    req.set_cookie(CookieValue::Session(session.token));
     Ok(req.redirect(next.unwrap_or(usual)))
 }
 

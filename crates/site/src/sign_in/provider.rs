@@ -68,7 +68,8 @@ async fn sign_in(
         verified_email: identity.verified_email.as_deref(),
     });
     let session = session.await?;
-    // A stranger can add an account to these, by inviting the address. So they must see which it is.
+    // Anyone can invite this address to an account, so someone with several is first shown which
+    // one they are in.
     let next = next.filter(|_| session.accounts == 1);
     super::enter(req, session, next).await
 }

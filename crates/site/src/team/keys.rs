@@ -5,12 +5,13 @@ use shorthop_domain::{ApiKey, Scopes};
 use shorthop_service::views::Key;
 use shorthop_service::{ErrorCode, Scope};
 
-use crate::forms::Done;
 use crate::problem::Problem;
+use crate::receipt::Done;
 use crate::request::{Outcome, PageRequest};
 use crate::{place, wording};
 
 const LIST: &str = "/account/keys";
+pub(crate) const SHAREX: &str = "/account/keys/sharex";
 
 #[derive(Template)]
 #[template(path = "team/keys.html")]
@@ -74,7 +75,7 @@ pub(crate) async fn delete(req: &PageRequest<'_>) -> Result<Done, Problem> {
 
 impl List<'_> {
     fn sharex_path(&self) -> String {
-        place::with(super::sharex::PATH, place::DONE, self.req.query.get(place::DONE))
+        place::with(SHAREX, place::DONE, self.req.query.get(place::DONE))
     }
 
     fn is_ticked(&self, scope: &Scope) -> bool {

@@ -7,8 +7,8 @@ use shorthop_domain::{Email, Role};
 use shorthop_service::views::Member;
 use shorthop_service::{Caller, Removal};
 
-use crate::forms::Done;
 use crate::problem::Problem;
+use crate::receipt::Done;
 use crate::request::{Outcome, PageRequest};
 use crate::wording;
 

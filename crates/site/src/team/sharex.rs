@@ -7,8 +7,6 @@ use crate::download;
 use crate::problem::Problem;
 use crate::request::{Outcome, PageRequest};
 
-pub(crate) const PATH: &str = "/account/keys/sharex";
-
 pub(crate) async fn download(req: &PageRequest<'_>) -> Outcome {
     let keys = req.shortener().keys(&req.caller).await?.value.keys;
     let message = "That file is offered only for a day after its key is made. Make another key.";

@@ -5,8 +5,8 @@ use shorthop_domain::WebhookEvent;
 use shorthop_service::views::{Delivery, DeliveryState, Webhook};
 use shorthop_service::{ErrorCode, Scope};
 
-use crate::forms::Done;
 use crate::problem::Problem;
+use crate::receipt::Done;
 use crate::request::{Outcome, PageRequest};
 use crate::{place, wording};
 

@@ -7,8 +7,8 @@ use askama::Template;
 use shorthop_service::{BulkAllowance, MAX_BULK_URLS};
 
 use self::list::{List, Row};
-use crate::forms::Done;
 use crate::problem::Problem;
+use crate::receipt::Done;
 use crate::request::{Outcome, PageRequest};
 use crate::{place, wording};
 
