@@ -71,7 +71,7 @@ impl Issuer {
         let wanted = NewOrder::new(&names);
         let order =
             within(REQUEST_DEADLINE, account.new_order(&wanted), Failure::of_new_order).await;
-        if order.as_ref().is_err_and(|failure| failure.word == "accountDoesNotExist") {
+        if order.as_ref().is_err_and(|failure| failure.reason == "accountDoesNotExist") {
             self.authority.forget_account(&self.store).await.ok();
         }
         let challenges = self.challenges(name);
@@ -103,9 +103,9 @@ impl Issuer {
                     (state.failures, state.error) = (0, None);
                     state.due_at = schedule::renewal(leaf.not_before, leaf.not_after, now);
                 }
-                Err(Failure { blame, word, message }) => {
+                Err(Failure { blame, reason, message }) => {
                     state.failures += u64::from(*blame == Blame::Name);
-                    state.error = Some((word.clone(), message.clone()));
+                    state.error = Some((reason.clone(), message.clone()));
                     state.due_at = schedule::retry(*blame, state.failures, now);
                 }
             }
@@ -118,10 +118,10 @@ impl Issuer {
 async fn within<T>(
     deadline: Duration,
     step: impl Future<Output = Result<T, Error>>,
-    explain: fn(&Error) -> Failure,
+    to_failure: fn(&Error) -> Failure,
 ) -> Result<T, Failure> {
     timeout(deadline, step)
         .await
         .unwrap_or(Err(Error::Timeout(None)))
-        .map_err(|error| explain(&error))
+        .map_err(|error| to_failure(&error))
 }

@@ -11,7 +11,7 @@ const MAX_DETAIL_CHARS: usize = 400;
 pub(crate) struct Failure {
     pub(crate) blame: Blame,
     /// For a metric: the ACME problem's type, `unreachable` or `unfinished`.
-    pub(crate) word: String,
+    pub(crate) reason: String,
     pub(crate) message: String,
 }
 
@@ -36,10 +36,10 @@ impl Failure {
         let Error::Api(problem) = error else {
             let message =
                 format!("The certificate authority cannot be reached: {}.", causes(error));
-            return Self { blame: Blame::Authority, word: "unreachable".to_owned(), message };
+            return Self { blame: Blame::Authority, reason: "unreachable".to_owned(), message };
         };
         let failure = Self::of_problem(problem);
-        let blame = match failure.word.as_str() {
+        let blame = match failure.reason.as_str() {
             "rateLimited" => Blame::RateLimit,
             "serverInternal" | "badNonce" | "accountDoesNotExist" => Blame::Authority,
             _ if problem.status.is_some_and(|status| status >= 500) => Blame::Authority,
@@ -54,7 +54,7 @@ impl Failure {
             Error::Api(problem) => Self::of_problem(problem),
             _ => {
                 let message = format!("The order did not finish: {}.", causes(error));
-                Self { blame: Blame::Name, word: "unfinished".to_owned(), message }
+                Self { blame: Blame::Name, reason: "unfinished".to_owned(), message }
             }
         }
     }
@@ -76,7 +76,7 @@ impl Failure {
         };
         let detail = printable(problem.detail.as_deref().unwrap_or("nothing more"));
         let message = format!("{meaning} It says: {}.", detail.trim_end_matches(['.', ' ']));
-        Self { blame: Blame::Name, word: word.to_owned(), message }
+        Self { blame: Blame::Name, reason: word.to_owned(), message }
     }
 }
 
@@ -120,7 +120,7 @@ mod tests {
     #[test]
     fn the_authority_s_words_are_bounded_and_stay_text() {
         let failure = Failure::of_order(&problem("a\"} 1\n", 400, &"\0\u{1b}[2J".repeat(1000)));
-        assert_eq!(failure.word, "other");
+        assert_eq!(failure.reason, "other");
         assert!(failure.message.len() < 500 && !failure.message.contains(char::is_control));
     }
 }

@@ -14,8 +14,10 @@ mod metrics;
 mod order;
 mod schedule;
 mod served;
+mod task;
 
 pub use authority::Authority;
-pub use issuer::{Issuer, IssuerTask};
+pub use issuer::Issuer;
 pub use leaf::Leaf;
 pub use served::{CHALLENGE_PROTOCOL, Served};
+pub use task::IssuerTask;

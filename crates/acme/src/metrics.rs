@@ -28,7 +28,8 @@ impl Collector for Readings {
             let (expires_at, error) = state.map_or((None, None), |it| (it.expires_at, it.error));
             missing += i64::from(expires_at.is_none_or(|at| at <= now));
             left.extend(expires_at.map(|at| at.duration_since(now).as_secs()));
-            failing.extend(error.map(|(word, _)| [("host", name.to_string()), ("reason", word)]));
+            failing
+                .extend(error.map(|(reason, _)| [("host", name.to_string()), ("reason", reason)]));
         });
         let help = "Names without a certificate that is still valid.";
         encoder

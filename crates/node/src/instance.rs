@@ -7,10 +7,7 @@ use anyhow::Context;
 use shorthop_domain::BaseUrl;
 use shorthop_storage::{Store, StoreOptions};
 
-use crate::Role;
-
-pub(crate) const API_PORT: u16 = 8080;
-pub(crate) const REDIRECT_PORT: u16 = 8081;
+use crate::role::{API_PORT, REDIRECT_PORT, Role};
 
 /// The database and the short links' address, which servers and commands alike need.
 #[derive(Clone, clap::Args)]

@@ -21,9 +21,11 @@ mod instance;
 mod node;
 mod plain;
 mod program;
+mod role;
 
 pub use env_file::{EnvFiles, parse};
 pub use https::{Acme, HttpsSettings};
 pub use instance::Instance;
-pub use node::{Addresses, Node, NodeSettings, Role};
+pub use node::{Addresses, Node, NodeSettings};
 pub use program::run;
+pub use role::Role;

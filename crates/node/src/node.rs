@@ -7,8 +7,9 @@ use shorthop_http::{LogSettings, Server, ServerSettings};
 use shorthop_pages::{Branding, Pages};
 use shorthop_storage::{Store, StoreOptions};
 
-use crate::instance::{API_PORT, REDIRECT_PORT, base_or_localhost};
+use crate::instance::base_or_localhost;
 use crate::plain::PlainPort;
+use crate::role::{API_PORT, REDIRECT_PORT, Role};
 use crate::{Acme, HttpsSettings, Instance};
 
 /// The settings that every server takes.
@@ -32,18 +33,6 @@ pub struct NodeSettings {
 
     #[command(flatten)]
     log: LogSettings,
-}
-
-/// What a process serves, from which its default port and addresses follow.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Role {
-    /// The API, MCP and the website.
-    Api,
-    /// Short links.
-    Redirects,
-    /// All of it, on one port.
-    Both,
 }
 
 /// A bound socket, an open database, and the addresses in effect.

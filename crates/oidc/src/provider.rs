@@ -20,12 +20,12 @@ use url::{Host, Url};
 use crate::transport::{Transport, Web};
 use crate::{Attempt, Error};
 
-/// For all the requests of one half.
+/// For all the requests that beginning or finishing a sign-in makes.
 const DEADLINE: Duration = Duration::from_secs(8);
 /// How long the provider's description and keys are used without asking again.
 const DISCOVERY_LIFE: Duration = Duration::from_secs(600);
 /// How many can wait for a provider that hangs.
-const PLACES: usize = 64;
+const MAX_WAITING: usize = 64;
 
 type Client = CoreClient<
     EndpointSet,
@@ -55,7 +55,7 @@ pub struct Provider {
     redirect_url: RedirectUrl,
     transport: Transport,
     discovered: Mutex<Option<(Instant, Client)>>,
-    places: Semaphore,
+    waiting: Semaphore,
 }
 
 /// Whom a provider has signed in.
@@ -81,7 +81,7 @@ impl Provider {
                 .map_err(|_| Error::Setting("the site's address is no URL"))?,
             transport: Transport(web),
             discovered: Mutex::default(),
-            places: Semaphore::new(PLACES),
+            waiting: Semaphore::new(MAX_WAITING),
         })
     }
 
@@ -169,7 +169,7 @@ impl Provider {
     }
 
     async fn in_time<T>(&self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-        let _place = self.places.try_acquire().map_err(|_| Error::Busy)?;
+        let _permit = self.waiting.try_acquire().map_err(|_| Error::Busy)?;
         timeout(DEADLINE, work).await.map_err(|_| Error::Silent(DEADLINE.as_secs()))?
     }
 }

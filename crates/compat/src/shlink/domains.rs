@@ -4,7 +4,8 @@ use serde_json::{Map, Value, json};
 use shorthop_service::input::{DomainFields, from_json, text};
 use shorthop_service::{ErrorCode, Scope};
 
-use super::{Outcome, object_in, ok};
+use super::bodies::{object_in, ok};
+use super::problem::Outcome;
 use crate::call::{Call, invalid};
 
 /// The domain that was called, if it is a branded one, and else the instance's own.

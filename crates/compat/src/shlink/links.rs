@@ -9,9 +9,9 @@ use shorthop_service::input::{EditRequest, LinkRequest, from_json, text};
 use shorthop_service::views::Link;
 use shorthop_service::{Error, ErrorCode, LinkSearch, NumberedLinks, Refusal};
 
+use super::bodies::{no_content, object_in, ok};
 use super::paging::{Paging, order, visits_summary};
-use super::problem::{LINK_FIELDS, Problem};
-use super::{Outcome, no_content, object_in, ok};
+use super::problem::{LINK_FIELDS, Outcome, Problem};
 use crate::call::{Call, invalid, reply};
 
 /// Filters of a list that have no equal here. Leaving one out would list links that it excludes.

@@ -1,5 +1,6 @@
 //! Shlink's API: which endpoint a request is for, and who sends it.
 
+mod bodies;
 mod domains;
 mod links;
 mod paging;
@@ -12,17 +13,16 @@ use http::header::{
 };
 use http::{HeaderValue, Method, StatusCode};
 use percent_encoding::percent_decode_str;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use shorthop_http::{Response, Route};
 use shorthop_service::API_KEY_HEADER;
 
-use self::problem::Problem;
+use self::bodies::no_content;
+use self::problem::{Outcome, Problem};
 use crate::call::{Call, reply};
 
 /// The release of Shlink whose replies these follow. Its web client goes by it.
 const VERSION: &str = "4.3.0";
-
-type Outcome = Result<Response, Problem>;
 
 /// The part of `path` that names an endpoint.
 pub(crate) fn endpoint_path(path: &str) -> Option<&str> {
@@ -58,7 +58,7 @@ async fn route(call: &mut Call) -> Outcome {
     let key = String::from_utf8_lossy(header.unwrap_or_default()).into_owned();
     authenticate(call, &key, json!({ "expectedHeaders": ["X-Api-Key"] })).await?;
 
-    // A code may hold slashes, so what follows it is told first.
+    // A code may hold slashes, so the endpoints below a link are matched first.
     let (first, last) = (path.split('/').next(), path.rsplit('/').next());
     let is_of_one = path.matches('/').count() > 1;
     if first == Some("visits") || (is_of_one && last == Some("visits")) {
@@ -124,22 +124,5 @@ fn preflight() -> Response {
         (ACCESS_CONTROL_MAX_AGE, "3600"),
     ];
     response.headers_mut().extend(headers.map(|(name, it)| (name, HeaderValue::from_static(it))));
-    response
-}
-
-fn object_in(call: &Call) -> Result<Map<String, Value>, Problem> {
-    serde_json::from_slice(call.body()?).map_err(|_| {
-        let detail = "The body must be a JSON object.";
-        Problem::new(400, "malformed-request-body", "Malformed request body", detail)
-    })
-}
-
-fn ok(body: &Value) -> Response {
-    reply(StatusCode::OK, "application/json", body.to_string())
-}
-
-fn no_content() -> Response {
-    let mut response = Response::default();
-    *response.status_mut() = StatusCode::NO_CONTENT;
     response
 }

@@ -28,6 +28,8 @@ const OTHER_FIELDS: [(&str, &str); 7] = [
     ("regular404Redirect", "not_found"),
 ];
 
+pub(super) type Outcome = Result<Response, Problem>;
+
 pub(super) struct Problem {
     body: Box<Value>,
     status: u16,

@@ -6,9 +6,9 @@ use shorthop_service::input::text;
 use shorthop_service::views::TagCount;
 use shorthop_service::{ErrorCode, LinkSearch, Scope};
 
+use super::bodies::{no_content, object_in, ok};
 use super::paging::{Paging, order, visits_summary};
-use super::problem::Problem;
-use super::{Outcome, no_content, object_in, ok};
+use super::problem::{Outcome, Problem};
 use crate::call::{Call, invalid};
 
 /// They are sorted and paged in memory.

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use shorthop_service::views::Link;
 use shorthop_service::{Error, LinkSearch, NewLink};
 
-use super::Answer;
+use super::formats::Answer;
 use crate::call::{Call, invalid};
 
 /// The release of YOURLS whose replies these follow.

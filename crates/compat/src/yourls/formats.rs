@@ -3,8 +3,15 @@
 use serde_json::Value;
 use shorthop_http::{Response, status};
 
-use super::Answer;
 use crate::call::reply;
+
+/// What an action says, before it is given a format.
+pub(super) struct Answer {
+    pub(super) status: u16,
+    pub(super) fields: Value,
+    /// All that the format `simple` has of it.
+    pub(super) simple: String,
+}
 
 pub(super) fn write(answer: &Answer, format: &str) -> Response {
     let (media_type, body) = match format {

@@ -5,21 +5,14 @@ mod formats;
 
 use http::header::ALLOW;
 use http::{HeaderValue, Method};
-use serde_json::{Value, json};
+use serde_json::json;
 use shorthop_http::{FormPart, Response, Route};
 use shorthop_service::{Error, ErrorCode, Refusal};
 
+use self::formats::Answer;
 use crate::call::{Call, invalid, unreadable};
 
 pub(crate) const PATH: &str = "/yourls-api.php";
-
-/// What an action says, before it is given a format.
-struct Answer {
-    status: u16,
-    fields: Value,
-    /// All that the format `simple` has of it.
-    simple: String,
-}
 
 pub(crate) async fn answer(mut call: Call) -> Response {
     let outcome = run(&mut call).await;
