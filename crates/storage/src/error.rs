@@ -46,6 +46,13 @@ pub enum Error {
     /// A backup could not be made.
     #[error("cannot back up the database: {0}")]
     Backup(String),
+    /// The database has a schema that no release had.
+    #[doc(hidden)]
+    #[error(
+        "a development build of Shorthop has migrated this database: export it with that build, \
+         and import the file into a new database; nothing was changed"
+    )]
+    Unreleased,
 }
 
 impl Error {

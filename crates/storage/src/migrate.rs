@@ -31,12 +31,7 @@ macro_rules! migration {
 /// A migration's version is its place here, from 1. A released one is never edited.
 pub(crate) const MIGRATIONS: &[Migration] = &[
     migration!("0001_initial.sql", compatible_from = 1),
-    migration!("0002_options_and_labels.sql", compatible_from = 1),
-    migration!("0003_moderation.sql", compatible_from = 1),
-    migration!("0004_domains.sql", compatible_from = 1),
-    migration!("0005_campaigns.sql", compatible_from = 1),
-    migration!("0006_teams.sql", compatible_from = 1),
-    migration!("0007_webhooks.sql", compatible_from = 1),
+    migration!("0002_options_domains_teams.sql", compatible_from = 1),
 ];
 
 /// The key is "shorthop" in ASCII.
@@ -97,19 +92,25 @@ pub(crate) async fn check_current(database: &Database) -> Result<()> {
 
 /// The database's version, 0 if it is new, or an error if a program at `ours` cannot use it.
 async fn version(db: &mut Connection, ours: i64) -> Result<i64> {
-    let exists = sql::<Bool>(db.dialect(
-        "EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'shorthop_migrations')",
-        "EXISTS (SELECT 1 FROM pg_tables \
-            WHERE tablename = 'shorthop_migrations' AND schemaname = ANY (current_schemas(false)))",
-    ));
-    if db.first(diesel::select(exists)).await? != Some(true) {
+    if !has_table(db, "shorthop_migrations").await? {
         return Ok(0);
     }
     let newest = applied::table.select((max(applied::version), max(applied::compatible_from)));
     match db.first::<_, (Option<i64>, Option<i64>)>(newest).await?.unwrap_or_default() {
         (_, Some(needed)) if needed > ours => Err(Error::TooNew { needed, ours }),
+        // Development builds gave these numbers to parts of schema 2.
+        (Some(2..=6), _) if !has_table(db, "webhooks").await? => Err(Error::Unreleased),
         (version, _) => Ok(version.unwrap_or(0)),
     }
+}
+
+async fn has_table(db: &mut Connection, name: &'static str) -> Result<bool> {
+    let tables = db.dialect(
+        "sqlite_schema WHERE name",
+        "pg_tables WHERE schemaname = ANY (current_schemas(false)) AND tablename",
+    );
+    let exists = sql::<Bool>(&format!("EXISTS (SELECT 1 FROM {tables} = '{name}')"));
+    Ok(db.first(diesel::select(exists)).await? == Some(true))
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use shorthop_testkit::{TestDatabase, on_each_database};
 
 use crate::rig::{execute, link, open, sqlite};
 
-on_each_database!(a_newer_schema_is_used_only_if_it_allows_that);
+on_each_database!(a_newer_schema_is_used_only_if_it_allows_that, a_part_of_schema_2_is_refused);
 
 async fn a_newer_schema_is_used_only_if_it_allows_that(db: TestDatabase) {
     link(&open(&db).await.0, "kept").await;
@@ -21,6 +21,12 @@ async fn a_newer_schema_is_used_only_if_it_allows_that(db: TestDatabase) {
 
     execute(&db, "INSERT INTO shorthop_migrations VALUES (901, 901)");
     assert!(matches!(Store::open(db.url()).await, Err(Error::TooNew { needed: 901, .. })));
+}
+
+async fn a_part_of_schema_2_is_refused(db: TestDatabase) {
+    open(&db).await;
+    execute(&db, "ALTER TABLE webhooks RENAME TO other");
+    assert!(matches!(Store::open(db.url()).await, Err(Error::Unreleased)));
 }
 
 #[tokio::test]
