@@ -98,17 +98,21 @@ pub(crate) async fn lock(db: &mut Connection) -> Result<()> {
 }
 
 /// Tells every node, once this transaction commits, that these links changed. Gives those whose
-/// account has a webhook, which saves every other account a query.
-pub(crate) async fn announce(db: &mut Connection, ids: &[LinkId]) -> Result<Vec<i64>> {
+/// account has a webhook, each with that account, which saves every other account a query.
+pub(crate) async fn announce(db: &mut Connection, ids: &[LinkId]) -> Result<Vec<(LinkId, i64)>> {
     let mut watched = Vec::new();
     for chunk in ids.chunks(LIST_LENGTH) {
         let ids: Vec<i64> = chunk.iter().map(|id| id.0).collect();
         let own = webhooks::table.filter(webhooks::account_id.nullable().eq(links::account_id));
-        let columns = (links::id, links::code_key, exists(own.select(webhooks::id)));
+        let columns =
+            (links::id, links::code_key, links::account_id, exists(own.select(webhooks::id)));
         let changed = links::table.filter(links::id.eq_any(ids)).select(columns);
-        let changed: Vec<(i64, String, bool)> = db.load(changed).await?;
-        watched.extend(changed.iter().filter_map(|(id, _, has_webhook)| has_webhook.then_some(id)));
-        let keys = Vec::from_iter(changed.into_iter().map(|(_, key, _)| key));
+        let changed: Vec<(i64, String, Option<i64>, bool)> = db.load(changed).await?;
+        let mut keys = Vec::with_capacity(changed.len());
+        for (id, key, account, has_webhook) in changed {
+            keys.push(key);
+            watched.extend(account.filter(|_| has_webhook).map(|account| (LinkId(id), account)));
+        }
         let latest = advance(db, "changes", keys.len() as i64).await?;
         let rows: Vec<(i64, String)> = (0..).map(|back| latest - back).zip(keys).collect();
         Insert { into: "changes (seq, code_key)", then: "" }

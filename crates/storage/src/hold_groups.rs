@@ -3,20 +3,15 @@
 //! The decision is one row, and is stored first. The links then follow it in short transactions, each
 //! of which reads the decision anew, so that the last of two opposite ones wins.
 
-use std::time::Duration;
-
 use diesel::prelude::*;
 use jiff::SignedDuration;
 use shorthop_domain::{Action, Cause, DomainOf, WaveState};
 
-use crate::database::{Connection, LIST_LENGTH};
+use crate::database::{Connection, LIST_LENGTH, WRITE_PAUSE};
+use crate::editor::{Author, Editor, latest_event};
 use crate::error::Result;
-use crate::history::{Author, Editor, latest_event};
 use crate::schema::{accounts, holds, links, named, second_passes, waves};
 use crate::{AccountId, Hold, LinkId, Store, teams, wave_members};
-
-/// The rest between two writes, in which another process gets SQLite's lock.
-const PAUSE: Duration = Duration::from_millis(15);
 
 /// Longer than a create can wait once its key has been checked.
 const SECOND_PASS_AFTER: SignedDuration = SignedDuration::from_secs(25);
@@ -84,7 +79,7 @@ impl Editor<'_> {
             changed += count as u64;
             let Some(next) = next else { return Ok(changed) };
             after = next;
-            tokio::time::sleep(PAUSE).await;
+            tokio::time::sleep(WRITE_PAUSE).await;
         }
     }
 }

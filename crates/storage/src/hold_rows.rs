@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use shorthop_domain::{Action, Cause};
 
 use crate::database::LIST_LENGTH;
+use crate::editor::Editor;
 use crate::error::Result;
-use crate::history::Editor;
 use crate::links::is_erased;
 use crate::schema::{holds, named, time};
 use crate::{Hold, LinkId, Store};

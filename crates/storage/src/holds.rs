@@ -6,8 +6,8 @@ use diesel::prelude::*;
 use shorthop_domain::{Action, Cause, Coverage, Destination, Subject};
 
 use crate::database::{Connection, Insert, LIST_LENGTH, Value};
+use crate::editor::{Author, Editor, Event};
 use crate::error::Result;
-use crate::history::{Author, Editor, Event};
 use crate::links::{end_reuse, is_erased};
 use crate::schema::{holds, named};
 use crate::{LinkId, Store};

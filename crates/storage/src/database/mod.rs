@@ -30,6 +30,9 @@ const POOL_WAIT: Duration = Duration::from_secs(5);
 /// lock. The margin lets its failure be reported within 15 s.
 pub(crate) const WRITE_WAIT: Duration = Duration::from_millis(14_500);
 
+/// The rest between two writes of a long series, in which another process gets SQLite's lock.
+pub(crate) const WRITE_PAUSE: Duration = Duration::from_millis(15);
+
 /// One for the change feed and readiness, and one for the links that visitors are waiting for.
 const KEPT_BACK: usize = 2;
 

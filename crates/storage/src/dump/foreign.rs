@@ -191,10 +191,9 @@ impl Rows {
             let in_use = link_rows::in_use(db, digests.collect()).await?;
             for (_, index, mut link, total) in left {
                 let (code, row) = (link.row.full_code(), &mut link.row);
-                let is_exact = row.options().is_ok_and(|it| it.only_spelling.is_some());
                 if row.reuse_digest.as_ref().is_some_and(|digest| !in_use.contains(digest)) {
                     row.set_code(&Code::random(&mut rand::rng(), collisions).on(code.domain()));
-                } else if is_exact && collisions == 1 && make_room_for(db, &code).await? {
+                } else if row.is_exact() && collisions == 1 && make_room_for(db, &code).await? {
                     row.code_key = code.exact_key();
                 } else {
                     displaced.push(index);

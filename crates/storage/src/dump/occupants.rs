@@ -10,6 +10,7 @@ use shorthop_domain::{Code, LinkOptions};
 
 use crate::database::{Connection, LIST_LENGTH};
 use crate::error::Result;
+use crate::links::is_exact;
 use crate::schema::links;
 use crate::{AccountId, LinkId, changes};
 
@@ -69,8 +70,7 @@ impl Occupants {
         for chunk in keys.chunks(LIST_LENGTH) {
             let query = links::table.filter(links::code_key.eq_any(chunk)).select(columns);
             for (key, code, url, account, options) in db.load::<_, Row>(query).await? {
-                let options = LinkOptions::from_columns(None, options.as_deref());
-                let is_exact = options.is_ok_and(|it| it.only_spelling.is_some());
+                let is_exact = is_exact(options.as_deref());
                 self.add(key, Occupant { code, url, account: account.map(AccountId), is_exact });
             }
         }

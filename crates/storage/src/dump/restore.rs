@@ -216,8 +216,7 @@ impl State {
         let mut undecided = fates.iter_mut().filter(|fate| matches!(fate, Fate::Added(_)));
         rows.retain_mut(|(NewLink { row, .. }, _)| {
             let Some(fate) = undecided.next() else { return false };
-            let code = row.full_code();
-            let is_exact = row.options().is_ok_and(|it| it.only_spelling.is_some());
+            let (code, is_exact) = (row.full_code(), row.is_exact());
             match occupants.place(&code) {
                 Place::Free => {}
                 Place::FreeIfExact if is_exact => row.code_key = code.exact_key(),

@@ -22,7 +22,7 @@ pub(crate) use self::erase::{erased_between, is_erased};
 pub(crate) use self::insert::{NewLink, insert};
 pub use self::list::{LinkQuery, Position};
 pub use self::numbered::Numbered;
-pub(crate) use self::row::{StoredLink, stored_columns, stored_links};
+pub(crate) use self::row::{StoredLink, is_exact, stored_columns, stored_links};
 pub use self::targets::Target;
 pub(crate) use self::walk::on_domain;
 use crate::database::{Connection, LIST_LENGTH};

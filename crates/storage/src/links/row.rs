@@ -123,6 +123,15 @@ impl LinkRow {
     pub(crate) fn options(&self) -> Result<LinkOptions, UnknownOptions> {
         LinkOptions::from_columns(self.expires_at.map(time), self.options.as_deref())
     }
+
+    pub(crate) fn is_exact(&self) -> bool {
+        is_exact(self.options.as_deref())
+    }
+}
+
+/// Whether a link with this `options` column answers only to its code's exact spelling.
+pub(crate) fn is_exact(options: Option<&str>) -> bool {
+    LinkOptions::from_columns(None, options).is_ok_and(|it| it.only_spelling.is_some())
 }
 
 impl From<StoredLink> for LinkRecord {

@@ -4,7 +4,6 @@ mod add;
 mod queue;
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use diesel::dsl::{count_star, min};
 use diesel::prelude::*;
@@ -12,16 +11,13 @@ use diesel::sql_types::BigInt;
 use jiff::Timestamp;
 
 pub use self::queue::{QueueEntry, QueuePlace, QueueView, ReportQueue};
-use crate::database::{Connection, Sql};
+use crate::database::{Connection, Sql, WRITE_PAUSE};
 use crate::error::Result;
 use crate::schema::{count, reports, time};
 use crate::{LinkId, Store};
 
 /// One transaction changes the reports of at most this many consecutive ids.
 const IDS_PER_PIECE: i64 = 5000;
-
-/// The rest between two pieces, in which another process gets SQLite's lock.
-const PAUSE: Duration = Duration::from_millis(15);
 
 /// One report. Nothing is kept about who made it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -158,7 +154,7 @@ impl Store {
         let mut changed = 0;
         for first in pieces.into_iter().map(|piece| piece * IDS_PER_PIECE) {
             if changed > 0 {
-                tokio::time::sleep(PAUSE).await;
+                tokio::time::sleep(WRITE_PAUSE).await;
             }
             let mut update = Sql::default();
             change(update.push("UPDATE reports SET "));

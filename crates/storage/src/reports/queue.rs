@@ -4,8 +4,8 @@ use diesel::prelude::*;
 use diesel::sql_types::{BigInt, Nullable, Text};
 use jiff::Timestamp;
 
-use super::{COLUMNS, PAUSE, ReportRecord, record};
-use crate::database::{LIST_LENGTH, Sql};
+use super::{COLUMNS, ReportRecord, record};
+use crate::database::{LIST_LENGTH, Sql, WRITE_PAUSE};
 use crate::error::Result;
 use crate::schema::{count, reports, time};
 use crate::{LinkId, Store};
@@ -148,7 +148,7 @@ impl<'a> ReportQueue<'a> {
         let mut changed = Vec::new();
         for chunk in ids.chunks(LIST_LENGTH) {
             if !changed.is_empty() {
-                tokio::time::sleep(PAUSE).await;
+                tokio::time::sleep(WRITE_PAUSE).await;
             }
             let mut sql = Sql::default();
             match to {

@@ -1,54 +1,65 @@
 //! Which change to a link is which event.
 
+use std::collections::{BTreeMap, HashSet};
+
 use diesel::prelude::*;
 use itertools::Itertools;
 use jiff::Timestamp;
 use shorthop_domain::{Action, Cause, WebhookEvent};
 
-use super::queue::{self, Message};
-use super::row;
+use super::{queue, row};
 use crate::database::{Connection, LIST_LENGTH};
+use crate::editor::Event;
 use crate::error::Result;
-use crate::history::Event;
 use crate::schema::deliveries;
-use crate::{AccountId, LinkId, LinkRecord, holds, links};
+use crate::{LinkId, LinkRecord, holds, links};
 
 pub(crate) async fn tell_of_new(db: &mut Connection, links: &[&LinkRecord]) -> Result<()> {
     let Some(now) = links.iter().map(|link| link.created_at).max() else { return Ok(()) };
     let owners = links.iter().filter_map(|link| Some(link.account?.0)).unique().collect_vec();
-    for row in row::lock_of_accounts(db, owners).await? {
-        let own = links.iter().filter(|link| link.account == Some(AccountId(row.account_id)));
-        let messages = own.filter_map(|&link| Message::about(link.clone(), WebhookEvent::Created));
-        let messages = messages.collect_vec();
-        queue::add_to(db, row, &messages, false, now).await?;
-    }
-    Ok(())
+    let events = links.iter().map(|&link| (link, WebhookEvent::Created)).collect_vec();
+    let webhooks = row::lock_of_accounts(db, owners).await?;
+    queue::add(db, webhooks, &events, false, now).await
 }
 
-/// `events` have just been carried out, and `watched` are those of their links whose account has a
-/// webhook.
+/// `changes` have just been carried out. `watched` are those of their links whose account has a
+/// webhook, each with that account.
 pub(crate) async fn tell_of_changes(
     db: &mut Connection,
-    events: &[Event],
-    watched: Vec<i64>,
+    changes: &[Event],
+    watched: Vec<(LinkId, i64)>,
     is_by_owner: bool,
     now: Timestamp,
 ) -> Result<()> {
     if watched.is_empty() {
         return Ok(());
     }
-    let by_link = events.iter().map(|event| (event.link, event)).into_group_map();
-    let watched = watched.into_iter().unique().collect_vec();
-    let holds = holds::of_links(db, watched.clone()).await?.into_iter().counts_by(|hold| hold.link);
-    let mut messages = Vec::new();
-    for chunk in watched.chunks(LIST_LENGTH) {
-        for link in links::load(db, chunk.to_vec()).await?.into_values().map(LinkRecord::from) {
-            let holds = holds.get(&link.id).copied().unwrap_or(0);
-            let event = by_link.get(&link.id).and_then(|events| event_of(events, holds));
-            messages.extend(event.and_then(|event| Message::about(link, event)));
-        }
+    let by_link = changes.iter().map(|change| (change.link, change)).into_group_map();
+    let ids = watched.iter().map(|(link, _)| link.0).unique().collect_vec();
+    let holds = holds::of_links(db, ids).await?.into_iter().counts_by(|hold| hold.link);
+    let events = watched.into_iter().filter_map(|(link, account)| {
+        let holds = holds.get(&link).copied().unwrap_or(0);
+        Some((link, (account, event_of(by_link.get(&link)?, holds)?)))
+    });
+    let mut events = BTreeMap::from_iter(events);
+    if events.is_empty() {
+        return Ok(());
     }
-    queue::add(db, &messages, !is_by_owner, now).await
+
+    let owners = events.values().map(|(account, _)| *account).unique().collect_vec();
+    let webhooks = row::lock_of_accounts(db, owners).await?;
+    // A sweep changes many links, so only those that some webhook asks about are loaded.
+    let mut wanted = HashSet::new();
+    for row in &webhooks {
+        wanted.extend(row.subscription()?.events.into_iter().map(|event| (row.account_id, event)));
+    }
+    events.retain(|_, event| wanted.contains(event));
+    let (ids, mut loaded) = (events.keys().map(|link| link.0).collect_vec(), Vec::new());
+    for chunk in ids.chunks(LIST_LENGTH) {
+        loaded.extend(links::load(db, chunk.to_vec()).await?.into_values().map(LinkRecord::from));
+    }
+    let events = loaded.iter().map(|link| (link, events[&link.id].1)).collect_vec();
+    queue::add(db, webhooks, &events, !is_by_owner, now).await
 }
 
 /// Only a link's first hold disables it, and only the end of its last enables it. An erasure is

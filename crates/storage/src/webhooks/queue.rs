@@ -4,11 +4,11 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use shorthop_domain::WebhookEvent;
 
-use super::row::{self, WebhookRow};
+use super::row::WebhookRow;
 use super::{AT_ONCE, FIRST, Payload};
-use crate::LinkRecord;
 use crate::database::{Connection, Insert, Value};
 use crate::error::Result;
+use crate::{AccountId, LinkRecord};
 
 /// What may wait for one webhook: about 40,000 events of ordinary links.
 const MOST_BYTES: i64 = 16 << 20;
@@ -41,7 +41,7 @@ impl Message {
     }
 
     /// `None` for a link without an owner.
-    pub(super) fn about(link: LinkRecord, event: WebhookEvent) -> Option<Self> {
+    fn about(link: LinkRecord, event: WebhookEvent) -> Option<Self> {
         let (account, named) = (link.account?.0, (link.id.0, link.full_code().name()));
         let payload = Payload::Link(Box::new(link.into()));
         Some(Self { link: Some(named), ..Self::new(account, event, &payload) })
@@ -52,17 +52,20 @@ impl Message {
     }
 }
 
+/// Queues for each of the locked `webhooks` those of `events` that are about its account's links.
 pub(super) async fn add(
     db: &mut Connection,
-    messages: &[Message],
+    webhooks: Vec<WebhookRow>,
+    events: &[(&LinkRecord, WebhookEvent)],
     is_rationed: bool,
     now: Timestamp,
 ) -> Result<()> {
-    let accounts = messages.iter().map(|message| message.account).unique().collect_vec();
-    if !accounts.is_empty() {
-        for row in row::lock_of_accounts(db, accounts).await? {
-            add_to(db, row, messages, is_rationed, now).await?;
-        }
+    for row in webhooks {
+        let account = Some(AccountId(row.account_id));
+        let own = events.iter().filter(|(link, _)| link.account == account);
+        let messages = own.filter_map(|&(link, event)| Message::about(link.clone(), event));
+        let messages = messages.collect_vec();
+        add_to(db, row, &messages, is_rationed, now).await?;
     }
     Ok(())
 }
