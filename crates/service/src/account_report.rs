@@ -108,7 +108,7 @@ impl Spreadsheet {
                 None => Ok(None),
             }
         });
-        (first, rest.map_err(|error| error.cause().unwrap_or_else(|| error.to_string())))
+        (first, rest.map_err(|error| error.for_log()))
     }
 
     /// Appends the next rows to `piece`.

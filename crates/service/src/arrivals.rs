@@ -5,6 +5,7 @@ use shorthop_domain::Sender;
 use shorthop_storage::{Arrivals, Charge, Creation, Draft, Outcome};
 
 use crate::error::Result;
+use crate::safety::{parse_fields, refuse_first};
 use crate::{Caller, Shortener};
 
 impl Shortener {
@@ -16,18 +17,20 @@ impl Shortener {
         Ok(())
     }
 
-    /// The host's check comes here, after the limits, so that no client can call it without bound.
+    /// The URLs in the drafts' options must have passed the safety policy. The embedding program's
+    /// check comes here, after the limits, so that no client can call it without bound.
     pub(crate) async fn store_drafts(
         &self,
         caller: &Caller,
         drafts: Vec<Draft>,
         charge: Charge,
     ) -> Result<Vec<Outcome>> {
-        let Some(check) = &self.0.host_check else {
+        let Some(check) = &self.0.safety_check else {
             return self.store_checked(caller, drafts, charge).await;
         };
         for draft in &drafts {
-            Box::pin(self.check_safe(draft.options.urls())).await?;
+            let (fields, pages) = parse_fields(draft.options.urls())?;
+            refuse_first(&fields, &check.refusals(pages).await?)?;
         }
         let refused =
             check.refusals(drafts.iter().map(|it| it.destination.clone()).collect()).await?;

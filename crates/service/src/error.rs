@@ -46,6 +46,11 @@ impl Error {
         self.cause.as_ref().map(ToString::to_string)
     }
 
+    /// The cause if there is one, or else the message.
+    pub(crate) fn for_log(&self) -> String {
+        self.cause().unwrap_or_else(|| self.to_string())
+    }
+
     pub(crate) fn rate_limited(wait: Duration) -> Self {
         let seconds = u32::try_from(wait.as_millis().div_ceil(1000)).unwrap_or(u32::MAX).max(1);
         let message =

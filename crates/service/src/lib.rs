@@ -28,7 +28,6 @@ mod edit_many;
 mod error;
 mod expand;
 mod forecast;
-mod host_check;
 mod importing;
 #[doc(hidden)]
 pub mod input;
@@ -45,6 +44,7 @@ mod receipts;
 mod rehearsal;
 mod report;
 mod safety;
+mod safety_check;
 mod shorten;
 mod shortener;
 mod stats;

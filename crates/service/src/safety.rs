@@ -10,8 +10,8 @@ use shorthop_storage::Hold;
 
 use crate::Shortener;
 use crate::error::{Error, Result};
-use crate::host_check::HostCheck;
 use crate::lists::Lists;
+use crate::safety_check::SafetyCheck;
 
 /// A hold's subject is part of an index entry, which PostgreSQL limits to about 2,700 bytes.
 const MAX_SUBJECT_BYTES: usize = 2000;
@@ -27,16 +27,16 @@ impl Shortener {
     /// Which of these destinations the feeds, the operator's rules or your own
     /// [check](crate::Builder::safety_check) refuse.
     pub async fn unsafe_among(&self, destinations: &[&Destination]) -> Result<Vec<bool>> {
-        self.refusals(destinations, self.0.host_check.as_ref()).await
+        self.refusals(destinations, self.0.safety_check.as_ref()).await
     }
 
     async fn refusals(
         &self,
         destinations: &[&Destination],
-        host_check: Option<&HostCheck>,
+        safety_check: Option<&SafetyCheck>,
     ) -> Result<Vec<bool>> {
         let policy = self.policy_for(destinations.iter().copied()).await?;
-        let mut refused = match host_check {
+        let mut refused = match safety_check {
             Some(check) => check.refusals(destinations.iter().copied().cloned().collect()).await?,
             None => vec![false; destinations.len()],
         };
@@ -66,27 +66,22 @@ impl Shortener {
         &self,
         urls: impl Iterator<Item = (&'static str, &str)>,
     ) -> Result<()> {
-        self.check_with(urls, self.0.host_check.as_ref()).await
+        self.check_with(urls, self.0.safety_check.as_ref()).await
     }
 
-    /// The same, with or without the host's check.
+    /// The same, with or without the embedding program's check.
     pub(crate) async fn check_with(
         &self,
         urls: impl Iterator<Item = (&'static str, &str)>,
-        host_check: Option<&HostCheck>,
+        safety_check: Option<&SafetyCheck>,
     ) -> Result<()> {
-        let parse = |(field, url)| Ok((field, Destination::parse_stored(url)?));
-        let pages = urls.map(parse).collect::<Result<Vec<_>, Refusal>>()?;
+        let (fields, pages) = parse_fields(urls)?;
         if pages.is_empty() {
             return Ok(());
         }
+        let pages = Vec::from_iter(&pages);
         // Boxed, so that it does not enlarge the future of every create.
-        let all = Vec::from_iter(pages.iter().map(|(_, page)| page));
-        let first = Box::pin(self.refusals(&all, host_check))
-            .await?
-            .into_iter()
-            .position(|refused| refused);
-        first.map_or(Ok(()), |at| Err(unsafe_destination(pages[at].0)))
+        refuse_first(&fields, &Box::pin(self.refusals(&pages, safety_check)).await?)
     }
 }
 
@@ -146,6 +141,19 @@ impl SafetyPolicy {
     pub(crate) fn refuses_anything(&self) -> bool {
         self.rules.blocks_anything() || !self.lists.blocklist.is_empty()
     }
+}
+
+/// The names of some fields, and the URL in each.
+pub(crate) fn parse_fields<'a>(
+    urls: impl Iterator<Item = (&'static str, &'a str)>,
+) -> Result<(Vec<&'static str>, Vec<Destination>), Refusal> {
+    urls.map(|(field, url)| Ok((field, Destination::parse_stored(url)?))).collect()
+}
+
+/// Blames the first of `fields` whose URL was refused, if any was.
+pub(crate) fn refuse_first(fields: &[&'static str], refused: &[bool]) -> Result<()> {
+    let first = refused.iter().position(|&is_refused| is_refused);
+    first.map_or(Ok(()), |at| Err(unsafe_destination(fields[at])))
 }
 
 pub(crate) fn unsafe_destination(field: &'static str) -> Error {

@@ -16,9 +16,9 @@ const AT_ONCE: usize = 16;
 
 type IsSafe = dyn Fn(Destination) -> BoxFuture<'static, bool> + Send + Sync;
 
-pub(crate) struct HostCheck(pub(crate) Box<IsSafe>);
+pub(crate) struct SafetyCheck(pub(crate) Box<IsSafe>);
 
-impl HostCheck {
+impl SafetyCheck {
     /// For each page, whether the check refuses it. One that takes too long lets nothing through.
     pub(crate) async fn refusals(&self, pages: Vec<Destination>) -> Result<Vec<bool>> {
         let refuses = |page| async move {
@@ -32,8 +32,8 @@ impl HostCheck {
     }
 }
 
-impl fmt::Debug for HostCheck {
+impl fmt::Debug for SafetyCheck {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("HostCheck")
+        f.write_str("SafetyCheck")
     }
 }

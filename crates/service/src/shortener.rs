@@ -10,11 +10,11 @@ use shorthop_storage::{Domains, Store};
 
 use crate::authenticate::MarkedKeys;
 use crate::error::Result;
-use crate::host_check::HostCheck;
 use crate::jobs::Health;
 use crate::lists::SharedLists;
 use crate::metrics::Metrics;
 use crate::queues::Queues;
+use crate::safety_check::SafetyCheck;
 use crate::{JobOptions, Limits};
 
 /// The use cases of a URL shortener. It is cheap to clone.
@@ -38,7 +38,7 @@ pub(crate) struct Parts {
     pub(crate) expander: Expander,
     pub(crate) expansions: shorthop_shares::Shares,
     pub(crate) blocklist: SharedLists,
-    pub(crate) host_check: Option<HostCheck>,
+    pub(crate) safety_check: Option<SafetyCheck>,
     pub(crate) queues: Queues,
     pub(crate) job_health: Health,
     pub(crate) metrics: Metrics,
@@ -62,7 +62,7 @@ impl Shortener {
             expander: Expander::new(),
             expansions: shorthop_shares::Shares::new(Expander::SLOTS),
             blocklist: SharedLists::default(),
-            host_check: None,
+            safety_check: None,
             queues: Queues::default(),
             job_health: Health::default(),
             metrics: Metrics::default(),
@@ -140,8 +140,8 @@ impl Builder {
     where
         F: Future<Output = bool> + Send + 'static,
     {
-        let check = HostCheck(Box::new(move |destination| Box::pin(is_safe(destination))));
-        Self(Parts { host_check: Some(check), ..self.0 })
+        let check = SafetyCheck(Box::new(move |destination| Box::pin(is_safe(destination))));
+        Self(Parts { safety_check: Some(check), ..self.0 })
     }
 
     /// Loads the blocklist and the branded domains from the database.

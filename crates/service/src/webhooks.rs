@@ -55,9 +55,7 @@ impl Shortener {
                 (Webhooks::of(self.store(), account.id), caller.credential().cloned());
             webhooks.add(subscription.clone(), by, check_room).await??;
             let secret = subscription.secret.reveal();
-            let record =
-                WebhookRecord { row_id: 0, subscription, error: None, waiting: 0, missed: 0 };
-            Ok(NewWebhook { listed: record.into(), secret })
+            Ok(NewWebhook { listed: Webhook::new(subscription), secret })
         })
         .await
     }

@@ -2,19 +2,18 @@
 
 mod feeds;
 mod health;
+mod leases;
 mod moderation;
 mod reports;
+mod retention;
+mod sweeps;
 mod webhooks;
 
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
 use shorthop_blocklist::Source;
-use shorthop_domain::Day;
-use shorthop_storage::{
-    Contender, Domains, Lease, Receipts, Retention, Rollup, SteadyClock, Teams, Timeline,
-};
+use shorthop_storage::{Domains, Lease, Retention};
 use tokio::task::JoinHandle;
 use tokio::time::sleep;
 
@@ -24,21 +23,8 @@ pub use self::moderation::{Notifier, Watcher};
 use crate::Shortener;
 use crate::error::{Error, Result};
 
-const LEASE: &str = "jobs";
-/// Apart from the other, which a node of the first release may have.
-const MODERATION_LEASE: &str = "moderation";
-const WEBHOOK_LEASE: &str = "webhooks";
-
 /// How often a job looks whether there is work.
 const TICK: Duration = Duration::from_millis(500);
-
-/// Every node has the new list by then, so a second sweep catches the links that were made while
-/// one still had the old.
-const SETTLING: SignedDuration = SignedDuration::from_secs(8);
-
-const ROLLUP_TICK: Duration = Duration::from_secs(10);
-/// How often the clock by which detail is deleted moves on.
-const RETENTION_TICK: Duration = Duration::from_secs(600);
 
 /// What the background jobs do.
 #[derive(Clone, Debug)]
@@ -124,12 +110,9 @@ impl Shortener {
         self.0.job_health.note_leader();
         self.0.stats_days.store(options.stats_days, Ordering::Relaxed);
         let task = tokio::spawn(async move {
-            let store = shortener.store();
+            let (store, blocklist) = (shortener.store(), &shortener.0.blocklist);
             tokio::join!(
-                watched(&shortener, "loading the blocklist", TICK, || shortener
-                    .0
-                    .blocklist
-                    .refresh(store)),
+                watched(&shortener, "loading the blocklist", TICK, || blocklist.refresh(store)),
                 watched(&shortener, "loading the domains", TICK, || async {
                     Ok(Domains::of(store).refresh().await?)
                 }),
@@ -137,9 +120,9 @@ impl Shortener {
                 watched(&shortener, "folding clicks", 20 * TICK, || async {
                     Ok(store.fold_clicks().await?)
                 }),
-                lead(&shortener, holder, &feeds, &options),
-                lead_moderation(&shortener, holder, &options),
-                lead_webhooks(&shortener, holder, &options),
+                leases::lead(&shortener, holder, &feeds, &options),
+                leases::lead_moderation(&shortener, holder, &options),
+                leases::lead_webhooks(&shortener, holder, &options),
             );
         });
         Ok(Jobs { shortener: self.clone(), holder, task })
@@ -151,8 +134,7 @@ impl Jobs {
     pub async fn stop(mut self) {
         self.task.abort();
         (&mut self.task).await.ok();
-        let give_up = |name| Contender::give_up(self.shortener.store(), name, self.holder);
-        tokio::join!(give_up(LEASE), give_up(MODERATION_LEASE), give_up(WEBHOOK_LEASE));
+        leases::give_up_all(self.shortener.store(), self.holder).await;
     }
 }
 
@@ -160,103 +142,6 @@ impl Drop for Jobs {
     fn drop(&mut self) {
         self.task.abort();
     }
-}
-
-/// Runs the leased jobs whenever, and only while, this node has the lease.
-async fn lead(shortener: &Shortener, holder: i64, feeds: &Feeds, options: &JobOptions) {
-    let note_leader = || shortener.0.job_health.note_leader();
-    let mut contender = Contender::new(shortener.store(), LEASE, holder, &note_leader);
-    loop {
-        let jobs = async {
-            tokio::join!(
-                feeds.keep_fresh(),
-                keep_swept(shortener),
-                reports::keep_checking(shortener, options.check_reports),
-                keep_forgetting(shortener, options),
-                watched(shortener, "summing clicks", ROLLUP_TICK, || async {
-                    Ok(Rollup::of(shortener.store()).complete().await?)
-                }),
-            )
-        };
-        contender.lead(jobs).await;
-        shortener.0.job_health.forget_failures();
-        sleep(TICK).await;
-    }
-}
-
-async fn lead_moderation(shortener: &Shortener, holder: i64, options: &JobOptions) {
-    let mut contender = Contender::new(shortener.store(), MODERATION_LEASE, holder, &|| ());
-    loop {
-        contender.lead(Box::pin(moderation::run(shortener, options))).await;
-        shortener.0.job_health.forget_failures();
-        shortener.0.metrics.backlog.store(None);
-        sleep(TICK).await;
-    }
-}
-
-async fn lead_webhooks(shortener: &Shortener, holder: i64, options: &JobOptions) {
-    if !options.send_webhooks {
-        return;
-    }
-    let mut contender = Contender::new(shortener.store(), WEBHOOK_LEASE, holder, &|| ());
-    loop {
-        // A guest would put its own address in the short URLs, and send what a server must not.
-        let server_days = Retention::of(shortener.store());
-        while options.is_guest() && !matches!(server_days.days().await, Ok(None)) {
-            sleep(20 * TICK).await;
-        }
-        contender.lead(Box::pin(webhooks::run(shortener))).await;
-        shortener.0.job_health.forget_failures();
-        sleep(TICK).await;
-    }
-}
-
-/// Sweeps at start and after each change to the feeds or rules, and once more when that settles.
-async fn keep_swept(shortener: &Shortener) {
-    let done = tokio::sync::Mutex::new((None::<(Timeline, i64)>, None::<Timestamp>));
-    watched(shortener, "sweeping links", TICK, || async {
-        let (swept, again_at) = &mut *done.lock().await;
-        let (store, now) = (shortener.store(), shortener.store().now());
-        let version = (Timeline::of(store).await?, store.safety_version().await?);
-        let changed = *swept != Some(version);
-        // It is further off than it can be if the clock has gone back.
-        let is_due = |at: Timestamp| at <= now || at.duration_since(now) > SETTLING;
-        if changed || again_at.is_some_and(is_due) {
-            // Holds first, so that a link passing from one cause to another is never active.
-            let editor = store.editor(None);
-            let disabled = shortener.disable_unsafe(&editor, None).await?;
-            let restored = shortener.release_cleared(&editor).await?;
-            if disabled + restored > 0 {
-                tracing::info!(disabled, restored, "swept the links");
-            }
-            (*swept, *again_at) =
-                (Some(version), now.checked_add(SETTLING).ok().filter(|_| changed));
-        }
-        Ok(())
-    })
-    .await;
-}
-
-/// Deletes old receipts and sessions, and the detail of clicks whenever another day has grown too old.
-async fn keep_forgetting(shortener: &Shortener, options: &JobOptions) {
-    let state = tokio::sync::Mutex::new((SteadyClock::new(shortener.store().clone()), None));
-    watched(shortener, "retention", RETENTION_TICK, || async {
-        let (clock, done) = &mut *state.lock().await;
-        let now = clock.now().await?;
-        Teams::of(shortener.store()).forget_old(now).await?;
-        let mut stats_days = options.stats_days;
-        if options.is_guest() {
-            stats_days =
-                stats_days.max(Retention::of(shortener.store()).days().await?.unwrap_or(0));
-        }
-        let first_kept = Day(Day::of(now).0 + 1 - i64::from(stats_days));
-        if *done != Some(first_kept) {
-            shortener.store().forget_click_detail(first_kept).await?;
-            *done = Some(first_kept);
-        }
-        Ok(Receipts::of(shortener.store()).forget_old().await?)
-    })
-    .await;
 }
 
 /// [`repeat`], for a job whose lasting failure shows in the status.
@@ -280,7 +165,7 @@ async fn repeat<T, F: Future<Output = Result<T>>>(
         let failure = job().await.err();
         match (&failure, failing) {
             (Some(error), false) => {
-                let cause = error.cause().unwrap_or_else(|| error.to_string());
+                let cause = error.for_log();
                 tracing::warn!(job = name, cause, "a background job failed and will be retried");
             }
             (None, true) => tracing::info!(job = name, "a background job works again"),

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
-use shorthop_domain::{SwitchedOff, WebhookEvent};
+use shorthop_domain::{Subscription, SwitchedOff, WebhookEvent};
 use shorthop_storage::{DeliveryRecord, WebhookRecord};
 
 /// An address that is told of changes to the account's links.
@@ -137,19 +137,26 @@ pub struct ClickCount {
     pub clicks: u64,
 }
 
-impl From<WebhookRecord> for Webhook {
-    fn from(WebhookRecord { subscription, error, waiting, missed, .. }: WebhookRecord) -> Self {
+impl Webhook {
+    /// One that has had no message yet.
+    pub(crate) fn new(subscription: Subscription) -> Self {
         Self {
             id: subscription.id(),
             url: subscription.url,
             events: subscription.events,
             enabled: subscription.switched_off.is_none(),
             disabled_reason: subscription.switched_off,
-            last_error: error,
-            waiting,
-            missed,
+            last_error: None,
+            waiting: 0,
+            missed: 0,
             created_at: subscription.created_at,
         }
+    }
+}
+
+impl From<WebhookRecord> for Webhook {
+    fn from(WebhookRecord { subscription, error, waiting, missed, .. }: WebhookRecord) -> Self {
+        Self { last_error: error, waiting, missed, ..Self::new(subscription) }
     }
 }
 

@@ -68,7 +68,7 @@ pub(super) async fn keep_telling(shortener: &Shortener, notifier: Option<&Notifi
     let mut retry = FIRST_RETRY;
     loop {
         let told = notifier.tell(shortener).await;
-        match told.unwrap_or_else(|error| Err(error.cause().unwrap_or_else(|| error.to_string()))) {
+        match told.unwrap_or_else(|error| Err(error.for_log())) {
             Ok(was_news) => {
                 retry = FIRST_RETRY;
                 sleep(if was_news { MINUTE } else { GATHERING }).await;
