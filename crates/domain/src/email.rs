@@ -20,7 +20,7 @@ pub struct Email(String);
 pub struct EmailError;
 
 impl Email {
-    pub const MAX_BYTES: usize = 254;
+    const MAX_BYTES: usize = 254;
 
     pub fn as_str(&self) -> &str {
         &self.0

@@ -22,7 +22,7 @@ pub enum PasswordError {
 
 impl Password {
     pub const MIN_CHARS: usize = 12;
-    pub const MAX_CHARS: usize = 256;
+    const MAX_CHARS: usize = 256;
     const FEWEST_DISTINCT_CHARS: usize = 5;
 
     /// One that is tried. White space around it, which pasting adds, is no part of it.

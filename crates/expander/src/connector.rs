@@ -51,6 +51,7 @@ pub enum CallError {
     TimedOut(Duration),
 }
 
+#[doc(hidden)]
 impl From<CallError> for HopError {
     fn from(error: CallError) -> Self {
         match error {

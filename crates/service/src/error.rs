@@ -121,6 +121,7 @@ impl From<shorthop_storage::Error> for Error {
     }
 }
 
+#[doc(hidden)]
 impl From<shorthop_shares::Busy> for Error {
     fn from(_: shorthop_shares::Busy) -> Self {
         Self::overloaded()

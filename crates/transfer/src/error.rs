@@ -21,6 +21,7 @@ pub enum Error {
          links as CSV, as with phpMyAdmin's Export or mysql --batch -e 'SELECT * FROM yourls_url'"
     )]
     Sql,
+    #[doc(hidden)]
     #[error("the file is too large: {0}")]
     TooLarge(&'static str),
     #[error(
@@ -35,8 +36,10 @@ pub enum Error {
          every link a random one; or give --code-column and --url-column, or --ignore-column"
     )]
     UnknownColumn { line: u64, name: String },
+    #[doc(hidden)]
     #[error("the file has no table with the {}", columns(.0))]
     NoSuchColumn(Vec<String>),
+    #[doc(hidden)]
     #[error("{}", restrictions(.0))]
     Restrictions(Vec<(String, u64)>),
     #[error(

@@ -27,7 +27,7 @@ pub struct SignupRequest<'a> {
 
 impl SignupRequest<'_> {
     /// The longest note.
-    pub const MAX_NOTE_CHARS: usize = 500;
+    const MAX_NOTE_CHARS: usize = 500;
 }
 
 #[doc(hidden)]

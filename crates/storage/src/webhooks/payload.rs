@@ -52,6 +52,7 @@ impl From<LinkRecord> for LinkSnapshot {
     }
 }
 
+#[doc(hidden)]
 impl From<LinkSnapshot> for LinkRecord {
     fn from(link: LinkSnapshot) -> Self {
         let LinkSnapshot {
