@@ -1,4 +1,4 @@
-//! A new link as waves are found by it: without its address, and without any text.
+//! What the search for waves knows of a new link: neither its maker's address, nor any text.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};

@@ -37,12 +37,12 @@ pub struct WaveRule {
 impl WaveRule {
     /// What the new links are counted over.
     pub const WINDOW: SignedDuration = SignedDuration::from_hours(1);
-    /// How old the links are that speak for a domain.
+    /// Links of this age count towards a domain being established.
     pub const ESTABLISHED_AFTER: SignedDuration = SignedDuration::from_hours(24);
 
     pub(crate) const LEAST_SENDERS: usize = 3;
 
-    /// The fewest links that look like a piece of a wave.
+    /// The fewest links that count as one gust of a wave.
     pub fn least_gust(self) -> u64 {
         self.least_links / 4
     }
@@ -65,8 +65,8 @@ impl WaveRule {
         if !has_enough_senders(before) {
             return true;
         }
-        // A wave may come in gusts, as rate limits force it to. A few links are none, or a stranger
-        // could keep a wave's beginning open without being seen.
+        // A wave may come in gusts, as rate limits force it to. A few links are no gust, or a
+        // stranger could keep a wave's beginning open without being seen.
         let lately =
             &before[before.partition_point(|it| quiet_since.duration_since(it.at()) > LONG_LULL)..];
         if lately.len() as u64 >= self.least_gust() && has_enough_senders(lately) {

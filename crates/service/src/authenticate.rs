@@ -29,7 +29,7 @@ impl Shortener {
     pub async fn authenticate(&self, address: IpAddr, key: Option<&str>) -> Result<Caller> {
         let Some(key) = key else { return Ok(Caller::anonymous(address)) };
         if let Some(key) = ApiKey::parse(key)
-            && let Some(caller) = self.holder_of(address, &key).await?
+            && let Some(caller) = self.caller_with_key(address, &key).await?
         {
             return Ok(caller);
         }
@@ -77,7 +77,7 @@ impl Shortener {
     }
 
     /// A limit on wrong keys cannot come first, or one bad script would lock out its whole office.
-    async fn holder_of(&self, address: IpAddr, key: &ApiKey) -> Result<Option<Caller>> {
+    async fn caller_with_key(&self, address: IpAddr, key: &ApiKey) -> Result<Option<Caller>> {
         let turn = self.0.queues.lookups.take(Holder::address(address)).await?;
         let found = Teams::of(self.store()).by_key(key).await?;
         drop(turn);
@@ -85,7 +85,7 @@ impl Shortener {
         if let Source::Key(key) = &credential.source {
             self.mark_used(key).await;
         }
-        Ok(Some(Caller::holding(account, credential)))
+        Ok(Some(Caller::with_credential(account, credential)))
     }
 
     /// Writes at most once a minute for each key. A database that takes no writes fails no request.

@@ -89,19 +89,23 @@ impl Shortener {
         }
         let spent = match spent {
             Ok(spent) => spent,
-            Err(denial) => return Err(self.explain(caller, items, denial.with_note(price)).await),
+            Err(denial) => {
+                return Err(self
+                    .suggest_shorter_list(caller, items, denial.with_note(price))
+                    .await);
+            }
         };
         match self.create_all(caller, domain, urls, items).await {
             Ok(results) => spent.on(Ok(results)),
             Err(error) => {
                 let error = error.with_allowance(self.refund(spent).await);
-                Err(self.explain(caller, items, error).await)
+                Err(self.suggest_shorter_list(caller, items, error).await)
             }
         }
     }
 
     /// Says so if a shorter list would not have to wait as long.
-    async fn explain(&self, caller: &Caller, items: u32, error: Error) -> Error {
+    async fn suggest_shorter_list(&self, caller: &Caller, items: u32, error: Error) -> Error {
         let wait = error.retry_after_seconds().filter(|_| error.code() == ErrorCode::RateLimited);
         match wait.zip(self.bulk_allowance(caller).await) {
             Some((wait, BulkAllowance { left, period, .. })) if (1..items).contains(&left) => error

@@ -127,7 +127,7 @@ impl Caller {
         matches!(self.kind, Kind::Operator)
     }
 
-    pub(crate) fn holding(account: AccountRecord, credential: Credential) -> Self {
+    pub(crate) fn with_credential(account: AccountRecord, credential: Credential) -> Self {
         let scopes = credential.scopes;
         Self::new(Some(account), Kind::Account(Arc::new(credential)), scopes)
     }

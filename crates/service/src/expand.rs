@@ -134,7 +134,8 @@ pub(crate) fn pages_of(chain: &Chain) -> impl Iterator<Item = Option<Destination
     chain.hops().iter().map(|hop| page_at(hop.url()))
 }
 
-/// Browsers take names that no link may have, such as `a!b.example.com`. Its domain stands for one.
+/// Browsers take names that no link may have, such as `a!b.example.com`. Such a name is
+/// judged by its nearest valid parent.
 fn page_at(url: &Url) -> Option<Destination> {
     match Destination::from_url(url.clone()) {
         Err(DestinationError::MalformedHost) => {

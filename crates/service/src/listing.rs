@@ -14,7 +14,7 @@ const MAX_SEARCH_CHARS: usize = 200;
 /// As long as a destination may be typed.
 const MAX_LONG_SEARCH_CHARS: usize = 4096;
 
-/// Which page of links to list. A field that is empty selects nothing out.
+/// Which page of links to list. An empty field is no filter.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LinkSearch {

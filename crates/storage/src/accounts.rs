@@ -106,7 +106,8 @@ impl Store {
     }
 
     /// Replaces an account's main key. With `None` it revokes that and every other, ends the
-    /// account's sessions and invitations, and switches its webhooks off. `false` if there is no such account.
+    /// account's sessions and invitations, and switches its webhooks off. `false` if there is no
+    /// such account.
     pub async fn set_key(&self, name: &str, key: Option<&ApiKey>) -> Result<bool> {
         let (digest, now) = (key.map(|key| key.digest().to_vec()), self.now());
         let is_revoked = digest.is_none();
@@ -118,7 +119,7 @@ impl Store {
                 let Some(id) = db.first(update).await?.map(AccountId) else { return Ok(false) };
                 match is_revoked {
                     true => teams::revoke_all(db, id).await?,
-                    false => drop(teams::settle(db, id, now).await?),
+                    false => drop(teams::end_orphaned_invitations(db, id, now).await?),
                 }
                 Ok(true)
             })

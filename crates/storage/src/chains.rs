@@ -32,7 +32,7 @@ impl<'a> ChainChecks<'a> {
         Self(store)
     }
 
-    /// Up to `limit` that are due, or that a wrong clock put further off than they can be.
+    /// Up to `limit` that are due, or that a wrong clock scheduled too far ahead.
     pub async fn due(self, limit: usize) -> Result<Vec<LinkId>> {
         let now = self.0.now().as_millisecond();
         let horizon = now + 2 * Self::LONGEST_WAIT.as_millis() as i64;
@@ -50,7 +50,7 @@ impl<'a> ChainChecks<'a> {
         Ok(self.0.database.read(move |db| db.first(query)).await?.map_or(0, count))
     }
 
-    /// Has sweeps meet `link` under these hosts too. `false` if it leads elsewhere by now.
+    /// Lets sweeps find `link` by these hosts too. `false` if it leads elsewhere by now.
     pub async fn remember(self, link: &LinkRecord, hosts: &[&str]) -> Result<bool> {
         let (id, keys) = (link.id.0, Vec::from_iter(hosts.iter().map(|host| host_key(host))));
         let unchanged = links::table.find(id).filter(links::url.eq(link.url.clone()));

@@ -58,10 +58,10 @@ impl Editor<'_> {
             })
         });
         let Some(pass) = decided.await? else { return Ok(None) };
-        self.align(&pass).await.map(Some)
+        self.apply_to_links(&pass).await.map(Some)
     }
 
-    async fn align(&self, pass: &SecondPass) -> Result<u64> {
+    async fn apply_to_links(&self, pass: &SecondPass) -> Result<u64> {
         let (mut after, mut changed) = (Place::default(), 0);
         loop {
             let (group, after_event) = (pass.group.clone(), pass.after_event);
@@ -85,7 +85,7 @@ impl Editor<'_> {
 }
 
 impl SecondPass {
-    /// Carries out those that are due, or that a wrong clock put further off than they can be.
+    /// Carries out those that are due, or that a wrong clock scheduled too far ahead.
     pub async fn run_due(store: &Store, domain_of: DomainOf) -> Result<()> {
         let (now, wait) = (store.now().as_millisecond(), SECOND_PASS_AFTER.as_millis() as i64);
         let due =
@@ -105,7 +105,7 @@ impl SecondPass {
     }
 
     async fn run(self, store: &Store) -> Result<()> {
-        store.editor(None).align(&self).await?;
+        store.editor(None).apply_to_links(&self).await?;
         let done = second_passes::table
             .find((self.group.cause().as_str(), self.group.name().to_owned()))
             .filter(second_passes::due_at.eq(self.due_at))

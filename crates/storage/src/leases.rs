@@ -51,7 +51,7 @@ impl Lease {
         Self { name, holder, term, watched: None }
     }
 
-    /// A new id for a holder. A guest has a lease only until a holder that is none asks for it.
+    /// A new id for a holder. A guest loses its lease as soon as a server asks for it.
     pub fn new_holder(is_guest: bool) -> i64 {
         if is_guest { GUEST << 32 | i64::from(rand::random::<u32>()) } else { rand::random() }
     }

@@ -91,7 +91,7 @@ pub struct LinkFields {
     pub(crate) routes: Sent,
 }
 
-// Which clicks a report covers. A field that is empty selects nothing out.
+// Which clicks a report covers. An empty field is no filter.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ReportFilter {

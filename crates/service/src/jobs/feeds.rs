@@ -77,7 +77,7 @@ impl Feeds {
 
     async fn refresh(&self, source: &Source) -> Result<()> {
         let stored = self.shortener.store().feeds().await?;
-        // A node that started later with other feeds has the last word.
+        // A node that started later may have replaced the feeds. Its list then applies.
         let Some(feed) = stored.into_iter().find(|feed| feed.id == source.id()) else {
             return Ok(());
         };

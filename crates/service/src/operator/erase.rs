@@ -41,7 +41,7 @@ impl Operator<'_> {
             (self.shortener.store(), link.full_code().name(), link.is_erased());
         let mut remains = Erasure { code, erased, already_erased: erased, ..Erasure::default() };
         let Some(present) = pages.first() else { return Ok(remains) };
-        remains.other_links = link.twins(store, present.host()).await?;
+        remains.other_links = link.others_to_same_url(store, present.host()).await?;
 
         let domains = domains(pages);
         let own_keys =

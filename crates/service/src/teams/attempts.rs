@@ -46,8 +46,8 @@ impl Shortener {
         }
     }
 
-    /// Setting a password costs this for good. Anyone can invite an email to an account of their
-    /// own and set a guess as its password there, after which trying that guess is free.
+    /// Setting a password spends this with no refund. Anyone can invite an email to an account of
+    /// their own and set a guess as its password there, after which trying that guess is free.
     pub(super) async fn guess_at(&self, address: IpAddr, email: &Email) -> Result<Grant> {
         let digest: [u8; 32] = Sha256::digest(email.as_str()).into();
         let target = Client::named(u64::from_be_bytes(std::array::from_fn(|at| digest[at])));

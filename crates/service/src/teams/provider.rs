@@ -1,4 +1,4 @@
-//! Which members someone is whom an OpenID Connect provider vouches for.
+//! Finding the members that match what an OpenID Connect provider says of someone.
 
 use std::net::IpAddr;
 

@@ -33,7 +33,7 @@ impl Shortener {
     pub async fn authenticate_session(&self, from: IpAddr, token: &Token) -> Result<Caller> {
         let turn = self.0.queues.lookups.take(Holder::address(from)).await?;
         if let Some((account, credential)) = Teams::of(self.store()).by_session(token).await? {
-            return Ok(Caller::holding(account, credential));
+            return Ok(Caller::with_credential(account, credential));
         }
         drop(turn);
         self.spend(&Caller::anonymous(from), Activity::Lookup).await?;
@@ -64,7 +64,7 @@ impl Shortener {
         Err(Error::not_found("You are not signed in to that account."))
     }
 
-    /// For someone who has shown to be these members.
+    /// For someone who has been authenticated as these members.
     pub(super) async fn begin_session(
         &self,
         opened: impl IntoIterator<Item = (Membership, Opened)>,

@@ -45,8 +45,8 @@ pub(super) async fn read(db: &mut Connection) -> Result<Vec<(i64, Account)>> {
     rows.into_iter().map(account).collect()
 }
 
-/// Where an account stands in a database.
-pub(super) enum Standing {
+/// Whether an export's account is in the database.
+pub(super) enum Presence {
     Absent,
     Present(i64),
     /// Another account has its name, or one of its keys or invitations.
@@ -59,7 +59,7 @@ impl Account {
     }
 
     /// A name alone does not make it the same account: its links would go to a stranger's key.
-    pub(super) async fn standing(&self, db: &mut Connection) -> Result<Standing> {
+    pub(super) async fn presence(&self, db: &mut Connection) -> Result<Presence> {
         let same_key = accounts::key_digest.eq(self.digest()?);
         let query = accounts::table
             .filter(accounts::name.eq(self.name.clone()).or(same_key))
@@ -67,9 +67,9 @@ impl Account {
         let rows: Vec<(i64, String, i64)> = db.load(query).await?;
         let same = rows.iter().find(|row| row.1 == self.name && time(row.2) == self.created_at);
         Ok(match same {
-            Some((id, ..)) => Standing::Present(*id),
-            None if rows.is_empty() && !self.shares_a_secret(db).await? => Standing::Absent,
-            None => Standing::Displaced,
+            Some((id, ..)) => Presence::Present(*id),
+            None if rows.is_empty() && !self.shares_a_secret(db).await? => Presence::Absent,
+            None => Presence::Displaced,
         })
     }
 

@@ -68,8 +68,8 @@ pub struct Account {
     #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suspended_at: Option<Timestamp>,
-    /// Those besides the main one. They, the members and the webhooks arrive with the account or not at all, so
-    /// that a repeated restore brings back none that was removed.
+    /// Those besides the main one. They, the members and the webhooks arrive with the account or
+    /// not at all, so that a repeated restore brings back none that was removed.
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub keys: Vec<KeyRecord>,

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use shorthop_domain::{Code, Destination, DomainName, ERASED_URL};
 use tokio::sync::mpsc::Receiver;
 
-use super::accounts::Standing;
+use super::accounts::Presence;
 use super::link_rows::{self, Totals};
 use super::occupants::Occupants;
 use super::{Link, Loader, Occupant, Place, Record, attached, blocked, settings};
@@ -145,11 +145,11 @@ impl State {
     ) -> Result<Vec<i64>> {
         for (line, record) in &records {
             let Record::Account(account) = record else { continue };
-            let id = match account.standing(db).await? {
-                Standing::Present(id) => Some(id),
-                Standing::Absent if self.writes => account.insert(db).await?,
-                Standing::Absent => None,
-                Standing::Displaced => {
+            let id = match account.presence(db).await? {
+                Presence::Present(id) => Some(id),
+                Presence::Absent if self.writes => account.insert(db).await?,
+                Presence::Absent => None,
+                Presence::Displaced => {
                     done.refuse(*line, record, Conflict::Account);
                     continue;
                 }

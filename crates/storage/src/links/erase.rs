@@ -18,7 +18,7 @@ use crate::{Hold, Store, reports, webhooks};
 const ATTACHED: [&str; 6] =
     ["events", "reports", "click_details", "click_software", "link_hosts", "chain_checks"];
 
-const MOST_TWINS: i64 = 100;
+const MOST_OTHERS: i64 = 100;
 
 impl Editor<'_> {
     /// Erases a link, and the last day's counts for those of its `domains` that no other link leads
@@ -35,12 +35,12 @@ impl Editor<'_> {
 impl LinkRecord {
     /// The [names](Code::name) of up to 100 other links to the same URL, which is on `host`.
     #[doc(hidden)]
-    pub async fn twins(&self, store: &Store, host: &str) -> Result<Vec<String>> {
+    pub async fn others_to_same_url(&self, store: &Store, host: &str) -> Result<Vec<String>> {
         let query = links::table
             .filter(links::host_key.eq(host_key(host)).and(links::url.eq(self.url.clone())))
             .filter(links::id.ne(self.id.0))
             .order(links::id)
-            .limit(MOST_TWINS)
+            .limit(MOST_OTHERS)
             .select((links::code_key, links::code));
         let read = store.database.snapshot(move |db| {
             Box::pin(async move {

@@ -42,7 +42,7 @@ impl NewLink {
         Self { row, further_hosts: Vec::new(), tags: Vec::new() }
     }
 
-    /// Has sweeps meet it under these hosts too.
+    /// Lets sweeps find it by these hosts too.
     pub(crate) fn add_hosts(&mut self, hosts: &[String]) {
         self.further_hosts.extend(hosts.iter().map(|host| hosts::host_key(host)));
     }

@@ -33,7 +33,7 @@ pub enum TeamChange {
 impl Teams<'_> {
     /// Makes the change that `decide` chooses under the account's lock, and gives the team after it.
     ///
-    /// `decide` is also told whether `by` still is what it was. If not, a key or a session that is
+    /// `decide` is also told whether `by` is still valid. Otherwise a key or a session that is
     /// being revoked could make its own successor.
     pub async fn change<E: Send + 'static>(
         self,
@@ -49,14 +49,14 @@ impl Teams<'_> {
                     Ok(change) => apply(db, account, change).await?,
                     Err(refusal) => return Ok(Err(refusal)),
                 }
-                settle(db, account, now).await.map(Ok)
+                end_orphaned_invitations(db, account, now).await.map(Ok)
             })
         });
         changed.await
     }
 }
 
-/// Takes the account's lock, and says whether `by` still is what it was.
+/// Takes the account's lock, and says whether `by` is still valid, with all its scopes.
 pub(crate) async fn lock(
     db: &mut Connection,
     account: AccountId,
@@ -99,7 +99,7 @@ async fn apply(db: &mut Connection, account: AccountId, change: TeamChange) -> R
 
 /// Ends each invitation that its maker could no longer make, and gives the team. Whoever made an
 /// invitation has seen it, and could come back through it.
-pub(crate) async fn settle(
+pub(crate) async fn end_orphaned_invitations(
     db: &mut Connection,
     account: AccountId,
     now: Timestamp,

@@ -15,7 +15,9 @@ use jiff::{SignedDuration, Timestamp};
 use shorthop_domain::{Email, Role, Scope, Scopes, Tier, Via};
 
 pub use self::changes::TeamChange;
-pub(crate) use self::changes::{end_sessions_and_invitations, lock, revoke_all, settle};
+pub(crate) use self::changes::{
+    end_orphaned_invitations, end_sessions_and_invitations, lock, revoke_all,
+};
 pub use self::credentials::{Credential, Source};
 pub use self::rows::{Invitation, KeyRecord, MemberRecord};
 pub(crate) use self::rows::{KeyRow, MemberRow, add_key, add_member};

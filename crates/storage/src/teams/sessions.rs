@@ -1,4 +1,4 @@
-//! Finding the members whom someone may be, and beginning and ending their sessions.
+//! Finding the members that a sign-in could be for, and beginning and ending their sessions.
 
 use diesel::prelude::*;
 use jiff::{SignedDuration, Timestamp};
@@ -27,7 +27,7 @@ pub struct Membership {
     pub member: MemberRecord,
 }
 
-/// A member whom someone has shown to be, as they were when that was checked.
+/// A member who has just been authenticated, as their row was at that moment.
 #[doc(hidden)]
 #[derive(Debug)]
 pub struct Candidate {
@@ -42,7 +42,7 @@ pub enum Opened {
     AsTheyAre,
     /// Their provider's subject is now known, and nothing else changes.
     Subject(String),
-    /// They have new ways in, which ends their invitation and their earlier sessions.
+    /// They have a new password or subject, which ends their invitation and their earlier sessions.
     Afresh {
         password_hash: Option<String>,
         subject: Option<String>,
@@ -80,7 +80,7 @@ impl<'a> Sessions<'a> {
     }
 
     /// Begins a session as these members, who come in the order of their ids. It leaves out any
-    /// whose ways in have changed since they were checked, and says how many remain.
+    /// whose credentials have changed since they were checked, and says how many remain.
     pub async fn begin(self, token: &Token, candidates: Vec<Candidate>) -> Result<usize> {
         let (digest, now) = (token.digest(), self.0.now());
         let begun = self.0.database.write(move |db| {
@@ -146,8 +146,9 @@ async fn begin(
             db.execute(diesel::update(row).set(members::subject.eq(subject))).await?;
         }
         Opened::Afresh { password_hash, subject } => {
-            let ways_in = (members::password_hash.eq(password_hash), members::subject.eq(subject));
-            db.execute(diesel::update(row).set((ways_in, no_invitation()))).await?;
+            let credentials =
+                (members::password_hash.eq(password_hash), members::subject.eq(subject));
+            db.execute(diesel::update(row).set((credentials, no_invitation()))).await?;
             db.execute(diesel::delete(own)).await?;
         }
     }

@@ -109,7 +109,7 @@ impl<'a> Webhooks<'a> {
     }
 
     /// Adds one unless `check` refuses, which is told under the account's lock how many there are,
-    /// and whether `by` still is what it was.
+    /// and whether `by` is still valid.
     pub async fn add<E: Send + 'static>(
         self,
         subscription: Subscription,
@@ -137,7 +137,7 @@ impl<'a> Webhooks<'a> {
     }
 
     /// One that is off already keeps its reason. Switched on, it tries at once all that waits.
-    /// `false` if `by` is no longer what it was, as when it has just been revoked.
+    /// `false` if `by` is no longer valid, as when it has just been revoked.
     pub async fn switch(self, webhook: i64, is_on: bool, by: Option<Credential>) -> Result<bool> {
         let (account, now) = (self.1, self.0.now());
         let otherwise = webhooks::switched_off.is_not_null().eq(is_on);

@@ -15,8 +15,8 @@ use crate::{AccountId, Store};
 /// How far one node's clock may be ahead of another's.
 const CLOCK_SKEW_MS: i64 = 60_000;
 
-/// A webhook that has failed for less than this may only have stumbled.
-const STUMBLE_MS: i64 = 600_000;
+/// A webhook that has failed for less than this keeps its place among those that work.
+const BRIEF_FAILURE_MS: i64 = 600_000;
 
 /// Of the deliveries that no longer wait and are larger than this, fewer are kept.
 const LARGE_BYTES: i64 = 64 << 10;
@@ -94,7 +94,7 @@ impl<'a> Outbox<'a> {
             .filter(webhooks::queued_bytes.gt(0).and(webhooks::switched_off.is_null()))
             .filter(accounts::suspended_at.is_null())
             .filter(exists(due.select(deliveries::number)))
-            .order((webhooks::failing_ms.ge(STUMBLE_MS), webhooks::tried_at))
+            .order((webhooks::failing_ms.ge(BRIEF_FAILURE_MS), webhooks::tried_at))
             .select((webhooks::id, webhooks::account_id, webhooks::error.is_not_null()));
         let rows: Vec<(i64, i64, bool)> = self.0.database.read(move |db| db.load(query)).await?;
         let recipient = |(webhook, account, is_failing)| Recipient {

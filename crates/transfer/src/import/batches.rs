@@ -48,7 +48,7 @@ impl Import {
         let (mut batch, mut bytes, now) = (Vec::new(), 0, self.shortener.store().now());
         let send =
             |batch| hand_over(sender, Handle::current().block_on(self.look_up(batch, owner))?);
-        collisions::judge(entries.finish()?, self.keep_first, |entry, spelling| {
+        collisions::classify(entries.finish()?, self.keep_first, |entry, spelling| {
             bytes += weight(&entry);
             batch.push(Candidate::new(entry, spelling, now)?);
             // The spellings of one code are sifted together, unless they double the batch.

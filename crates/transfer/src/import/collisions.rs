@@ -24,7 +24,7 @@ pub(super) enum Spelling {
 /// Gives `each` the entries that are not yet rejected.
 ///
 /// The entries are sorted by key, so all that want one place come together, in the file's order.
-pub(super) fn judge(
+pub(super) fn classify(
     mut entries: Sorted<Entry>,
     keep_first: bool,
     mut each: impl FnMut(Entry, Spelling) -> Result<()>,

@@ -132,7 +132,7 @@ impl Writing<'_> {
     }
 
     /// The keys of the account's stored links that the file lists beside other spellings of their
-    /// codes. Only those give up the other spellings.
+    /// codes. Only those stop answering to the other spellings.
     fn yielding(&self, batch: &[Candidate], places: &[Place]) -> HashSet<String> {
         let exact = batch.iter().zip(places).filter(|(it, _)| it.spelling == Spelling::Exact);
         let keys = exact.filter_map(|(Candidate { link, .. }, place)| {

@@ -27,7 +27,7 @@ impl Import {
         while let Some(step) = restore.step().await? {
             tally.report.imported += step.added;
             tally.report.already_there += step.present;
-            for (row, rejection) in step.refused.into_iter().map(explain) {
+            for (row, rejection) in step.refused.into_iter().map(rejection_for) {
                 tally.reject(row, rejection)?;
             }
             let report = &tally.report;
@@ -57,7 +57,7 @@ fn send_batches(file: Box<dyn Contents>, sender: &mpsc::Sender<Batch>) -> Result
     send(records, false)
 }
 
-fn explain(Refused { line, record, conflict, held, .. }: Refused) -> (Row, Rejection) {
+fn rejection_for(Refused { line, record, conflict, held, .. }: Refused) -> (Row, Rejection) {
     let (mut row, account, domain) = match record {
         Record::Link(link) => {
             let (account, domain) = (link.account.clone(), link.domain.clone());

@@ -1,4 +1,4 @@
-//! Holding a file against the database, link by link.
+//! Comparing a file with the database, link by link.
 
 use std::fmt;
 use std::fs::File;

@@ -23,9 +23,9 @@ pub(super) struct Pacer {
 }
 
 impl Pacer {
-    /// Starts on some links, with so many `waiting` in the queue.
+    /// Prepares for a batch of new links, given how many are `waiting` in the queue.
     pub(super) fn begin(&mut self, now: Timestamp, waiting: u64) {
-        // One that is further off than it can be was given out by a wrong clock.
+        // A turn that is too far ahead was given out under a wrong clock.
         let is_ahead = |next: &Timestamp| {
             *next > now && next.duration_since(now) <= 2 * ChainChecks::LONGEST_WAIT
         };

@@ -94,9 +94,9 @@ impl Watcher {
             None => arrivals.last_hour().await?,
         };
         hour.move_to(now);
-        let busy = self.name(add_all(&mut hour, &tally.keyless)).await?;
+        let busy = self.name_domains(add_all(&mut hour, &tally.keyless)).await?;
         tally.domains = busy.iter().map(|(domain, it)| (domain.clone(), it.links)).collect();
-        self.judge(busy, &hour, &mut tally, now).await?;
+        self.find_waves(busy, &hour, &mut tally, now).await?;
         if self.is_automatic {
             self.pacer.begin(now, ChainChecks::of(store).length().await?);
             for arrival in &tally.keyless {
@@ -119,7 +119,7 @@ impl Watcher {
 
     /// Each domain's name is read from its latest link. If that has just been edited or erased, the
     /// domain waits for its next.
-    async fn name(&self, busy: HashMap<Site, Growth>) -> Result<Vec<(String, Growth)>> {
+    async fn name_domains(&self, busy: HashMap<Site, Growth>) -> Result<Vec<(String, Growth)>> {
         let ids = Vec::from_iter(busy.values().map(|growth| growth.latest.link));
         let hosts = Activity::of(self.shortener.store()).hosts(&ids).await?;
         let named = busy.into_iter().filter_map(|(site, growth)| {
@@ -131,7 +131,7 @@ impl Watcher {
 
     /// A wave grows only while its domain reaches the rule. An open one that has not for an hour is
     /// over, so that holding it later spares the honest links since.
-    async fn judge(
+    async fn find_waves(
         &mut self,
         busy: Vec<(String, Growth)>,
         hour: &LastHour,

@@ -20,7 +20,7 @@ const RECORDINGS_AT_ONCE: usize = 2;
 
 pub(super) struct Checker {
     shortener: Shortener,
-    /// Apart from the visitors', who could otherwise keep it busy.
+    /// Not the one for `/expand`, which visitors could keep busy.
     expander: Expander,
     /// The slots that are left when each check has one. Routes and fallbacks share them.
     further_chains: Semaphore,

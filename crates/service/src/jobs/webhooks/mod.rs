@@ -21,7 +21,7 @@ use crate::error::Result;
 const DEADLINE: Duration = Duration::from_secs(15);
 
 const LANES: usize = 64;
-/// For all webhooks whose last attempt failed, so that dead receivers leave room for the living.
+/// For all webhooks whose last attempt failed, so that they leave room for those that work.
 const FAILING_LANES: usize = LANES / 2;
 const LANES_PER_ACCOUNT: usize = 3;
 const FAILING_LANES_PER_ACCOUNT: usize = 2;
