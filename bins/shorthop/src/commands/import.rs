@@ -64,7 +64,7 @@ pub(crate) async fn run(
         _ => File::open(&args.file),
     };
     let file = file.with_context(|| format!("cannot open {}", args.file.display()))?;
-    let caller = super::caller_for(operator, args.account).await?;
+    let caller = super::arguments::caller_for(operator, args.account).await?;
     let import = Import::new(shortener).caller(&caller).domain(args.domain.unwrap_or_default());
     let import = args.code_column.into_iter().fold(import, Import::code_column);
     let import = args.url_column.into_iter().fold(import, Import::url_column);

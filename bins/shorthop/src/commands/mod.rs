@@ -1,5 +1,6 @@
 //! The operator's commands. They work on the database directly, while servers run.
 
+mod arguments;
 pub(crate) mod database;
 mod domains;
 mod export;
@@ -19,7 +20,7 @@ mod webhooks;
 use std::path::{Path, PathBuf};
 
 use shorthop_node::Instance;
-use shorthop_service::{Caller, Operator, Shortener};
+use shorthop_service::{Caller, Shortener};
 
 use self::database::IfAbsent;
 use crate::output;
@@ -116,16 +117,4 @@ pub(crate) async fn run(instance: &Instance, command: Command) -> anyhow::Result
             output::line(format_args!("Copied {} to {}.", shortener.store(), file.display()))
         }
     }
-}
-
-/// The operator, acting for the account that `--account` names, if it was given.
-async fn caller_for(operator: Operator<'_>, account: Option<String>) -> anyhow::Result<Caller> {
-    Ok(match account {
-        Some(name) => operator.acting_for(&name).await?,
-        None => Caller::operator(),
-    })
-}
-
-fn strs(texts: &[String]) -> Vec<&str> {
-    texts.iter().map(String::as_str).collect()
 }

@@ -4,7 +4,7 @@ use shorthop_domain::RuleKind;
 use shorthop_service::views::{Rule, RuleEffect};
 use shorthop_service::{Operator, RuleForm};
 
-use super::strs;
+use super::arguments::strs;
 use crate::output::{self, Format, counted, time};
 
 #[derive(clap::Subcommand)]

@@ -2,7 +2,7 @@
 
 use shorthop_service::{Operator, Shortener};
 
-use super::caller_for;
+use super::arguments::caller_for;
 use crate::output::{self, Format, counted, inert};
 
 #[derive(clap::Args)]

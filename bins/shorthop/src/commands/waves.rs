@@ -3,7 +3,7 @@
 use shorthop_service::Operator;
 use shorthop_service::views::{Wave, WaveEffect};
 
-use super::strs;
+use super::arguments::strs;
 use crate::output::{self, Format, counted, time};
 
 #[derive(clap::Subcommand)]

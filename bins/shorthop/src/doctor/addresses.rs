@@ -3,8 +3,10 @@
 use shorthop_node::Role;
 use shorthop_storage::Domains;
 
-use super::Finding::{self, Fine, Note, Problem};
-use super::{Findings, Installation, web};
+use super::finding::Finding::{self, Fine, Note, Problem};
+use super::finding::Findings;
+use super::installation::Installation;
+use super::web;
 
 pub(super) async fn check(it: &Installation<'_>) -> Findings {
     let (listen, [short_base, site_base, base_url]) = (it.instance.listen(Role::Both), it.bases());

@@ -7,8 +7,9 @@ use jiff::SignedDuration;
 use shorthop_api_server::BackupFolder;
 use shorthop_domain::Day;
 
-use super::Finding::{Fine, Note, Problem};
-use super::{Findings, Installation, needs_database};
+use super::finding::Finding::{Fine, Note, Problem};
+use super::finding::{Findings, needs_database};
+use super::installation::Installation;
 
 /// How long after midnight today's copy may still be on its way.
 const GRACE: SignedDuration = SignedDuration::from_hours(1);

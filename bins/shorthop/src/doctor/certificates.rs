@@ -10,8 +10,9 @@ use shorthop_domain::DomainName;
 use shorthop_node::{HttpsSettings, Role};
 use shorthop_storage::{CertificateState, Certificates, Domains};
 
-use super::Finding::{self, Fine, Note, Problem};
-use super::{Findings, Installation, needs_database};
+use super::finding::Finding::{self, Fine, Note, Problem};
+use super::finding::{Findings, needs_database};
+use super::installation::Installation;
 use crate::output::{counted, time};
 
 const NAMES_SHOWN: usize = 10;

@@ -4,8 +4,10 @@ use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use shorthop_storage::Checkup;
 
-use super::Finding::{self, Fine, Note, Problem};
-use super::{Findings, Installation, web};
+use super::finding::Finding::{self, Fine, Note, Problem};
+use super::finding::Findings;
+use super::installation::Installation;
+use super::web;
 use crate::output::time;
 
 const TOLERANCE_SECONDS: i64 = 30;

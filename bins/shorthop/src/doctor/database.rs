@@ -5,8 +5,9 @@ use std::path::Path;
 use shorthop_node::Instance;
 use shorthop_storage::{Checkup, Error, Store, StoreOptions};
 
-use super::Finding::{Fine, Note, Problem};
-use super::{Findings, Installation};
+use super::finding::Finding::{Fine, Note, Problem};
+use super::finding::Findings;
+use super::installation::Installation;
 use crate::commands::database::{INSTALLED_SETTINGS, advice};
 
 pub(super) async fn open(instance: &Instance) -> anyhow::Result<Store> {

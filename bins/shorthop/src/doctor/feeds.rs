@@ -1,7 +1,8 @@
 //! Whether each blocklist feed has loaded lately.
 
-use super::Finding::{Fine, Note, Problem};
-use super::{Findings, Installation, needs_database};
+use super::finding::Finding::{Fine, Note, Problem};
+use super::finding::{Findings, needs_database};
+use super::installation::Installation;
 use crate::output::time;
 
 const STALE_HOURS: i64 = 48;

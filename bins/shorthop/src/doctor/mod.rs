@@ -6,39 +6,19 @@ mod certificates;
 mod clock;
 mod database;
 mod feeds;
+mod finding;
+mod installation;
 mod proxies;
 mod sign_in;
 mod web;
 
 use anyhow::ensure;
-use shorthop_domain::BaseUrl;
-use shorthop_node::{Addresses, Instance, Role};
-use shorthop_storage::Store;
+use shorthop_node::{Instance, Role};
 
+use self::finding::{Finding, Findings};
+use self::installation::Installation;
 use crate::output::{self, counted, inert};
 use crate::serve::Settings;
-
-/// What every check looks at.
-struct Installation<'a> {
-    instance: &'a Instance,
-    settings: &'a Settings,
-    addresses: Addresses,
-    base_url: BaseUrl,
-    /// Whether the server itself speaks TLS.
-    has_tls: bool,
-    /// `None` if the database cannot be opened.
-    store: Option<Store>,
-}
-
-/// Sentences about one thing.
-enum Finding {
-    Fine(String),
-    /// It may be meant, or cannot be told from here.
-    Note(String),
-    Problem(String),
-}
-
-type Findings = anyhow::Result<Vec<Finding>>;
 
 pub(crate) async fn run(instance: &Instance, settings: &Settings) -> anyhow::Result<()> {
     let has_tls = settings.node.https.acme || settings.node.server.checked_certificate().is_some();
@@ -77,20 +57,4 @@ fn report(topic: &str, findings: Findings) -> anyhow::Result<u64> {
         output::line(format_args!("  {label:<8} {}", inert(&text)))?;
     }
     Ok(problems)
-}
-
-impl Installation<'_> {
-    /// The instance's own addresses.
-    fn bases(&self) -> [&BaseUrl; 3] {
-        [&self.addresses.short_base, &self.addresses.site_base, &self.base_url]
-    }
-
-    /// Whether any of them is meant for other machines.
-    fn is_public(&self) -> bool {
-        self.bases().iter().any(|base| !base.is_loopback())
-    }
-}
-
-fn needs_database() -> Findings {
-    Ok(vec![Finding::Note("Not checked, since the database cannot be opened.".to_owned())])
 }

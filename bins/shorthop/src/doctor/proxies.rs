@@ -2,8 +2,8 @@
 
 use shorthop_node::Role;
 
-use super::Finding::{self, Fine, Problem};
-use super::Installation;
+use super::finding::Finding::{self, Fine, Problem};
+use super::installation::Installation;
 
 pub(super) fn check(it: &Installation<'_>) -> Vec<Finding> {
     let trusted = it.settings.node.server.trusted_networks();

@@ -2,8 +2,9 @@
 
 use shorthop_storage::Teams;
 
-use super::Finding::{Fine, Note, Problem};
-use super::{Findings, Installation, needs_database};
+use super::finding::Finding::{Fine, Note, Problem};
+use super::finding::{Findings, needs_database};
+use super::installation::Installation;
 
 pub(super) async fn check(it: &Installation<'_>) -> Findings {
     let mut findings = match &it.store {

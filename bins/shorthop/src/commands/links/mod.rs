@@ -13,7 +13,7 @@ use shorthop_service::{Operator, Shortener};
 
 use self::fields::Fields;
 use self::show::{describe, state_with_causes};
-use super::{caller_for, strs};
+use super::arguments::{caller_for, strs};
 use crate::output::{self, Format, counted, inert};
 
 #[derive(clap::Subcommand)]
