@@ -48,12 +48,24 @@ pub(super) async fn lead_webhooks(shortener: &Shortener, holder: i64, options: &
         return;
     }
     let mut contender = Contender::new(shortener.store(), WEBHOOK_LEASE, holder, &|| ());
+    // A guest would put its own address in the short URLs, and ignore `--send-webhooks off`.
+    let must_stand_back =
+        || async { options.is_guest() && may_have_a_server(shortener.store()).await };
     loop {
-        // A guest would put its own address in the short URLs, and ignore `--send-webhooks off`.
-        while options.is_guest() && may_have_a_server(shortener.store()).await {
+        while must_stand_back().await {
             sleep(20 * TICK).await;
         }
-        lead_once(shortener, &mut contender, Box::pin(webhooks::run(shortener))).await;
+        let until_a_server_comes = async {
+            while !must_stand_back().await {
+                sleep(2 * TICK).await;
+            }
+        };
+        tokio::select! {
+            () = lead_once(shortener, &mut contender, Box::pin(webhooks::run(shortener))) => {}
+            () = until_a_server_comes => {
+                Contender::give_up(shortener.store(), WEBHOOK_LEASE, holder).await;
+            }
+        }
     }
 }
 

@@ -19,6 +19,7 @@ on_each_database!(
     typed_times_mean_what_their_text_does,
     the_hosts_check_sees_every_new_url_within_the_limits,
     default_jobs_keep_a_servers_feeds_and_detail,
+    a_guest_stops_sending_webhooks_when_a_server_comes,
     a_server_takes_a_lease_from_a_guest_and_not_the_other_way,
 );
 
@@ -182,6 +183,18 @@ async fn default_jobs_keep_a_servers_feeds_and_detail(db: TestDatabase) {
         (guest.store().feeds().await.unwrap().len(), guest.try_url("bad.example").await),
         (0, "new")
     );
+}
+
+async fn a_guest_stops_sending_webhooks_when_a_server_comes(db: TestDatabase) {
+    let guest = App::new(&db).await;
+    let senders = || crate::sql::sql(&db, "SELECT name FROM leases WHERE name = 'webhooks'").len();
+    let _jobs = guest.start_jobs(JobOptions::default()).await.unwrap();
+    eventually_async("the guest to send", async || senders() == 1).await;
+
+    let mut options = JobOptions::default();
+    (options.owns_database, options.send_webhooks) = (true, false);
+    let _jobs = guest.another_node().await.start_jobs(options).await.unwrap();
+    eventually_async("the guest to stop", async || senders() == 0).await;
 }
 
 async fn a_server_takes_a_lease_from_a_guest_and_not_the_other_way(db: TestDatabase) {
