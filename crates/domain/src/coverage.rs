@@ -4,6 +4,7 @@ use std::fmt;
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 
+use crate::rule::{PAGE_KEY, page_key};
 use crate::{Destination, DestinationError, Subject, trim_pasted};
 
 const PREFIX_KEY: &str = "prefix:";
@@ -66,9 +67,14 @@ impl Coverage {
     pub fn key(&self) -> String {
         match self {
             Self::Domain(name) => name.clone(),
-            Self::Page(url) => crate::rule::page_key(url),
+            Self::Page(url) => page_key(url),
             Self::Prefix(url) => prefix_key(url),
         }
+    }
+
+    /// Whether `key` is a page's.
+    pub fn is_of_page(key: &str) -> bool {
+        key.starts_with(PAGE_KEY)
     }
 
     /// The host and what follows it, if `key` is a prefix's.

@@ -1,5 +1,8 @@
 //! Drawing the code of a link that has no alias.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
 use rand::{CryptoRng, RngExt};
 
 use crate::Code;
@@ -30,6 +33,9 @@ impl Code {
 }
 
 fn is_offensive(code: &str) -> bool {
+    static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        AhoCorasick::new(OFFENSIVE.split(' ')).expect("a few short words are within its limits")
+    });
     let as_read = code.bytes().map(|byte| match byte {
         b'3' => b'e',
         b'4' => b'a',
@@ -40,8 +46,7 @@ fn is_offensive(code: &str) -> bool {
         b'v' => b'u',
         other => other,
     });
-    let as_read: Vec<u8> = as_read.collect();
-    OFFENSIVE.split(' ').any(|word| as_read.windows(word.len()).any(|w| w == word.as_bytes()))
+    WORDS.is_match(&Vec::from_iter(as_read))
 }
 
 #[cfg(test)]

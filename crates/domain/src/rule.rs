@@ -22,6 +22,8 @@ named_enum! {
     }
 }
 
+pub(crate) const PAGE_KEY: &str = "page:";
+
 /// What a rule is about.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Subject {
@@ -208,5 +210,5 @@ impl Blocks {
 }
 
 pub(crate) fn page_key(destination: &Destination) -> String {
-    format!("page:{}", hex::encode(Sha256::digest(destination.page())))
+    format!("{PAGE_KEY}{}", hex::encode(Sha256::digest(destination.page())))
 }

@@ -38,7 +38,7 @@ impl Hold {
 
 /// What the history says of a hold's subject. A page's key is a digest, which would tell nothing.
 pub(crate) fn detail_of(subject: &str) -> &str {
-    if subject.starts_with("page:") {
+    if Coverage::is_of_page(subject) {
         "this URL"
     } else {
         Coverage::prefix_in(subject).unwrap_or(subject)

@@ -141,11 +141,12 @@ pub(crate) async fn with_keys(db: &mut Connection, keys: Vec<String>) -> Result<
     for chunk in keys.chunks(LIST_LENGTH) {
         found.extend(own(db, chunk).await?);
         // One statement, since each costs every create a round trip.
+        let (hosts, pages) = hosts_and_pages(chunk);
         let pages = holds::table
-            .filter(one_of(holds::refuses, chunk))
+            .filter(one_of(holds::refuses, pages))
             .select((holds::refuses.assume_not_null(), false.into_sql::<Bool>()));
         let domains = waves::table
-            .filter(one_of(waves::domain, chunk).and(waves::state.eq(WaveState::Held.as_str())))
+            .filter(one_of(waves::domain, hosts).and(waves::state.eq(WaveState::Held.as_str())))
             .select((waves::domain, true.into_sql::<Bool>()));
         for (key, is_wave) in db.load::<_, (String, bool)>(pages.union_all(domains)).await? {
             if is_wave { held_waves.push(key) } else { found.push((RuleKind::Block, key)) }
@@ -167,14 +168,20 @@ pub(crate) async fn own_with_keys(db: &mut Connection, keys: Vec<String>) -> Res
 
 async fn own(db: &mut Connection, keys: &[String]) -> Result<Vec<(RuleKind, String)>> {
     let query = rules::table
-        .filter(one_of(rules::key, keys).or(one_of(rules::site, keys)))
+        .filter(one_of(rules::key, keys).or(one_of(rules::site, hosts_and_pages(keys).0)))
         .select((rules::kind, rules::key));
     let rows: Vec<(String, String)> = db.load(query).await?;
     rows.into_iter().map(|(kind, key)| Ok((named(&kind)?, key))).collect()
 }
 
+/// Each key once, and those of pages last.
 fn distinct(mut keys: Vec<String>) -> Vec<String> {
-    keys.sort_unstable();
+    keys.sort_unstable_by(|a, b| (Coverage::is_of_page(a), a).cmp(&(Coverage::is_of_page(b), b)));
     keys.dedup();
     keys
+}
+
+/// Splits [`distinct`] keys, since most columns can match only one kind.
+fn hosts_and_pages(keys: &[String]) -> (&[String], &[String]) {
+    keys.split_at(keys.partition_point(|key| !Coverage::is_of_page(key)))
 }
