@@ -17,6 +17,7 @@ use tokio::io::unix::AsyncFd;
 use tokio::time::{MissedTickBehavior, interval, sleep};
 
 use crate::Error;
+use crate::connection::Port;
 use crate::exchange::App;
 use crate::open_connections::OpenConnections;
 use crate::shared::Shared;
@@ -38,14 +39,6 @@ pub(crate) struct Listener {
     pub(crate) address: SocketAddr,
     /// Its connections share every bound with the first socket's.
     plain: Option<AsyncFd<TcpListener>>,
-}
-
-/// Which socket a connection came in on.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Port {
-    Main,
-    /// It never speaks TLS.
-    Plain,
 }
 
 impl Listener {

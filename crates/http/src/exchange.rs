@@ -18,8 +18,7 @@ use shorthop_shares::Holder;
 use tokio::time::{Instant, timeout};
 use tower::{Service, ServiceExt};
 
-use crate::accept::Port;
-use crate::connection::Connection;
+use crate::connection::{Connection, Port};
 use crate::memory::size_of_head;
 use crate::shared::Shared;
 use crate::streaming::Outgoing;

@@ -40,6 +40,7 @@ mod metrics;
 mod multipart;
 mod open_connections;
 mod open_files;
+mod protocols;
 mod proxies;
 mod request_id;
 mod response;

@@ -14,8 +14,8 @@ use http::{HeaderMap, HeaderValue};
 use shorthop_shares::Holder;
 use tokio::sync::Notify;
 
-use crate::connection::MAX_HTTP2_STREAMS;
 use crate::eviction::FAIR_PART;
+use crate::streams::MAX_HTTP2_STREAMS;
 
 const KIB: usize = 1024;
 

@@ -14,8 +14,7 @@ use tokio::sync::oneshot;
 use tokio::task::{self, AbortHandle, JoinError, JoinSet};
 use tokio::time::{Instant, timeout};
 
-use crate::accept::Port;
-use crate::connection::Connection;
+use crate::connection::{Connection, Port};
 use crate::eviction::{self, Candidate};
 use crate::exchange::App;
 use crate::memory::Footprint;

@@ -41,7 +41,7 @@ pub struct ServerSettings {
     #[arg(long, env = "SHORTHOP_METRICS_LISTEN", value_name = "ADDRESS")]
     pub(crate) metrics_listen: Option<SocketAddr>,
 
-    /// Open connections, beyond which those that have kept the server waiting longest are closed
+    /// Open connections, beyond which the idlest are closed, first of the client that has most
     #[arg(long, env = "SHORTHOP_MAX_CONNECTIONS", value_name = "COUNT")]
     #[arg(default_value_t = MAX_CONNECTIONS, value_parser = count())]
     pub(crate) max_connections: usize,

@@ -9,6 +9,8 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tokio::runtime::Handle;
 
+pub(crate) const MAX_HTTP2_STREAMS: u32 = 100;
+
 /// Gives each request a task, but tries a connection's first in place.
 ///
 /// That is usually its only one, and is answered at once: the reply then shares a packet with the
