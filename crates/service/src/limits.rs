@@ -62,23 +62,23 @@ pub struct Limits {
     #[arg(long, env = "SHORTHOP_LOOKUPS_PER_MINUTE", value_name = "N", value_parser = positive())]
     #[arg(default_value_t = DEFAULT.lookups_per_minute)]
     pub lookups_per_minute: u32,
-    /// New links a minute, for each key
+    /// New links a minute, for all the keys of an account
     #[arg(long, env = "SHORTHOP_KEY_LINKS_PER_MINUTE", value_name = "N", value_parser = positive())]
     #[arg(default_value_t = DEFAULT.key_links_per_minute)]
     pub key_links_per_minute: u32,
-    /// New links a day, for a free key
+    /// New links a day, for a free account
     #[arg(long, env = "SHORTHOP_FREE_LINKS_PER_DAY", value_name = "N", value_parser = positive())]
     #[arg(default_value_t = DEFAULT.free_links_per_day)]
     pub free_links_per_day: u32,
-    /// New links a month, for a team key
+    /// New links a month, for a team account
     #[arg(long, env = "SHORTHOP_TEAM_LINKS_PER_MONTH", value_name = "N", value_parser = positive())]
     #[arg(default_value_t = DEFAULT.team_links_per_month)]
     pub team_links_per_month: u32,
-    /// Edits a day, for a free key; each KiB that one adds to the history counts as another
+    /// Edits a day, for a free account; each KiB that one adds to the history counts as another
     #[arg(long, env = "SHORTHOP_FREE_EDITS_PER_DAY", value_name = "N", value_parser = positive())]
     #[arg(default_value_t = DEFAULT.free_edits_per_day)]
     pub free_edits_per_day: u32,
-    /// Edits a day, for a team key
+    /// Edits a day, for a team account
     #[arg(long, env = "SHORTHOP_TEAM_EDITS_PER_DAY", value_name = "N", value_parser = positive())]
     #[arg(default_value_t = DEFAULT.team_edits_per_day)]
     pub team_edits_per_day: u32,
