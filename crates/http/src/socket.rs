@@ -32,19 +32,24 @@ struct State<'a> {
     gathered: Vec<u8>,
     footprint: &'a Footprint,
     is_tls: bool,
+    /// Gathered bytes could not be sent, so nothing may follow them.
+    is_broken: bool,
 }
 
 impl<'a> Socket<'a> {
     pub(crate) fn new(tcp: Tcp, footprint: &'a Footprint, is_tls: bool) -> Self {
-        Self(Mutex::new(State { tcp, gathered: Vec::new(), footprint, is_tls }))
+        Self(Mutex::new(State { tcp, gathered: Vec::new(), footprint, is_tls, is_broken: false }))
     }
 
     /// Runs `work`, and sends what it has written whenever it waits or ends.
     pub(crate) async fn sending<F: Future>(&self, mut work: Pin<&mut F>) -> F::Output {
         poll_fn(|cx| {
             let output = work.as_mut().poll(cx);
-            // If the client has gone, the next read or write says so.
-            let _ = self.0.lock().poll_send_gathered(cx);
+            let mut state = self.0.lock();
+            if let Poll::Ready(Err(_)) = state.poll_send_gathered(cx) {
+                state.is_broken = true;
+                let _ = state.tcp.stop_writing();
+            }
             output
         })
         .await
@@ -53,7 +58,7 @@ impl<'a> Socket<'a> {
     /// Closing on unread input resets the connection, which can destroy a response that the client
     /// has not read yet. So while more is expected or waiting, it is read and thrown away.
     pub(crate) async fn close(self, expect_more: bool) {
-        let mut tcp = self.0.into_inner().tcp;
+        let tcp = self.0.into_inner().tcp;
         if (expect_more || tcp.has_input()) && tcp.stop_writing().is_ok() {
             let (mut rest, mut sink) = (tcp.take(LINGER_BYTES), tokio::io::sink());
             let _ = tokio::time::timeout(LINGER, tokio::io::copy(&mut rest, &mut sink)).await;
@@ -122,6 +127,9 @@ impl AsyncWrite for &Socket<'_> {
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let mut state = self.0.lock();
+        if state.is_broken {
+            return Poll::Ready(Err(io::ErrorKind::BrokenPipe.into()));
+        }
         let bytes: usize = slices.iter().map(|slice| slice.len()).sum();
         if state.gathered.len() + bytes > GATHERED_BYTES {
             ready!(state.poll_send_gathered(cx))?;
@@ -142,13 +150,37 @@ impl AsyncWrite for &Socket<'_> {
         Poll::Ready(Ok(()))
     }
 
-    /// Hands the last bytes to the kernel. [`Socket::close`] follows, and ends the stream.
+    /// Sends the last bytes and the end of the stream in one packet. That cannot wait for
+    /// [`Socket::close`]: if input came just then, the reset would discard them.
     fn poll_shutdown(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         let mut state = self.0.lock();
-        if !state.gathered.is_empty() {
-            let queued = state.tcp.write_last(&state.gathered).unwrap_or(0);
-            state.gathered.drain(..queued);
+        if state.gathered.is_empty() {
+            return Poll::Ready(Ok(()));
         }
-        state.poll_send_gathered(cx)
+        let queued = state.tcp.write_last(&state.gathered).unwrap_or(0);
+        state.gathered.drain(..queued);
+        ready!(state.poll_send_gathered(cx))?;
+        Poll::Ready(state.tcp.stop_writing())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::pin::pin;
+
+    use shorthop_shares::Holder;
+    use tokio::io::AsyncWriteExt;
+
+    use super::*;
+    use crate::memory::Memory;
+
+    #[tokio::test]
+    async fn small_writes_to_a_client_that_has_gone_come_to_fail() {
+        let (tcp, client) = crate::tcp::tests::pair();
+        let footprint = Footprint::new(Memory::for_connections(1), Holder::account(0));
+        let socket = Socket::new(tcp, &footprint, false);
+        drop(client);
+        let fails = async || socket.sending(pin!((&socket).write_all(b"a"))).await.is_err();
+        shorthop_testkit::eventually_async("a failed write", fails).await;
     }
 }

@@ -32,13 +32,9 @@ impl Tcp {
         Self::Unwatched { stream: stream.into(), was_read: false }
     }
 
-    /// Takes one byte, if one is waiting.
-    pub(crate) fn has_input(&mut self) -> bool {
-        match self {
-            Self::Unwatched { stream, .. } => matches!(stream.read(&mut [0]), Ok(1)),
-            Self::Watched(stream) => matches!(stream.try_read(&mut [0]), Ok(1)),
-            Self::Closed => false,
-        }
+    /// Takes one byte, if one is waiting. This asks the kernel, as the runtime's view can lag.
+    pub(crate) fn has_input(&self) -> bool {
+        self.socket().is_ok_and(|socket| matches!((&*socket).read(&mut [0]), Ok(1)))
     }
 
     /// Writes without first asking the runtime, since a socket nearly always has room.
@@ -60,7 +56,7 @@ impl Tcp {
         }
     }
 
-    /// Queues what fits of `bytes` to leave in one packet with the close, which must follow at once.
+    /// Queues what fits of `bytes` to leave in one packet with the end of the stream, which must follow.
     pub(crate) fn write_last(&self, bytes: &[u8]) -> io::Result<usize> {
         #[cfg(target_os = "linux")]
         let flags = rustix::net::SendFlags::MORE;
@@ -112,5 +108,35 @@ impl AsyncRead for Tcp {
             }
         }
         Pin::new(self.watch()?).poll_read(cx, buffer)
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use std::io::Write;
+
+    use tokio::io::AsyncReadExt;
+
+    use super::*;
+
+    /// The server's end and the client's.
+    pub(crate) fn pair() -> (Tcp, std::net::TcpStream) {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let client = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        let (stream, _) = listener.accept().unwrap();
+        stream.set_nonblocking(true).unwrap();
+        (Tcp::Unwatched { stream, was_read: false }, client)
+    }
+
+    #[tokio::test]
+    async fn input_is_seen_before_the_runtime_has_heard_of_it() {
+        let (mut tcp, mut client) = pair();
+        for _ in 0..2 {
+            client.write_all(b"a").unwrap();
+            assert_eq!(tcp.read(&mut [0; 8]).await.unwrap(), 1);
+        }
+        assert!(!tcp.has_input());
+        client.write_all(b"b").unwrap();
+        shorthop_testkit::eventually("the byte", || tcp.has_input());
     }
 }
