@@ -7,7 +7,7 @@ use shorthop_domain::trim_pasted;
 use shorthop_storage::dump::{Contents, Record};
 
 use crate::error::{Error, Result};
-use crate::read::Lines;
+use crate::lines::Lines;
 
 const FORMAT: &str = "shorthop";
 const NEWEST_VERSION: u64 = 2;

@@ -16,6 +16,7 @@ pub enum Error {
     Empty,
     #[error("the file is {0}")]
     NotText(&'static str),
+    #[doc(hidden)]
     #[error(
         "the file is SQL, which is not read; load it into its database, and export the table of \
          links as CSV, as with phpMyAdmin's Export or mysql --batch -e 'SELECT * FROM yourls_url'"
@@ -42,11 +43,13 @@ pub enum Error {
     #[doc(hidden)]
     #[error("{}", restrictions(.0))]
     Restrictions(Vec<(String, u64)>),
+    #[doc(hidden)]
     #[error(
         "the file is a Shorthop export, which only the operator can restore, and only with its own \
          accounts and domains"
     )]
     WholeExport,
+    #[doc(hidden)]
     #[error("{}", .0.cause().unwrap_or_else(|| .0.to_string()))]
     Refused(shorthop_service::Error),
     #[error("line {line}: {cause}")]

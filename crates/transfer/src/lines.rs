@@ -7,7 +7,7 @@ use shorthop_domain::{text, trim_pasted};
 use crate::error::{Error, Result};
 
 /// The most bytes of UTF-8 in a line, in a row that spans lines, or in one link's JSON.
-pub(super) const MAX_ROW_BYTES: usize = 1 << 20;
+pub(crate) const MAX_ROW_BYTES: usize = 1 << 20;
 
 pub(crate) struct Lines<R> {
     text: R,
@@ -25,7 +25,7 @@ impl<R: BufRead> Lines<R> {
     }
 
     /// Whether the file stopped in the latest line, before a line end.
-    pub(super) fn is_unended(&self) -> bool {
+    pub(crate) fn is_unended(&self) -> bool {
         self.unended && !self.is_put_back
     }
 
@@ -40,11 +40,11 @@ impl<R: BufRead> Lines<R> {
     }
 
     /// Makes the latest line the next one too.
-    pub(super) fn put_back(&mut self) {
+    pub(crate) fn put_back(&mut self) {
         self.is_put_back = true;
     }
 
-    pub(super) fn next(&mut self) -> Result<Option<&str>> {
+    pub(crate) fn next(&mut self) -> Result<Option<&str>> {
         if std::mem::take(&mut self.is_put_back) {
             return Ok(Some(&self.line));
         }

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 
 use shorthop_domain::{Tag, formula};
 
+use crate::Report;
 use crate::error::{Error, Result};
 use crate::read::Row;
+use crate::rejection::Rejection;
 use crate::sorter::Sorter;
-use crate::{Problem, Report};
 
 const HEADER: &str = "line,reason,code,url,created_at,clicks,expires_at,status";
 const MORE_COLUMNS: [&str; 8] = [
@@ -23,20 +24,6 @@ const MORE_COLUMNS: [&str; 8] = [
     "routes",
     "domain",
 ];
-
-/// A problem, and a sentence about it.
-#[derive(Clone, Debug)]
-pub(crate) struct Rejection(pub(crate) Problem, pub(crate) String);
-
-impl Rejection {
-    pub(crate) fn new(problem: Problem, reason: impl Into<String>) -> Self {
-        Self(problem, reason.into())
-    }
-
-    pub(crate) fn code_taken() -> Self {
-        Self::new(Problem::CodeTaken, "A link to somewhere else has this code.")
-    }
-}
 
 /// A [`Report`] in the making.
 #[derive(Default)]
@@ -137,9 +124,4 @@ fn more_cells(row: &Row) -> [String; MORE_COLUMNS.len()] {
 
 fn unusable(path: &Path, cause: impl ToString) -> Error {
     Error::Rejects { path: path.to_owned(), cause: cause.to_string() }
-}
-
-/// The start of a cell, in a form that cannot act on a terminal.
-pub(crate) fn quoted(cell: &str) -> String {
-    format!("{:?}", cell.chars().take(80).collect::<String>())
 }

@@ -81,8 +81,10 @@ pub enum Problem {
     /// It sent some visitors elsewhere, by rules that cannot be kept.
     RedirectRules,
     /// It has routes or a cap, and the account's tier has neither.
+    #[doc(hidden)]
     NotInTier,
     /// The account's allowance of new links ran out before it.
+    #[doc(hidden)]
     OverAllowance,
 }
 

@@ -17,7 +17,8 @@ use super::entry::Entry;
 use super::{Import, Purpose};
 use crate::Problem;
 use crate::error::{Error, Result, joined};
-use crate::rejects::{Rejection, Tally};
+use crate::rejection::Rejection;
+use crate::rejects::Tally;
 use crate::report::Sample;
 use crate::sorter::Sorter;
 

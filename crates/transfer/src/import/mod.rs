@@ -115,22 +115,26 @@ impl Import {
 
     /// Imports for `caller` and not for the operator. The links become its account's, within its
     /// domains, its tier and its allowance.
+    #[doc(hidden)]
     pub fn caller(self, caller: &Caller) -> Self {
         Self { caller: caller.clone(), ..self }
     }
 
     /// Puts every link on this short domain, whichever host it was on.
+    #[doc(hidden)]
     pub fn domain(self, host: impl Into<String>) -> Self {
         Self { domain: host.into(), ..self }
     }
 
     /// Says which column holds the codes or short links, by its name or its number from 1.
+    #[doc(hidden)]
     pub fn code_column(mut self, column: impl Into<String>) -> Self {
         self.choices.code = Some(column.into());
         self
     }
 
     /// Says which column holds the destinations. With a number, the table needs no header.
+    #[doc(hidden)]
     pub fn url_column(mut self, column: impl Into<String>) -> Self {
         self.choices.url = Some(column.into());
         self

@@ -12,7 +12,8 @@ use super::entry::{Entry, Fate, names};
 use crate::error::{Error, Result};
 use crate::read::status::{self, Closing};
 use crate::read::{Address, Choices, Row, TimeError, read_count, read_time};
-use crate::rejects::{Rejection, Tally, quoted};
+use crate::rejection::{Rejection, quoted};
+use crate::rejects::Tally;
 use crate::{DateOrder, Problem};
 
 /// What reading a row depends on.
@@ -51,7 +52,7 @@ impl Reading<'_> {
             let entry = self.entry(&row, tally)?;
             keep(entry, tally)?;
             // A cap that is used up must be so under every code.
-            if row.max_clicks.is_empty() {
+            if read_count(&row.max_clicks) == Some(0) {
                 (row.clicks, row.all_visits) = Default::default();
             }
         }
@@ -170,6 +171,10 @@ impl Reading<'_> {
         let is_steered = !options.routes.is_empty() || options.max_clicks.is_some();
         let is_plain =
             options == LinkOptions { forward_query: row.forward_query, ..LinkOptions::NONE };
+        if !is_plain && entry.fate == Fate::Root && options.routes.is_empty() {
+            let reason = "A domain's own page can have no expiry or other option.";
+            return Err(Rejection::new(Problem::BadValue, reason));
+        }
         if !is_plain && (!options.are_valid() || entry.fate == Fate::Root) {
             return Err(Closing::HasRules.rejection());
         }

@@ -11,7 +11,8 @@ use super::reading::unusable_code;
 use super::{BATCH_BYTES, BATCH_ROWS, Import, hand_over};
 use crate::error::{Result, joined};
 use crate::read::{self, Row};
-use crate::rejects::{Rejection, Tally};
+use crate::rejection::Rejection;
+use crate::rejects::Tally;
 use crate::{Problem, archive};
 
 impl Import {

@@ -7,7 +7,8 @@ use super::Import;
 use super::entry::Entry;
 use crate::Problem;
 use crate::error::{Error, Result};
-use crate::rejects::{Rejection, Tally};
+use crate::rejection::Rejection;
+use crate::rejects::Tally;
 
 impl Import {
     pub(super) async fn set_roots(

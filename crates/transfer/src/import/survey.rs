@@ -14,7 +14,8 @@ use super::{Import, Purpose};
 use crate::archive;
 use crate::error::{Error, Result};
 use crate::read::{self, Findings, Kind, Layout, Reader, Row};
-use crate::rejects::{Rejection, Tally};
+use crate::rejection::Rejection;
+use crate::rejects::Tally;
 use crate::sorter::Sorter;
 
 const CHUNK_ROWS: usize = 500;

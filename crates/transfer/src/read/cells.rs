@@ -5,8 +5,8 @@
 
 use std::io::BufRead;
 
-use super::lines::{Lines, MAX_ROW_BYTES};
 use crate::error::{Error, Result};
+use crate::lines::{Lines, MAX_ROW_BYTES};
 
 /// As a separator: any run of spaces and tabs, with no quotes, and a comment after `#`.
 pub(super) const SPACES: char = ' ';

@@ -29,7 +29,7 @@ impl Columns {
     pub(super) fn named(names: &[String], choices: &Choices) -> Option<Self> {
         let shown = |(at, name): (usize, &String)| match trim_pasted(name) {
             "" => format!("column {}", at + 1),
-            name => name.chars().take(40).collect(),
+            name => shortened(name),
         };
         let names = Vec::from_iter(names.iter().enumerate().map(shown));
         let keys = Vec::from_iter(names.iter().map(|name| plain(name)));
@@ -135,13 +135,19 @@ impl fmt::Display for Columns {
     }
 }
 
+/// A column's name as it is shown and chosen.
+pub(super) fn shortened(name: &str) -> String {
+    name.chars().take(40).collect()
+}
+
 /// The index that `choice` is the number of, if it is a number.
 pub(super) fn numbered(choice: &str) -> Option<usize> {
     trim_pasted(choice).parse::<usize>().ok()?.checked_sub(1)
 }
 
 fn chosen(choice: &str, keys: &[String]) -> impl Iterator<Item = usize> {
-    let name = plain(&String::from_iter(trim_pasted(choice).chars().take(40)));
-    let number = numbered(choice);
+    let name = plain(&shortened(trim_pasted(choice)));
+    // A name such as `2024` is no number of a column.
+    let number = numbered(choice).filter(|&at| at < keys.len());
     (0..keys.len()).filter(move |&at| number.map_or(keys[at] == name, |number| number == at))
 }

@@ -9,9 +9,10 @@ use serde_json::Value;
 use shorthop_domain::text;
 
 use super::columns::Columns;
-use super::lines::MAX_ROW_BYTES;
+use super::columns::shortened;
 use super::{Reader, Row, read_count, sources};
 use crate::error::{Error, Result};
+use crate::lines::MAX_ROW_BYTES;
 
 /// The keys under which a page keeps its links.
 const WRAPPERS: [&str; 6] = ["data", "links", "urls", "shortUrls", "items", "results"];
@@ -206,7 +207,7 @@ impl<'de> Visitor<'de> for Walk<'_, '_, '_> {
             match fields.next_value()? {
                 Value::Object(inner) if !sources::is_known(&key) => {
                     // Cut, since it is repeated for each field.
-                    let outer: String = key.chars().take(40).collect();
+                    let outer = shortened(&key);
                     keys.extend(inner.keys().map(|name| format!("{outer}.{name}")));
                     cells.extend(inner.into_values().map(cell));
                 }

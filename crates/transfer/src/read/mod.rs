@@ -5,7 +5,6 @@ mod columns;
 mod count;
 mod findings;
 mod json;
-mod lines;
 mod list;
 mod restriction;
 mod row;
@@ -25,12 +24,12 @@ use shorthop_domain::{text, trim_pasted};
 
 pub(crate) use self::count::read_count;
 pub(crate) use self::findings::{Counts, Findings};
-pub(crate) use self::lines::Lines;
 pub(crate) use self::row::{Address, Row};
 pub use self::time::DateOrder;
 pub(crate) use self::time::{TimeError, read_time};
 use crate::archive;
 use crate::error::{Error, Result};
+use crate::lines::Lines;
 
 /// How many lines with something on them are searched for a header.
 const HEAD_LINES: usize = 50;

@@ -1,7 +1,7 @@
 //! Why a row may not be published, as the words that the rejects file keeps in its `status`.
 
 use crate::Problem;
-use crate::rejects::{Rejection, quoted};
+use crate::rejection::{Rejection, quoted};
 
 /// The words, and the HTTP statuses, with which files say that a link works.
 const ACTIVE: &str = "active enabled live published ok on yes y true t 1 200 301 302 303 307 308";

@@ -121,7 +121,7 @@ fn readings(text: &str, order: Option<DateOrder>) -> [Option<Date>; 2] {
 /// `9:05`, `09:05:30.250 +0100`, `9:05 pm utc`.
 fn clock(text: &str) -> Option<(Time, Offset)> {
     const PATTERNS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f%p", "%I:%M%p"];
-    let text = text.replace(char::is_whitespace, "");
+    let text = text.replace(char::is_whitespace, "").replace('\u{2212}', "-");
     let (time, zone) = text.split_at(text.find(['+', '-', 'u', 'g', 'z']).unwrap_or(text.len()));
     PATTERNS.iter().find_map(|pattern| Time::strptime(pattern, time).ok()).zip(offset(zone))
 }
@@ -129,7 +129,10 @@ fn clock(text: &str) -> Option<(Time, Offset)> {
 /// Names such as `cst` and `ist` mean different zones in different countries, so none is read.
 fn offset(zone: &str) -> Option<Offset> {
     let zone = ["utc", "gmt", "z"].iter().find_map(|utc| zone.strip_prefix(utc)).unwrap_or(zone);
-    let Some((sign, amount)) = zone.split_at_checked(1) else { return Some(Offset::UTC) };
+    if zone.is_empty() {
+        return Some(Offset::UTC);
+    }
+    let (sign, amount) = zone.split_at_checked(1)?;
     let padding = if amount.split(':').next()?.len() == 1 { "0" } else { "" };
     let zone = [sign, padding, amount].concat();
     ["%z", "%:::z"].iter().find_map(|pattern| strtime::parse(pattern, &zone).ok()?.offset())
@@ -153,6 +156,12 @@ mod tests {
     }
 
     #[test]
+    fn a_typeset_minus_is_a_minus() {
+        let read = |zone| read_time(&format!("2022-08-27 10:00 {zone}"), None).unwrap();
+        assert_eq!([read("UTC\u{2212}5"), read("\u{2212}05:00")], [read("-05:00"); 2]);
+    }
+
+    #[test]
     fn nothing_is_guessed() {
         assert_eq!(read_time("03/04/2022", None), Err(TimeError::Ambiguous));
         assert_eq!(read_time("12/31/69", None), read_time("2069 31 Dec", None));
@@ -166,6 +175,7 @@ mod tests {
             "22-08-27",
             "2022-02-30",
             "2022-08-27 10:00 CST",
+            "2022-08-27 10:00 UTC±5",
             "8/27/22 13:00 am",
             "NaN",
             "30 marraskuuta 2040",

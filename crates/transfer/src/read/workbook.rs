@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, Read, Seek, Write};
 use calamine::{DataRef, Reader as _, Sheet, SheetType, SheetVisible, Xlsx};
 use zip::ZipArchive;
 
+use super::columns::shortened;
 use super::{Choices, Layout, table_or_list};
 use crate::error::{Error, Result};
 
@@ -28,7 +29,7 @@ pub(super) fn first_table(file: &mut (impl Read + Seek), choices: &Choices) -> R
     let mut book = Xlsx::new(file).map_err(|_| UNREADABLE)?;
     let sheets = book.sheets_metadata().iter().filter(|it| it.typ == SheetType::WorkSheet);
     let sheets = Vec::from_iter(sheets.take(MAX_SHEETS).cloned());
-    let shown = |name: &String| String::from_iter(name.chars().take(40));
+    let shown = |name: &String| shortened(name);
     let (mut left, mut best) = (MAX_BYTES, Err(Error::Empty));
     for Sheet { name, .. } in sheets.iter().filter(|it| it.visible == SheetVisible::Visible) {
         let csv = to_csv(&mut book, name, &mut left)?;

@@ -149,3 +149,20 @@ async fn neither_a_second_code_nor_a_second_row_sheds_a_restriction() {
     assert_eq!((counts(&report), report.not_kept().count()), ([3, 1, 1], 1));
     assert_eq!(it.behaviour("too").await, "expired 5; cap 5; -; ");
 }
+
+#[tokio::test]
+async fn a_cap_of_zero_is_none_so_a_second_code_gets_no_clicks() {
+    let it = Instance::on(TestDatabase::sqlite()).await;
+    it.import("short_url,custom_link,url,clicks,max_clicks\nfirst,second,example.net,5,0\n").await;
+    assert!(it.behaviour("first").await.starts_with("active 5;"));
+    assert!(it.behaviour("second").await.starts_with("active 0;"));
+}
+
+#[tokio::test]
+async fn a_column_that_is_named_by_a_number_can_be_ignored_by_that_name() {
+    let it = Instance::on(TestDatabase::sqlite()).await;
+    let file = "code,url,2024\na,example.net,yes\n";
+    assert!(it.importer().run(it.file(file)).await.is_err());
+    let report = it.importer().ignore_column("2024").run(it.file(file)).await.unwrap();
+    assert_eq!(counts(&report), [1, 0, 0]);
+}
