@@ -17,7 +17,7 @@ use rustls::RootCertStore;
 use url::{Position, Url};
 
 use crate::Error;
-use crate::fetcher::Body;
+use crate::body::Body;
 use crate::proxy::Proxy;
 
 const AGENT: &str = concat!("Shorthop/", env!("CARGO_PKG_VERSION"), " (blocklist refresh)");

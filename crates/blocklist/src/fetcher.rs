@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use rustls::RootCertStore;
 
+use crate::body::Body;
 use crate::proxy::Proxy;
 use crate::source::Place;
 use crate::{Error, Feed, Source, download, file};
@@ -12,8 +13,8 @@ use crate::{Error, Feed, Source, download, file};
 /// For a whole feed, redirects included.
 const DEADLINE: Duration = Duration::from_secs(300);
 
-/// Ends every validator. A copy that was stored without it listed the whole host of each URL, and
-/// must be read anew even if the feed is unchanged.
+/// Ends every validator. Raise it when feeds come to be read differently, so that stored copies are
+/// read anew even if the feed is unchanged.
 const READER_VERSION: &str = "\n2";
 
 /// Reads feeds from files and URLs.
@@ -39,12 +40,6 @@ pub enum Fetched {
         /// Opaque ASCII text to store with it and hand to the next fetch.
         validator: Option<String>,
     },
-}
-
-/// A feed as it arrived.
-pub(crate) struct Body {
-    pub(crate) bytes: Vec<u8>,
-    pub(crate) validator: Option<String>,
 }
 
 impl Fetcher {

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::UNIX_EPOCH;
 
 use crate::Error;
-use crate::fetcher::Body;
+use crate::body::Body;
 
 /// Reads the file, or returns `None` if it is as `previous` describes it.
 pub(crate) fn read(

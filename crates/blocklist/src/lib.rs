@@ -22,6 +22,7 @@
 //! ```
 
 mod blocklist;
+mod body;
 mod download;
 mod entry;
 mod error;

@@ -2,6 +2,7 @@
 
 use url::{Position, Url};
 
+use crate::HopError;
 use crate::answer::is_followed;
 use crate::location::authority;
 
@@ -19,20 +20,6 @@ pub struct Chain {
 pub struct Hop {
     pub(crate) url: Url,
     pub(crate) outcome: Result<u16, HopError>,
-}
-
-/// Why a hop has no status. It ends the chain.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
-pub enum HopError {
-    /// No well-formed answer came in time, or DNS or the certificate failed.
-    #[error("the server gave no usable answer in time")]
-    Unreachable,
-    /// The host is, or resolves to, an address that is not public.
-    #[error("the address is private or local")]
-    BlockedAddress,
-    /// The port is neither 80 nor 443.
-    #[error("the port is neither 80 nor 443")]
-    UnsupportedPort,
 }
 
 impl Chain {

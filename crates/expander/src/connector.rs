@@ -2,7 +2,6 @@
 
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
 use rustls::RootCertStore;
 use rustls::client::Resumption;
@@ -13,8 +12,7 @@ use tokio::sync::{OnceCell, Semaphore};
 use tokio_rustls::TlsConnector;
 use url::{Host, Url};
 
-use self::CallError::{BlockedAddress, NoConnection, UnknownName, UnsupportedPort};
-use crate::HopError;
+use crate::CallError::{self, BlockedAddress, NoConnection, UnknownName, UnsupportedPort};
 use crate::answer::is_web;
 use crate::dial::{self, Dialler, Stream};
 use crate::location::{BROKEN_PUNYCODE, true_name};
@@ -27,39 +25,6 @@ pub(crate) struct Connector {
     pub(crate) lookup_threads: &'static Semaphore,
     pub(crate) dialler: Dialler,
     tls: Arc<OnceCell<TlsConnector>>,
-}
-
-/// Why a call got no status. The message is for whoever chose the address.
-#[doc(hidden)]
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum CallError {
-    #[error("The address is private or local.")]
-    BlockedAddress,
-    #[error("The port is neither 80 nor 443.")]
-    UnsupportedPort,
-    #[error("The host name could not be resolved.")]
-    UnknownName,
-    #[error("The server accepted no connection.")]
-    NoConnection,
-    #[error("The server's certificate is not trusted, has expired or is for another name.")]
-    Certificate,
-    #[error("The TLS handshake failed.")]
-    Handshake,
-    #[error("The server hung up, or did not answer in HTTP.")]
-    Unreadable,
-    #[error("The server did not answer within {} seconds.", .0.as_secs())]
-    TimedOut(Duration),
-}
-
-#[doc(hidden)]
-impl From<CallError> for HopError {
-    fn from(error: CallError) -> Self {
-        match error {
-            BlockedAddress => Self::BlockedAddress,
-            UnsupportedPort => Self::UnsupportedPort,
-            _ => Self::Unreachable,
-        }
-    }
 }
 
 impl Connector {

@@ -6,7 +6,8 @@ use std::time::Duration;
 use tokio::io::AsyncWriteExt;
 use url::Url;
 
-use crate::connector::{CallError, Connector, web_port};
+use crate::CallError;
+use crate::connector::{Connector, web_port};
 use crate::exchange::{read_head, start_of_request};
 
 const AGENT: &str = concat!("ShorthopBot/", env!("CARGO_PKG_VERSION"), " (webhooks)");

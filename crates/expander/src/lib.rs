@@ -46,6 +46,7 @@ mod cookie_date;
 mod cookies;
 mod courier;
 mod dial;
+mod error;
 mod exchange;
 mod expander;
 mod head;
@@ -54,7 +55,7 @@ mod lookup;
 mod refresh;
 
 pub use answer::Answer;
-pub use chain::{Chain, Hop, HopError};
-pub use connector::CallError;
+pub use chain::{Chain, Hop};
 pub use courier::Courier;
+pub use error::{CallError, HopError};
 pub use expander::{Busy, Expander};

@@ -18,6 +18,7 @@
 //! # }
 //! ```
 
+mod allowance;
 mod client;
 mod limiter;
 mod memory;
@@ -26,8 +27,9 @@ mod spend;
 mod verdict;
 mod window;
 
+pub use self::allowance::Allowance;
 pub use self::client::Client;
 pub use self::limiter::Limiter;
 pub use self::redis::Error;
-pub use self::verdict::{Allowance, Denial, Grant};
+pub use self::verdict::{Denial, Grant};
 pub use self::window::Window;

@@ -2,20 +2,8 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
-
+use crate::Allowance;
 use crate::spend::{Spend, Tally};
-
-/// What a client has left of one window.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Allowance {
-    /// The window's limit.
-    pub limit: u32,
-    /// How much can still be spent.
-    pub remaining: u32,
-    /// When the window ends, or would end if it opened now.
-    pub resets_at: Timestamp,
-}
 
 /// An accepted spend. It stays spent unless handed to [`Limiter::refund`](crate::Limiter::refund).
 #[derive(Debug)]
@@ -23,13 +11,6 @@ pub struct Grant {
     pub(crate) spend: Spend,
     pub(crate) tallies: Vec<Tally>,
     pub(crate) in_redis: bool,
-}
-
-impl Allowance {
-    /// The Unix second by which the window has ended.
-    pub fn resets_at_second(&self) -> i64 {
-        self.resets_at.as_second() + i64::from(self.resets_at.subsec_nanosecond() > 0)
-    }
 }
 
 impl Grant {

@@ -1,7 +1,7 @@
 //! Bounds that no single client can use up. This is shared by Shorthop's crates, and is no API.
 //!
-//! The rule is that a client may hold no more than remains free. A client that is alone gets half,
-//! so that a proxy or an office does not notice, and whoever comes next always finds room.
+//! A client gets another place only while it holds fewer than remain free. One that is alone gets
+//! half, so that a proxy or an office does not notice, and whoever comes next always finds room.
 
 mod holder;
 mod shares;

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use crate::Holder;
 
-/// A number of places, of which a client may hold no more than remain free.
+/// A number of places, of which a client gets another only while it holds fewer than remain free.
 #[derive(Debug)]
 pub struct Shares {
     places: usize,

@@ -24,6 +24,7 @@ pub struct Certificates {
 
 /// Certificates as people make them by hand, with one name as their common name.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(hidden)]
 pub enum CertificateKind {
     /// X.509 version 1 with an RSA key, which `openssl x509 -req` makes before OpenSSL 3.2.
     Version1,
@@ -42,6 +43,7 @@ impl Certificates {
     }
 
     /// Issues a certificate of `kind` for `name`.
+    #[doc(hidden)]
     pub fn of_kind(kind: CertificateKind, name: &str) -> Self {
         Self::written(Self::issue_by_hand(kind, name))
     }

@@ -54,6 +54,7 @@ impl HttpClient {
 
     /// Speaks HTTPS.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_tls(self, tls: TlsConnector) -> Self {
         Self { tls: Some(tls), connection: None, ..self }
     }

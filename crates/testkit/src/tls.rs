@@ -11,10 +11,12 @@ use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
 use crate::Certificates;
 
 /// A connection whose handshake is done.
+#[doc(hidden)]
 pub type TlsStream = StreamOwned<ClientConnection, TcpStream>;
 
 /// Makes connections to servers that are certified as `localhost`.
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct TlsConnector(Arc<ClientConfig>);
 
 impl TlsConnector {
