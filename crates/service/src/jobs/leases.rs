@@ -64,6 +64,7 @@ pub(super) async fn lead_webhooks(shortener: &Shortener, holder: i64, options: &
             () = lead_once(shortener, &mut contender, Box::pin(webhooks::run(shortener))) => {}
             () = until_a_server_comes => {
                 Contender::give_up(shortener.store(), WEBHOOK_LEASE, holder).await;
+                shortener.0.job_health.forget_failures();
             }
         }
     }
