@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use super::ledger::{Deletion, Failure, Fate, Ledger, Link};
+use super::ledger::{Deletion, Failure, Fate, Ledger, Link, Reach};
 use super::variant::{CAP, Variant};
 
 /// What no number of clients may make a node exceed.
@@ -67,6 +67,9 @@ pub(super) fn audit(ledger: &Ledger, found: &HashMap<String, Stored>) -> (String
         totals;
     let count = |kind| ledger.links.iter().filter(|it| Variant::of(&it.code) == kind).count();
     let variants = Variant::ALL.map(|kind| (kind, count(kind)));
+    if count(Variant::Capped) > 100 && used_up == 0 {
+        problems.push("no link reached its cap, so nothing was shown of caps".to_owned());
+    }
     let summary = format!(
         "Failed requests: {failed}, of which no fault explains {unexplained_count}; \
          nothing was excused for {} s\n\
@@ -123,6 +126,14 @@ fn check_link(
     if is_capped && row.clicks > CAP {
         complaints.push(format!("{} clicks passed its cap", row.clicks));
     }
+    // Its total is committed before each reply, so only a failover may undo any of it.
+    let is_undone = |&&(node, span): &_| {
+        ledger.losses.iter().any(|it| it.reach == Reach::Everything && it.covers(node, true, span))
+    };
+    let committed = clicks - link.clicks.iter().filter(is_undone).count() as u64;
+    if is_capped && row.clicks < committed {
+        complaints.push(format!("{committed} clicks were committed, but {} are left", row.clicks));
+    }
     if link.was_used_up && *allowed.end() < CAP {
         complaints.push(format!("it was used up after {clicks} clicks"));
     }
@@ -167,7 +178,7 @@ mod tests {
     use std::time::Instant;
 
     use super::*;
-    use crate::soak::ledger::{Excuse, Reach, Span};
+    use crate::soak::ledger::{Excuse, Span};
 
     type Found = HashMap<String, Stored>;
 
@@ -263,6 +274,19 @@ mod tests {
         assert_eq!([problems(CAP - 1, false), problems(CAP, true)], ["", ""]);
         assert_eq!(problems(CAP + 1, true), "6 clicks passed its cap");
         assert_eq!(problems(CAP - 1, true), "it was used up after 4 clicks");
+    }
+
+    #[test]
+    fn only_a_failover_may_lose_a_capped_links_click() {
+        let problems = |reach| {
+            let link = Link::new("capped-1".into(), "url".into(), true);
+            let link = Link { clicks: vec![(0, span(5, 5))], ..link };
+            let losses = vec![Excuse { reach, span: span(0, 10) }];
+            let ledger = Ledger { losses, ..Ledger::default() };
+            check_link(&link, Some(&row("url", 0)), &ledger, &mut Totals::default()).concat()
+        };
+        assert_eq!(problems(Reach::Everything), "");
+        assert_eq!(problems(Reach::Node(0)), "1 clicks were committed, but 0 are left");
     }
 
     #[test]
