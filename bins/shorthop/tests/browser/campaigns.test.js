@@ -179,7 +179,7 @@ testBothWays("ticked links are expired, and deleted once confirmed", {}, async (
   const states = () => Promise.all(codes.map(async (it) => (await stored(it, key)).state));
   await signIn(page, key, "/links");
   await page.getByLabel("All on this page").check();
-  await press(page, "Expire");
+  await press(page, "Expire now");
   await see(page, "Expired 3 links.");
 
   for (const code of codes.slice(1)) await page.getByLabel(`Tick /${code}`).check();

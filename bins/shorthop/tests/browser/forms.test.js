@@ -260,7 +260,7 @@ testForm("inviting", "free", async (name, key) => {
     typed: { "Email of a new member": email },
     button: "Invite",
     says: `${email} is invited. Nothing was sent: pass the invitation on.`,
-    saysAgain: "They are listed below, where you can give them a new invitation.",
+    saysAgain: "They are a member already, or invited. Below you can give them a new invitation.",
     count: async () => (await team("members", manager)).filter((it) => it.email === email).length,
   };
 });

@@ -68,7 +68,8 @@ pub(crate) async fn invite_new(
 ) -> Result<Done, Problem> {
     let (email, members) = (req.form.get("email"), Roster::of(req, caller).await?.members);
     if email.parse().is_ok_and(|email: Email| members.iter().any(|it| it.email == email)) {
-        let message = "They are listed below, where you can give them a new invitation.";
+        let message =
+            "They are a member already, or invited. Below you can give them a new invitation.";
         return Err(Problem::invalid(message).on("email"));
     }
     issue(req, caller, email, Some(role(req)?), done).await

@@ -80,9 +80,10 @@ pub(crate) async fn act(req: &PageRequest<'_>) -> Result<Done, Problem> {
 
 fn outcome(done: Done, delivery: &Delivery) -> Done {
     match &delivery.error {
-        _ if delivery.is_due() => {
-            done.saying("The message is queued. Reload to see what comes of it.")
-        }
+        _ if delivery.is_due() => done.saying(
+            "The message is queued. Reload to see what comes of it. If it stays at 0 attempts, \
+                 ask whoever runs this site whether sending is on.",
+        ),
         None => done.saying("The message was delivered."),
         Some(error) => done.warning(format!("The message was not delivered. {error}")),
     }

@@ -51,10 +51,10 @@ async fn a_column_comes_back_lined_up_and_its_refused_lines_are_corrected(db: Te
 #[tokio::test(flavor = "multi_thread")]
 async fn without_a_key_the_wait_is_told_beforehand_and_the_results_stay() {
     let app = App::new().await;
-    let form = app.stranger().get("/bulk").await.lacks("You can send more").form("Shorten all");
+    let form = app.stranger().get("/bulk").await.lacks("You can send a list").form("Shorten all");
     let form = form.set("urls", "example.com/1\nftp://x");
     let page = form.send().await;
-    assert_eq!(form.send().await.is(200).target, page.has("You can send more <strong").target);
+    assert_eq!(form.send().await.is(200).target, page.has("You can send a list <strong").target);
 
     let corrected = page.form("Send corrected lines").set("line-2", "example.com/2").send().await;
     let another = page.form("Shorten all").set("urls", "example.com/3").send().await;

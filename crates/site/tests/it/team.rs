@@ -51,10 +51,12 @@ async fn an_invitation_sent_twice_signs_in_both_times_and_never_echoes_the_passw
     form.clone().set("password", "tiny secret").send().await.is(422).lacks("tiny secret");
     let form = form.set("password", PASSWORD);
     for _ in 0..2 {
-        form.send().await.is_at("/links").has("Sign out");
+        let joined = form.send().await;
+        joined.is_at("/links").has("Sign out");
+        joined.visitor.get(&page.target).await.has("already signed in to");
     }
     form.set("password", "a second choice").send().await.is(404).lacks("a second choice");
-    page.reload().await.is(404).has("has been used");
+    page.reload().await.is(404).has("has been used").lacks("already signed in");
 }
 
 #[tokio::test(flavor = "multi_thread")]
