@@ -37,11 +37,11 @@ fn submit(browser: &mut HttpClient, path: &str, form: &str) -> Result<String, u1
     if reply.status == 303 { Ok(cookie.to_owned()) } else { Err(reply.status) }
 }
 
-fn sign_in(server: &Process, email: &str) -> Result<String, u16> {
+pub(crate) fn sign_in(server: &Process, email: &str) -> Result<String, u16> {
     submit(&mut browser(server, ""), "/login", &format!("email={email}&password={PASSWORD}"))
 }
 
-fn serve_site(settings: &Settings) -> Process {
+pub(crate) fn serve_site(settings: &Settings) -> Process {
     serve(&settings.clone().set("site-base", "http://localhost"))
 }
 

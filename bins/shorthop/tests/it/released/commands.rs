@@ -13,7 +13,7 @@ fn every_command_and_flag_is_still_there() {
         read_help(&settings, program, &mut facts);
     }
     let current: String = facts.iter().map(|fact| format!("{fact}\n")).collect();
-    let released = recorded("commands.txt", &current);
+    let released = recorded("1/commands.txt", &current);
     let gone: Vec<_> = released.lines().filter(|fact| !facts.contains(*fact)).collect();
     assert_eq!(gone, [""; 0]);
 }

@@ -1,20 +1,16 @@
-//! Data stored by a release opens whole: one instance as an SQLite file, a PostgreSQL dump and an
-//! export.
-
-use std::fs;
-use std::process::Command;
+//! Data stored by the first release opens whole: one instance as an SQLite file, a PostgreSQL dump
+//! and an export.
 
 use serde_json::{Value, json};
-use shorthop_testkit::{Process, Program, Settings, TestDatabase, on_each_database};
+use shorthop_testkit::{Process, Settings, TestDatabase, on_each_database};
 
-use super::released;
+use super::{text_of, with_export, with_postgres_dump, with_sqlite_file};
 
 on_each_database!(the_export_of_format_1_restores);
 
 #[test]
 fn the_sqlite_file_of_schema_1_opens() {
-    let settings = Settings::new();
-    fs::copy(released("shorthop.sqlite"), settings.folder().join("shorthop.db")).unwrap();
+    let settings = with_sqlite_file("1/shorthop.sqlite");
     assert_feed(&settings);
     assert_whole(settings);
 }
@@ -22,21 +18,13 @@ fn the_sqlite_file_of_schema_1_opens() {
 #[test]
 fn the_postgres_dump_of_schema_1_opens() {
     let db = TestDatabase::postgres();
-    let psql = Program::POSTGRES.path().canonicalize().unwrap().with_file_name("psql");
-    let mut load = Command::new(psql);
-    load.env_clear().args([db.url(), "--set=ON_ERROR_STOP=1", "--file"]);
-    let loaded = load.arg(released("postgres.sql")).output().unwrap();
-    assert!(loaded.status.success(), "{}", String::from_utf8_lossy(&loaded.stderr));
-
-    let settings = Settings::new().set("database-url", db.url());
+    let settings = with_postgres_dump(&db, "1/postgres.sql");
     assert_feed(&settings);
     assert_whole(settings);
 }
 
 async fn the_export_of_format_1_restores(db: TestDatabase) {
-    let settings = Settings::new().set("database-url", db.url());
-    settings.cli(&["import", released("export.jsonl").to_str().unwrap()]);
-    assert_whole(settings);
+    assert_whole(with_export(&db, "1/export.jsonl"));
 }
 
 fn assert_feed(settings: &Settings) {
@@ -47,7 +35,7 @@ fn assert_feed(settings: &Settings) {
 }
 
 fn assert_whole(settings: Settings) {
-    assert_eq!(settings.cli(&["export"]), fs::read_to_string(released("export.jsonl")).unwrap());
+    assert_eq!(settings.cli(&["export"]), text_of("1/export.jsonl"));
 
     // The detail of the clicks would otherwise age out one day.
     let server = Process::start("shorthop", &settings.set("stats-days", "1000000"));
@@ -92,7 +80,7 @@ fn assert_links(server: &Process) {
 }
 
 fn assert_account(server: &Process) {
-    let key = fs::read_to_string(released("key.txt")).unwrap();
+    let key = text_of("1/key.txt");
     let mut owner = server.client().with_header("Authorization", &format!("Bearer {}", key.trim()));
     let link = &owner.get("/v1/account/links").json()["links"][0];
     let fields = ["code", "url", "expires_at"].map(|field| link[field].as_str().unwrap());

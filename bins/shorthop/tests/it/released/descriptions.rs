@@ -23,7 +23,7 @@ fn every_rest_operation_is_still_there() {
             operation.as_object_mut().unwrap().entry("security").or_insert(inherited.clone());
         }
     }
-    let mut released = read("openapi.json", &current);
+    let mut released = read("1/openapi.json", &current);
     // A generated client has one type for an operation's reply. `format=text` works as it did, and
     // its reply is described under a path of its own.
     for status in ["200", "201"] {
@@ -54,7 +54,7 @@ fn every_mcp_tool_is_still_there() {
     let mut client = server.client().with_header("Accept", "application/json, text/event-stream");
     let reply = client.post("/mcp", &json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/list" }));
     let current = &reply.json()["result"]["tools"];
-    let released = read("mcp-tools.json", current);
+    let released = read("1/mcp-tools.json", current);
     assert_eq!(missing("", &released, current), [""; 0]);
 
     for tool in released.as_array().unwrap() {
