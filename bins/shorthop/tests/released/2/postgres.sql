@@ -624,8 +624,8 @@ COPY public.account_links_rows (account_id, block, day, domain, clicks) FROM std
 \.
 
 COPY public.accounts (id, name, tier, key_digest, created_at, period_start, period_links, suspended_at, key_used_at) FROM stdin;
-1	shop	team	\\x7621bf7ed0204f3b54f5ddb7be9331c93a40a48716b85e6c553698b05a046e93	1798676859719	0	0	\N	\N
-2	paused	free	\\x3b96694ac13e7567555ab5461cbdd53a69e2e327626259b325636d19904fc40a	1798676859766	0	0	1798676860138	\N
+1	shop	team	\\xe561391e5908bfe8382cb34ddfbf4a6f194814c6dbd4fee9ce05da8592822700	1798683556960	0	0	\N	\N
+2	paused	free	\\x4cffb838efb3b498c4bb370f87c1ea384796aaa98a4d0e832c11720fceec8daa	1798683556972	0	0	1798683557109	\N
 \.
 
 COPY public.acme_accounts (authority, contact, credentials) FROM stdin;
@@ -664,24 +664,24 @@ COPY public.click_totals (link_id, clicks, bots) FROM stdin;
 \.
 
 COPY public.click_writers (id, last_seq, seen_at) FROM stdin;
--5334845723754368672	1	1798676875388
+-4424362117570856181	1	1798683569675
 \.
 
 COPY public.counters (name, value) FROM stdin;
 rollup_folds	0
 rollup_through	9223372036854775807
-sender_salt	4916934984525671424
+sender_salt	809814001303584000
 told_report	0
 erased_report	0
 report_day	0
 report_bytes	0
 certificates	0
-password_salt	5289152596526833664
+password_salt	8912034309469042688
 signups	0
 told_signup	0
 receipt_bytes	0
 domains	1
-monitoring_since	1798676860495
+monitoring_since	1798683557242
 tags	0
 safety	2
 changes	1
@@ -689,122 +689,122 @@ folds	0
 \.
 
 COPY public.deliveries (webhook_id, number, message, event, link_id, link_name, created_at, bytes, due_at, step, attempts, tried_at, error, payload) FROM stdin;
-1	1	msg_9f9ab46459277e861b38ac79c75d879a	link.updated	8	later	1798676878000	439	0	0	0	\N	\N	{"link":{"id":8,"code":"later","domain":null,"url":"https://example.com/much-later","created_at":"2026-12-31T00:27:40.75Z","expires_at":null,"held":false,"clicks":0,"options":{"starts_at":"2999-01-01T00:00:00Z"},"labels":{"title":"Soon"}}}
+1	1	msg_05268341e8430fa0d336eb1569c25311	link.updated	8	later	1798683572000	440	0	0	0	\N	\N	{"link":{"id":8,"code":"later","domain":null,"url":"https://example.com/much-later","created_at":"2026-12-31T02:19:17.442Z","expires_at":null,"held":false,"clicks":0,"options":{"starts_at":"2999-01-01T00:00:00Z"},"labels":{"title":"Soon"}}}
 \.
 
 COPY public.domain_hours (hour, domain, links) FROM stdin;
 \.
 
 COPY public.domains (host, account_id, root_url, not_found_url, created_at) FROM stdin;
-go.shop.example	1	https://shop.example/	https://shop.example/search	1798676859868
+go.shop.example	1	https://shop.example/	https://shop.example/search	1798683557002
 \.
 
 COPY public.events (id, link_id, action, cause, detail, created_at, actor, via) FROM stdin;
-1	3	held	suspension	paused	1798676860143	operator	\N
-2	4	held	erasure		1798676860225	operator	\N
-3	5	held	block	sites.example.net/view/evil	1798676860302	operator	\N
-4	8	edited	owner	https://example.com/later to https://example.com/much-later	1798676860763	account:shop	\N
-5	9	held	wave	prize.example	1798676865899	operator	\N
-6	10	held	wave	prize.example	1798676865899	operator	\N
-7	11	held	wave	prize.example	1798676865899	operator	\N
-8	12	held	wave	prize.example	1798676865899	operator	\N
-9	13	held	wave	prize.example	1798676865899	operator	\N
-10	14	held	wave	prize.example	1798676865899	operator	\N
-11	15	held	wave	prize.example	1798676865899	operator	\N
-12	16	held	wave	prize.example	1798676865899	operator	\N
-13	17	held	wave	prize.example	1798676865899	operator	\N
-14	18	held	wave	prize.example	1798676865899	operator	\N
-15	19	held	wave	prize.example	1798676865899	operator	\N
-16	20	held	wave	prize.example	1798676865899	operator	\N
-17	21	held	wave	prize.example	1798676865899	operator	\N
-18	22	held	wave	prize.example	1798676865899	operator	\N
-19	23	held	wave	prize.example	1798676865899	operator	\N
-20	24	held	wave	prize.example	1798676865899	operator	\N
-21	25	held	wave	prize.example	1798676865899	operator	\N
-22	26	held	wave	prize.example	1798676865899	operator	\N
-23	27	held	wave	prize.example	1798676865899	operator	\N
-24	28	held	wave	prize.example	1798676865899	operator	\N
-25	29	held	wave	prize.example	1798676865899	operator	\N
-26	30	held	wave	prize.example	1798676865899	operator	\N
-27	31	held	wave	prize.example	1798676865899	operator	\N
-28	32	held	wave	prize.example	1798676865899	operator	\N
-29	33	held	wave	prize.example	1798676865899	operator	\N
-30	34	held	wave	prize.example	1798676865899	operator	\N
-31	35	held	wave	prize.example	1798676865899	operator	\N
-32	36	held	wave	prize.example	1798676865899	operator	\N
-33	37	held	wave	prize.example	1798676865899	operator	\N
-34	38	held	wave	prize.example	1798676865899	operator	\N
-35	39	held	wave	prize.example	1798676865899	operator	\N
-36	40	held	wave	prize.example	1798676865899	operator	\N
-37	41	held	wave	prize.example	1798676865899	operator	\N
-38	42	held	wave	prize.example	1798676865899	operator	\N
-39	43	held	wave	prize.example	1798676865899	operator	\N
-40	44	held	wave	prize.example	1798676865899	operator	\N
-41	45	held	wave	prize.example	1798676865899	operator	\N
-42	46	held	wave	prize.example	1798676865899	operator	\N
-43	47	held	wave	prize.example	1798676865899	operator	\N
-44	48	held	wave	prize.example	1798676865899	operator	\N
-45	49	held	wave	prize.example	1798676865899	operator	\N
-46	50	held	wave	prize.example	1798676865899	operator	\N
-47	51	held	wave	prize.example	1798676865899	operator	\N
-48	52	held	wave	prize.example	1798676865899	operator	\N
-49	53	held	wave	prize.example	1798676865899	operator	\N
-50	54	held	wave	prize.example	1798676865899	operator	\N
-51	55	held	wave	prize.example	1798676865899	operator	\N
-52	56	held	wave	prize.example	1798676865899	operator	\N
-53	57	held	wave	prize.example	1798676865899	operator	\N
-54	58	held	wave	prize.example	1798676865899	operator	\N
-55	59	held	wave	prize.example	1798676865899	operator	\N
-56	60	held	wave	prize.example	1798676865899	operator	\N
-57	61	held	wave	prize.example	1798676865899	operator	\N
-58	62	held	wave	prize.example	1798676865899	operator	\N
-59	63	held	wave	prize.example	1798676865899	operator	\N
-60	64	held	wave	prize.example	1798676865899	operator	\N
-61	65	held	wave	prize.example	1798676865899	operator	\N
-62	66	held	wave	prize.example	1798676865899	operator	\N
-63	67	held	wave	prize.example	1798676865899	operator	\N
-64	68	held	wave	prize.example	1798676865899	operator	\N
-65	69	held	wave	prize.example	1798676865899	operator	\N
-66	70	held	wave	prize.example	1798676865899	operator	\N
-67	71	held	wave	prize.example	1798676865899	operator	\N
-68	72	held	wave	prize.example	1798676865899	operator	\N
-69	73	held	wave	prize.example	1798676865899	operator	\N
-70	74	held	wave	prize.example	1798676865899	operator	\N
-71	75	held	wave	prize.example	1798676865899	operator	\N
-72	76	held	wave	prize.example	1798676865899	operator	\N
-73	77	held	wave	prize.example	1798676865899	operator	\N
-74	78	held	wave	prize.example	1798676865899	operator	\N
-75	79	held	wave	prize.example	1798676865899	operator	\N
-76	80	held	wave	prize.example	1798676865899	operator	\N
-77	81	held	wave	prize.example	1798676865899	operator	\N
-78	82	held	wave	prize.example	1798676865899	operator	\N
-79	83	held	wave	prize.example	1798676865899	operator	\N
-80	84	held	wave	prize.example	1798676865899	operator	\N
-81	85	held	wave	prize.example	1798676865899	operator	\N
-82	86	held	wave	prize.example	1798676865899	operator	\N
-83	87	held	wave	prize.example	1798676865899	operator	\N
-84	88	held	wave	prize.example	1798676865899	operator	\N
-85	89	held	wave	prize.example	1798676865899	operator	\N
-86	90	held	wave	prize.example	1798676865899	operator	\N
-87	91	held	wave	prize.example	1798676865899	operator	\N
-88	92	held	wave	prize.example	1798676865899	operator	\N
-89	93	held	wave	prize.example	1798676865899	operator	\N
-90	94	held	wave	prize.example	1798676865899	operator	\N
-91	95	held	wave	prize.example	1798676865899	operator	\N
-92	96	held	wave	prize.example	1798676865899	operator	\N
-93	97	held	wave	prize.example	1798676865899	operator	\N
-94	98	held	wave	prize.example	1798676865899	operator	\N
-95	99	held	wave	prize.example	1798676865899	operator	\N
-96	100	held	wave	prize.example	1798676865899	operator	\N
-97	101	held	wave	prize.example	1798676865899	operator	\N
-98	102	held	wave	prize.example	1798676865899	operator	\N
-99	103	held	wave	prize.example	1798676865899	operator	\N
-100	104	held	wave	prize.example	1798676865899	operator	\N
-101	105	held	wave	prize.example	1798676865899	operator	\N
-102	106	held	wave	prize.example	1798676865899	operator	\N
-103	107	held	wave	prize.example	1798676865899	operator	\N
-104	108	held	wave	prize.example	1798676865899	operator	\N
-105	8	relabelled	operator	title “Soon”	1798676878000	operator	\N
+1	3	held	suspension	paused	1798683557111	operator	\N
+2	4	held	erasure		1798683557136	operator	\N
+3	5	held	block	sites.example.net/view/evil	1798683557174	operator	\N
+4	8	edited	owner	https://example.com/later to https://example.com/much-later	1798683557444	account:shop	\N
+5	9	held	wave	prize.example	1798683562481	operator	\N
+6	10	held	wave	prize.example	1798683562481	operator	\N
+7	11	held	wave	prize.example	1798683562481	operator	\N
+8	12	held	wave	prize.example	1798683562481	operator	\N
+9	13	held	wave	prize.example	1798683562481	operator	\N
+10	14	held	wave	prize.example	1798683562481	operator	\N
+11	15	held	wave	prize.example	1798683562481	operator	\N
+12	16	held	wave	prize.example	1798683562481	operator	\N
+13	17	held	wave	prize.example	1798683562481	operator	\N
+14	18	held	wave	prize.example	1798683562481	operator	\N
+15	19	held	wave	prize.example	1798683562481	operator	\N
+16	20	held	wave	prize.example	1798683562481	operator	\N
+17	21	held	wave	prize.example	1798683562481	operator	\N
+18	22	held	wave	prize.example	1798683562481	operator	\N
+19	23	held	wave	prize.example	1798683562481	operator	\N
+20	24	held	wave	prize.example	1798683562481	operator	\N
+21	25	held	wave	prize.example	1798683562481	operator	\N
+22	26	held	wave	prize.example	1798683562481	operator	\N
+23	27	held	wave	prize.example	1798683562481	operator	\N
+24	28	held	wave	prize.example	1798683562481	operator	\N
+25	29	held	wave	prize.example	1798683562481	operator	\N
+26	30	held	wave	prize.example	1798683562481	operator	\N
+27	31	held	wave	prize.example	1798683562481	operator	\N
+28	32	held	wave	prize.example	1798683562481	operator	\N
+29	33	held	wave	prize.example	1798683562481	operator	\N
+30	34	held	wave	prize.example	1798683562481	operator	\N
+31	35	held	wave	prize.example	1798683562481	operator	\N
+32	36	held	wave	prize.example	1798683562481	operator	\N
+33	37	held	wave	prize.example	1798683562481	operator	\N
+34	38	held	wave	prize.example	1798683562481	operator	\N
+35	39	held	wave	prize.example	1798683562481	operator	\N
+36	40	held	wave	prize.example	1798683562481	operator	\N
+37	41	held	wave	prize.example	1798683562481	operator	\N
+38	42	held	wave	prize.example	1798683562481	operator	\N
+39	43	held	wave	prize.example	1798683562481	operator	\N
+40	44	held	wave	prize.example	1798683562481	operator	\N
+41	45	held	wave	prize.example	1798683562481	operator	\N
+42	46	held	wave	prize.example	1798683562481	operator	\N
+43	47	held	wave	prize.example	1798683562481	operator	\N
+44	48	held	wave	prize.example	1798683562481	operator	\N
+45	49	held	wave	prize.example	1798683562481	operator	\N
+46	50	held	wave	prize.example	1798683562481	operator	\N
+47	51	held	wave	prize.example	1798683562481	operator	\N
+48	52	held	wave	prize.example	1798683562481	operator	\N
+49	53	held	wave	prize.example	1798683562481	operator	\N
+50	54	held	wave	prize.example	1798683562481	operator	\N
+51	55	held	wave	prize.example	1798683562481	operator	\N
+52	56	held	wave	prize.example	1798683562481	operator	\N
+53	57	held	wave	prize.example	1798683562481	operator	\N
+54	58	held	wave	prize.example	1798683562481	operator	\N
+55	59	held	wave	prize.example	1798683562481	operator	\N
+56	60	held	wave	prize.example	1798683562481	operator	\N
+57	61	held	wave	prize.example	1798683562481	operator	\N
+58	62	held	wave	prize.example	1798683562481	operator	\N
+59	63	held	wave	prize.example	1798683562481	operator	\N
+60	64	held	wave	prize.example	1798683562481	operator	\N
+61	65	held	wave	prize.example	1798683562481	operator	\N
+62	66	held	wave	prize.example	1798683562481	operator	\N
+63	67	held	wave	prize.example	1798683562481	operator	\N
+64	68	held	wave	prize.example	1798683562481	operator	\N
+65	69	held	wave	prize.example	1798683562481	operator	\N
+66	70	held	wave	prize.example	1798683562481	operator	\N
+67	71	held	wave	prize.example	1798683562481	operator	\N
+68	72	held	wave	prize.example	1798683562481	operator	\N
+69	73	held	wave	prize.example	1798683562481	operator	\N
+70	74	held	wave	prize.example	1798683562481	operator	\N
+71	75	held	wave	prize.example	1798683562481	operator	\N
+72	76	held	wave	prize.example	1798683562481	operator	\N
+73	77	held	wave	prize.example	1798683562481	operator	\N
+74	78	held	wave	prize.example	1798683562481	operator	\N
+75	79	held	wave	prize.example	1798683562481	operator	\N
+76	80	held	wave	prize.example	1798683562481	operator	\N
+77	81	held	wave	prize.example	1798683562481	operator	\N
+78	82	held	wave	prize.example	1798683562481	operator	\N
+79	83	held	wave	prize.example	1798683562481	operator	\N
+80	84	held	wave	prize.example	1798683562481	operator	\N
+81	85	held	wave	prize.example	1798683562481	operator	\N
+82	86	held	wave	prize.example	1798683562481	operator	\N
+83	87	held	wave	prize.example	1798683562481	operator	\N
+84	88	held	wave	prize.example	1798683562481	operator	\N
+85	89	held	wave	prize.example	1798683562481	operator	\N
+86	90	held	wave	prize.example	1798683562481	operator	\N
+87	91	held	wave	prize.example	1798683562481	operator	\N
+88	92	held	wave	prize.example	1798683562481	operator	\N
+89	93	held	wave	prize.example	1798683562481	operator	\N
+90	94	held	wave	prize.example	1798683562481	operator	\N
+91	95	held	wave	prize.example	1798683562481	operator	\N
+92	96	held	wave	prize.example	1798683562481	operator	\N
+93	97	held	wave	prize.example	1798683562481	operator	\N
+94	98	held	wave	prize.example	1798683562481	operator	\N
+95	99	held	wave	prize.example	1798683562481	operator	\N
+96	100	held	wave	prize.example	1798683562481	operator	\N
+97	101	held	wave	prize.example	1798683562481	operator	\N
+98	102	held	wave	prize.example	1798683562481	operator	\N
+99	103	held	wave	prize.example	1798683562481	operator	\N
+100	104	held	wave	prize.example	1798683562481	operator	\N
+101	105	held	wave	prize.example	1798683562481	operator	\N
+102	106	held	wave	prize.example	1798683562481	operator	\N
+103	107	held	wave	prize.example	1798683562481	operator	\N
+104	108	held	wave	prize.example	1798683562481	operator	\N
+105	8	relabelled	operator	title “Soon”	1798683572000	operator	\N
 \.
 
 COPY public.feed_parts (feed_id, part, lines) FROM stdin;
@@ -814,113 +814,113 @@ COPY public.feeds (id, label, revision, entries, validator, updated_at, checked_
 \.
 
 COPY public.holds (link_id, cause, subject, refuses, created_at) FROM stdin;
-3	suspension	paused	\N	1798676860143
-4	erasure		\N	1798676860225
-5	block	prefix:sites.example.net/view/evil	\N	1798676860302
-9	wave	prize.example	\N	1798676865899
-10	wave	prize.example	\N	1798676865899
-11	wave	prize.example	\N	1798676865899
-12	wave	prize.example	\N	1798676865899
-13	wave	prize.example	\N	1798676865899
-14	wave	prize.example	\N	1798676865899
-15	wave	prize.example	\N	1798676865899
-16	wave	prize.example	\N	1798676865899
-17	wave	prize.example	\N	1798676865899
-18	wave	prize.example	\N	1798676865899
-19	wave	prize.example	\N	1798676865899
-20	wave	prize.example	\N	1798676865899
-21	wave	prize.example	\N	1798676865899
-22	wave	prize.example	\N	1798676865899
-23	wave	prize.example	\N	1798676865899
-24	wave	prize.example	\N	1798676865899
-25	wave	prize.example	\N	1798676865899
-26	wave	prize.example	\N	1798676865899
-27	wave	prize.example	\N	1798676865899
-28	wave	prize.example	\N	1798676865899
-29	wave	prize.example	\N	1798676865899
-30	wave	prize.example	\N	1798676865899
-31	wave	prize.example	\N	1798676865899
-32	wave	prize.example	\N	1798676865899
-33	wave	prize.example	\N	1798676865899
-34	wave	prize.example	\N	1798676865899
-35	wave	prize.example	\N	1798676865899
-36	wave	prize.example	\N	1798676865899
-37	wave	prize.example	\N	1798676865899
-38	wave	prize.example	\N	1798676865899
-39	wave	prize.example	\N	1798676865899
-40	wave	prize.example	\N	1798676865899
-41	wave	prize.example	\N	1798676865899
-42	wave	prize.example	\N	1798676865899
-43	wave	prize.example	\N	1798676865899
-44	wave	prize.example	\N	1798676865899
-45	wave	prize.example	\N	1798676865899
-46	wave	prize.example	\N	1798676865899
-47	wave	prize.example	\N	1798676865899
-48	wave	prize.example	\N	1798676865899
-49	wave	prize.example	\N	1798676865899
-50	wave	prize.example	\N	1798676865899
-51	wave	prize.example	\N	1798676865899
-52	wave	prize.example	\N	1798676865899
-53	wave	prize.example	\N	1798676865899
-54	wave	prize.example	\N	1798676865899
-55	wave	prize.example	\N	1798676865899
-56	wave	prize.example	\N	1798676865899
-57	wave	prize.example	\N	1798676865899
-58	wave	prize.example	\N	1798676865899
-59	wave	prize.example	\N	1798676865899
-60	wave	prize.example	\N	1798676865899
-61	wave	prize.example	\N	1798676865899
-62	wave	prize.example	\N	1798676865899
-63	wave	prize.example	\N	1798676865899
-64	wave	prize.example	\N	1798676865899
-65	wave	prize.example	\N	1798676865899
-66	wave	prize.example	\N	1798676865899
-67	wave	prize.example	\N	1798676865899
-68	wave	prize.example	\N	1798676865899
-69	wave	prize.example	\N	1798676865899
-70	wave	prize.example	\N	1798676865899
-71	wave	prize.example	\N	1798676865899
-72	wave	prize.example	\N	1798676865899
-73	wave	prize.example	\N	1798676865899
-74	wave	prize.example	\N	1798676865899
-75	wave	prize.example	\N	1798676865899
-76	wave	prize.example	\N	1798676865899
-77	wave	prize.example	\N	1798676865899
-78	wave	prize.example	\N	1798676865899
-79	wave	prize.example	\N	1798676865899
-80	wave	prize.example	\N	1798676865899
-81	wave	prize.example	\N	1798676865899
-82	wave	prize.example	\N	1798676865899
-83	wave	prize.example	\N	1798676865899
-84	wave	prize.example	\N	1798676865899
-85	wave	prize.example	\N	1798676865899
-86	wave	prize.example	\N	1798676865899
-87	wave	prize.example	\N	1798676865899
-88	wave	prize.example	\N	1798676865899
-89	wave	prize.example	\N	1798676865899
-90	wave	prize.example	\N	1798676865899
-91	wave	prize.example	\N	1798676865899
-92	wave	prize.example	\N	1798676865899
-93	wave	prize.example	\N	1798676865899
-94	wave	prize.example	\N	1798676865899
-95	wave	prize.example	\N	1798676865899
-96	wave	prize.example	\N	1798676865899
-97	wave	prize.example	\N	1798676865899
-98	wave	prize.example	\N	1798676865899
-99	wave	prize.example	\N	1798676865899
-100	wave	prize.example	\N	1798676865899
-101	wave	prize.example	\N	1798676865899
-102	wave	prize.example	\N	1798676865899
-103	wave	prize.example	\N	1798676865899
-104	wave	prize.example	\N	1798676865899
-105	wave	prize.example	\N	1798676865899
-106	wave	prize.example	\N	1798676865899
-107	wave	prize.example	\N	1798676865899
-108	wave	prize.example	\N	1798676865899
+3	suspension	paused	\N	1798683557111
+4	erasure		\N	1798683557136
+5	block	prefix:sites.example.net/view/evil	\N	1798683557174
+9	wave	prize.example	\N	1798683562481
+10	wave	prize.example	\N	1798683562481
+11	wave	prize.example	\N	1798683562481
+12	wave	prize.example	\N	1798683562481
+13	wave	prize.example	\N	1798683562481
+14	wave	prize.example	\N	1798683562481
+15	wave	prize.example	\N	1798683562481
+16	wave	prize.example	\N	1798683562481
+17	wave	prize.example	\N	1798683562481
+18	wave	prize.example	\N	1798683562481
+19	wave	prize.example	\N	1798683562481
+20	wave	prize.example	\N	1798683562481
+21	wave	prize.example	\N	1798683562481
+22	wave	prize.example	\N	1798683562481
+23	wave	prize.example	\N	1798683562481
+24	wave	prize.example	\N	1798683562481
+25	wave	prize.example	\N	1798683562481
+26	wave	prize.example	\N	1798683562481
+27	wave	prize.example	\N	1798683562481
+28	wave	prize.example	\N	1798683562481
+29	wave	prize.example	\N	1798683562481
+30	wave	prize.example	\N	1798683562481
+31	wave	prize.example	\N	1798683562481
+32	wave	prize.example	\N	1798683562481
+33	wave	prize.example	\N	1798683562481
+34	wave	prize.example	\N	1798683562481
+35	wave	prize.example	\N	1798683562481
+36	wave	prize.example	\N	1798683562481
+37	wave	prize.example	\N	1798683562481
+38	wave	prize.example	\N	1798683562481
+39	wave	prize.example	\N	1798683562481
+40	wave	prize.example	\N	1798683562481
+41	wave	prize.example	\N	1798683562481
+42	wave	prize.example	\N	1798683562481
+43	wave	prize.example	\N	1798683562481
+44	wave	prize.example	\N	1798683562481
+45	wave	prize.example	\N	1798683562481
+46	wave	prize.example	\N	1798683562481
+47	wave	prize.example	\N	1798683562481
+48	wave	prize.example	\N	1798683562481
+49	wave	prize.example	\N	1798683562481
+50	wave	prize.example	\N	1798683562481
+51	wave	prize.example	\N	1798683562481
+52	wave	prize.example	\N	1798683562481
+53	wave	prize.example	\N	1798683562481
+54	wave	prize.example	\N	1798683562481
+55	wave	prize.example	\N	1798683562481
+56	wave	prize.example	\N	1798683562481
+57	wave	prize.example	\N	1798683562481
+58	wave	prize.example	\N	1798683562481
+59	wave	prize.example	\N	1798683562481
+60	wave	prize.example	\N	1798683562481
+61	wave	prize.example	\N	1798683562481
+62	wave	prize.example	\N	1798683562481
+63	wave	prize.example	\N	1798683562481
+64	wave	prize.example	\N	1798683562481
+65	wave	prize.example	\N	1798683562481
+66	wave	prize.example	\N	1798683562481
+67	wave	prize.example	\N	1798683562481
+68	wave	prize.example	\N	1798683562481
+69	wave	prize.example	\N	1798683562481
+70	wave	prize.example	\N	1798683562481
+71	wave	prize.example	\N	1798683562481
+72	wave	prize.example	\N	1798683562481
+73	wave	prize.example	\N	1798683562481
+74	wave	prize.example	\N	1798683562481
+75	wave	prize.example	\N	1798683562481
+76	wave	prize.example	\N	1798683562481
+77	wave	prize.example	\N	1798683562481
+78	wave	prize.example	\N	1798683562481
+79	wave	prize.example	\N	1798683562481
+80	wave	prize.example	\N	1798683562481
+81	wave	prize.example	\N	1798683562481
+82	wave	prize.example	\N	1798683562481
+83	wave	prize.example	\N	1798683562481
+84	wave	prize.example	\N	1798683562481
+85	wave	prize.example	\N	1798683562481
+86	wave	prize.example	\N	1798683562481
+87	wave	prize.example	\N	1798683562481
+88	wave	prize.example	\N	1798683562481
+89	wave	prize.example	\N	1798683562481
+90	wave	prize.example	\N	1798683562481
+91	wave	prize.example	\N	1798683562481
+92	wave	prize.example	\N	1798683562481
+93	wave	prize.example	\N	1798683562481
+94	wave	prize.example	\N	1798683562481
+95	wave	prize.example	\N	1798683562481
+96	wave	prize.example	\N	1798683562481
+97	wave	prize.example	\N	1798683562481
+98	wave	prize.example	\N	1798683562481
+99	wave	prize.example	\N	1798683562481
+100	wave	prize.example	\N	1798683562481
+101	wave	prize.example	\N	1798683562481
+102	wave	prize.example	\N	1798683562481
+103	wave	prize.example	\N	1798683562481
+104	wave	prize.example	\N	1798683562481
+105	wave	prize.example	\N	1798683562481
+106	wave	prize.example	\N	1798683562481
+107	wave	prize.example	\N	1798683562481
+108	wave	prize.example	\N	1798683562481
 \.
 
 COPY public.keys (digest, account_id, name, scopes, created_at, made_by, used_at) FROM stdin;
-\\x256b7cdf332eb690e3071639b08ad45dd2b9a5eea6e6511c5802a332f742803f	1	reader	read	1798676859835	\N	\N
+\\x76f01b30f4c12bb58ae71bbd2428c7a689262f992f6b195c9cbf6dbd6853c1e0	1	reader	read	1798683556989	\N	\N
 \.
 
 COPY public.leases (name, holder, expires_at) FROM stdin;
@@ -944,124 +944,124 @@ COPY public.link_ranks (link_id, account_id, clicks) FROM stdin;
 \.
 
 COPY public.link_tags (tag_id, link_id, "position") FROM stdin;
-1	6	0
-2	6	1
+2	6	0
+1	6	1
 \.
 
 COPY public.links (id, code, code_key, url, host_key, reuse_digest, account_id, created_at, expires_at, options, title, title_key) FROM stdin;
-1	Ab3dE	go.shop.example/ab3de	https://example.com/upper	com.example.	\N	1	1798676860057	\N	{"1":{"only_spelling":"Ab3dE"}}	\N	\N
-2	ab3de	go.shop.example/ab3de#ab3de	https://example.com/lower	com.example.	\N	1	1798676860057	\N	{"1":{"only_spelling":"ab3de"}}	\N	\N
-3	paused	paused	https://example.com/paused	com.example.	\N	2	1798676860100	\N	\N	\N	\N
-4	erased	erased	about:blank		\N	\N	1798676860174	\N	\N	\N	\N
-5	prefixed	prefixed	https://sites.example.net/view/evil/1	net.example.sites.	\N	\N	1798676860262	\N	\N	\N	\N
-6	get-app	get-app	https://example.com/app	com.example.	\N	1	1798676860735	\N	{"1":{"forward_query":true,"max_clicks":6,"fallback_url":"https://example.com/ended","routes":[{"url":"https://apps.example.com/ios","systems":["ios"]},{"url":"https://example.com/fr","countries":["CH"],"languages":["fr"]}]}}	Käse	käse
-7	2027/spring.pdf	go.shop.example/2027/spring.pdf	https://example.com/catalogue	com.example.	\N	1	1798676860744	\N	\N	\N	\N
-9	ssbcx	ssbcx	https://prize.example/00	example.prize.	\\x3f4aff13d56b8cb3ac9f27c5dccd6aee9850832f9ec48d9fe5f89eb0c03edca3	\N	1798676860774	\N	\N	\N	\N
-10	a9yjs	a9yjs	https://prize.example/01	example.prize.	\\xa76ff9510c8b3a1f26617bd27f8a5f0c713914f5be294751bbe1e39a87fe24d7	\N	1798676860774	\N	\N	\N	\N
-11	2napm	2napm	https://prize.example/02	example.prize.	\\x8ade255382714d4352c6c435b82bb03c8400e04d35bca22c2f4721d39f7a9a53	\N	1798676860774	\N	\N	\N	\N
-12	mvdgz	mvdgz	https://prize.example/03	example.prize.	\\x2da8203902dbfabbbd6a2c4016048f8caf3373f43ce51580f73febab8d2d1afa	\N	1798676860774	\N	\N	\N	\N
-13	t9ckb	t9ckb	https://prize.example/04	example.prize.	\\x8dfc2ba086986a6e6ff7d65de41d670477e9a64d70da28fa88b4b82cd3053a99	\N	1798676860774	\N	\N	\N	\N
-14	4rjqm	4rjqm	https://prize.example/05	example.prize.	\\x6d14437a09c66cbf24c72c1241da3b937dc365d4416ccf6c26908451dfd6ef7e	\N	1798676860774	\N	\N	\N	\N
-15	tj6xq	tj6xq	https://prize.example/06	example.prize.	\\x5e75f0ed03d562c973700ea851ffddee9c1d2a2a16aebad5b6bbd8fd07e5b6ac	\N	1798676860774	\N	\N	\N	\N
-16	3hs64	3hs64	https://prize.example/07	example.prize.	\\x536ac2983b6a141775c77f949931fbd09fa9f34eed080347c0ac911c74e5567a	\N	1798676860774	\N	\N	\N	\N
-17	z4h7n	z4h7n	https://prize.example/08	example.prize.	\\x5fd39fd6853b90c07d6dbe6eafec4b72f6974221a823bb2b5f2cbcbbdbe9f009	\N	1798676860774	\N	\N	\N	\N
-18	ekxfx	ekxfx	https://prize.example/09	example.prize.	\\x13ea51771cc76c02bacf7679d863f06d5c6d905c4b71f7f1229f9269b720768f	\N	1798676860774	\N	\N	\N	\N
-19	kf6py	kf6py	https://prize.example/10	example.prize.	\\x0acef912ced377ae4d03d00390f101112b01c8195424780ff870a92ecc6f79a0	\N	1798676860783	\N	\N	\N	\N
-20	jbnus	jbnus	https://prize.example/11	example.prize.	\\xa0a02bce3fcfc3cf0f7821b07bdfeda9a64d954bb5e23f212de3ede82fa66f2e	\N	1798676860783	\N	\N	\N	\N
-21	x27jc	x27jc	https://prize.example/12	example.prize.	\\x33925a2d5670ef42a1354915c9c18e36ac138909de17a9a6a51be4367fb4bd89	\N	1798676860783	\N	\N	\N	\N
-22	yvn8w	yvn8w	https://prize.example/13	example.prize.	\\x1b79d282fd2faccf148b4ce6396281f57bfe82e65a129a89a2a6faf58f2766ed	\N	1798676860783	\N	\N	\N	\N
-23	8k7v6	8k7v6	https://prize.example/14	example.prize.	\\xe0c47fda0a3e51e483c45e4bc8fac55838060b10dcdcf42cfd6cff1829399d92	\N	1798676860783	\N	\N	\N	\N
-24	8qyyb	8qyyb	https://prize.example/15	example.prize.	\\x22e72b104ac825cb286862250341460d4ae58f55ac088dee4cf18a66b0b05e6c	\N	1798676860783	\N	\N	\N	\N
-25	uudqw	uudqw	https://prize.example/16	example.prize.	\\x0f2f14bcf0859d535046fddf01c59caae045d6af72596986f690c579625d2822	\N	1798676860783	\N	\N	\N	\N
-26	w7unq	w7unq	https://prize.example/17	example.prize.	\\x1cb65141aacdf66809f646d8bee3cb5960fbbde3941498f6d429cb03b4867c28	\N	1798676860783	\N	\N	\N	\N
-27	sdcad	sdcad	https://prize.example/18	example.prize.	\\xbb35ade3a56fc12243216b5705314bc746d477a0dd98c40a07e06be1c1da943f	\N	1798676860783	\N	\N	\N	\N
-28	e7xkd	e7xkd	https://prize.example/19	example.prize.	\\x1c64b6cd038f0a9085371974ff67b251ea3b5504f945aa3292b02dec248463c6	\N	1798676860783	\N	\N	\N	\N
-29	pahfb	pahfb	https://prize.example/20	example.prize.	\\xab17be8ac737329ca717555f5cb6c60f2004bc8a67eb4a88b966a2d6c0ecbdef	\N	1798676860789	\N	\N	\N	\N
-30	r3dyh	r3dyh	https://prize.example/21	example.prize.	\\x4b48733b8f9e65cec20b62f2fc3f9bf09826a61d16bafdb11d413b3c73d46669	\N	1798676860789	\N	\N	\N	\N
-31	n6se2	n6se2	https://prize.example/22	example.prize.	\\x4fc535815615047106cf05a614e07832f56363d0bf27c3eecf8d12d9abc51451	\N	1798676860789	\N	\N	\N	\N
-32	xx9gt	xx9gt	https://prize.example/23	example.prize.	\\x53de3fc4c8eec04be98ede9e69c03548dbd25f6fec8e572451e46378c666873b	\N	1798676860789	\N	\N	\N	\N
-33	e5z8d	e5z8d	https://prize.example/24	example.prize.	\\xce1b0f57759940e90586c60e7222ce349a05981d58c9b14e2eb09099e0ad7181	\N	1798676860789	\N	\N	\N	\N
-34	bbxbj	bbxbj	https://prize.example/25	example.prize.	\\x8547ac61f7be4cc8f89d9f55a8398d2ae5279848a093de8bf693cf5381f1247b	\N	1798676860789	\N	\N	\N	\N
-35	cuetp	cuetp	https://prize.example/26	example.prize.	\\x1c08fd832dfd53005c20315835413e8a85f9f670d3b2223df5d164777c7d822f	\N	1798676860789	\N	\N	\N	\N
-36	6ewnt	6ewnt	https://prize.example/27	example.prize.	\\xaebd3fbe8bab419f2be1b7fdd16ba5e14da6e3e1fb0b3922cd6ed6d4bbe9bd27	\N	1798676860789	\N	\N	\N	\N
-37	tzfak	tzfak	https://prize.example/28	example.prize.	\\x5e5607b8c1bc2ad7c45563c4b84067de33541f32ac09c3aa31fff18d3395dad2	\N	1798676860789	\N	\N	\N	\N
-38	zex2m	zex2m	https://prize.example/29	example.prize.	\\xf4062694e115e1e88b9921b844755c5563996b9ad4e704b10c52696e308fc237	\N	1798676860789	\N	\N	\N	\N
-39	pad8x	pad8x	https://prize.example/30	example.prize.	\\x58bb1e2863be60f623ec79140663ae355480d91036284551066d1a41dd2a7c6c	\N	1798676860795	\N	\N	\N	\N
-40	hwnnd	hwnnd	https://prize.example/31	example.prize.	\\x2c75d1c10ef5958744db0497890f9746236437fbcf53582e2cac2d08a99d7365	\N	1798676860795	\N	\N	\N	\N
-41	yuq9w	yuq9w	https://prize.example/32	example.prize.	\\xfe2f641ff061b57f19e1aeb40781048e08c0fd0c62db615a5ea4978de89cdd72	\N	1798676860795	\N	\N	\N	\N
-42	p699y	p699y	https://prize.example/33	example.prize.	\\x815e32c5543529d6340a30e4ce2d20da32d2c0444ddf9a0fc2f3f3690a005580	\N	1798676860795	\N	\N	\N	\N
-43	3k6x8	3k6x8	https://prize.example/34	example.prize.	\\xaf5dd2d52edc4faa3eab355494d7e2002a3e16c514237731e50af5688c57c439	\N	1798676860795	\N	\N	\N	\N
-44	fzd2r	fzd2r	https://prize.example/35	example.prize.	\\x60eddb39d316d2aea16132f7a18430de256ecae9dfa71c73d8677accf41d95da	\N	1798676860795	\N	\N	\N	\N
-45	6cp9e	6cp9e	https://prize.example/36	example.prize.	\\x115d2f43d51d4d1a375b8edcd419eb4578cdf3a9731972286925ed9fe5832af7	\N	1798676860795	\N	\N	\N	\N
-46	9kfnv	9kfnv	https://prize.example/37	example.prize.	\\x5e302c3256fbf2c6f0596b88b5c7972d5c9e2dfafc0c9829fb6af6d590874060	\N	1798676860795	\N	\N	\N	\N
-47	w9edm	w9edm	https://prize.example/38	example.prize.	\\x3cfa254158aa6254a22438b97e6561ec49c1d2ee26623de61bf436bd193a3690	\N	1798676860795	\N	\N	\N	\N
-48	vg7eg	vg7eg	https://prize.example/39	example.prize.	\\x3ee30baf92be6145f9202573aee688f7402d82f946220e0e3d3d6e75bde7749f	\N	1798676860795	\N	\N	\N	\N
-49	hj3rq	hj3rq	https://prize.example/40	example.prize.	\\x45db1236cb768b0074560e57e5cc3a9db4add5924344c34786e3d278872a7e45	\N	1798676860802	\N	\N	\N	\N
-50	q3yfe	q3yfe	https://prize.example/41	example.prize.	\\xba81ec076cd69fab16d1c77d127807f5b641b88d39c98b2c6f1187c5aac9bf05	\N	1798676860802	\N	\N	\N	\N
-51	zbzky	zbzky	https://prize.example/42	example.prize.	\\xbff64f5f08b3758b6930b5334d1387cd8f1381129755ac195fb051d407072398	\N	1798676860802	\N	\N	\N	\N
-52	q5xku	q5xku	https://prize.example/43	example.prize.	\\x66cc93b38f5b546101231e40fc2c332f925f2910f5bda17bf91586819621d486	\N	1798676860802	\N	\N	\N	\N
-53	67dxv	67dxv	https://prize.example/44	example.prize.	\\x23b05ae6fb09644dcf71489776ad0038ee03ab2e01ef542eb8be280a50966812	\N	1798676860802	\N	\N	\N	\N
-54	azgwy	azgwy	https://prize.example/45	example.prize.	\\xb215aba189b79034199d0c79a75c732a4bdecbde8509b5f02a6729c4d81d7c25	\N	1798676860802	\N	\N	\N	\N
-55	83x7f	83x7f	https://prize.example/46	example.prize.	\\x59ef16aa2c3e7871667f6ee31de346d4fa5e4efe9afdeee562500c7e6db731ac	\N	1798676860802	\N	\N	\N	\N
-56	euyw7	euyw7	https://prize.example/47	example.prize.	\\x2c028b4bb69db0063db1b2b5cb48e70dc4a674924fd7912113d8d3cb1551797e	\N	1798676860802	\N	\N	\N	\N
-57	wz4um	wz4um	https://prize.example/48	example.prize.	\\xbbd459acd2e2bea612066322d1af93e6a64f07d05cad608f28a07495a2499a19	\N	1798676860802	\N	\N	\N	\N
-58	n2pwb	n2pwb	https://prize.example/49	example.prize.	\\x853ac637ec24ec813ae06369a5711acf9d510808d939da054cc87135dfff6db0	\N	1798676860802	\N	\N	\N	\N
-59	7fb3f	7fb3f	https://prize.example/50	example.prize.	\\x4c27c62af0664b95c27f41ccf7b58d41f4c3a1bc19b8d2c294dc4c63afd93431	\N	1798676860812	\N	\N	\N	\N
-60	m6pew	m6pew	https://prize.example/51	example.prize.	\\x054635765014f51c3713a43b966091cff4a668761762b2b633e62279c62169d3	\N	1798676860812	\N	\N	\N	\N
-61	qbfx6	qbfx6	https://prize.example/52	example.prize.	\\x64dc91708b3d20ed6b7d0d27e2766631deab7cdfd712e7b616310aaa761f3733	\N	1798676860812	\N	\N	\N	\N
-62	xf5hg	xf5hg	https://prize.example/53	example.prize.	\\xad5484dba77725537d2b023f17c15007f48c4a8d8cd6d15221c7a0684ab37108	\N	1798676860812	\N	\N	\N	\N
-63	qgsec	qgsec	https://prize.example/54	example.prize.	\\x167845537ea6712f7482fe98ac654787f9933c725e1abfb00873449f45eb00a6	\N	1798676860812	\N	\N	\N	\N
-64	ttm2n	ttm2n	https://prize.example/55	example.prize.	\\xf5c0d5b1500e9cf11a4717c04a7b6fce7528837b2aef5b3311133b93a85b163c	\N	1798676860812	\N	\N	\N	\N
-65	ndq6u	ndq6u	https://prize.example/56	example.prize.	\\xe314e6a23ae3cf65ee70fd25c77331f3afa57a9a258c1d13a807c62d531bf968	\N	1798676860812	\N	\N	\N	\N
-66	uby9y	uby9y	https://prize.example/57	example.prize.	\\xaf19b60dd90af88025328da4c78aca280a862b27ccc5c381358c1cc3d3a4b8e0	\N	1798676860812	\N	\N	\N	\N
-67	vmnrr	vmnrr	https://prize.example/58	example.prize.	\\x63e3950b7f6559daa96264f5f92a85d55a629d9ca485cf3a0517179b6f728c3e	\N	1798676860812	\N	\N	\N	\N
-68	8dvcm	8dvcm	https://prize.example/59	example.prize.	\\xbc23e5555288ea531be24a6c775c8363e573c475459505c96d8cb69ce52c4b7a	\N	1798676860812	\N	\N	\N	\N
-69	9pr52	9pr52	https://prize.example/60	example.prize.	\\x0282dbcaef656c63aec18da53a459765956fb87481f4ad3da54b6c37b4977646	\N	1798676860818	\N	\N	\N	\N
-70	tqedz	tqedz	https://prize.example/61	example.prize.	\\xe58f935bb3ecba93b77074c198e80c605486e048f1fa87cf69ceb0fbc0408566	\N	1798676860818	\N	\N	\N	\N
-71	3jryt	3jryt	https://prize.example/62	example.prize.	\\x30bd4e87f24107d1642a2c6a65d4dac964a87efaaafbe3c3baa6a31498a78286	\N	1798676860818	\N	\N	\N	\N
-72	tf82t	tf82t	https://prize.example/63	example.prize.	\\xeb8bfea828ed101c2ee8f97536945f7e3222cf47eb0dca44e6c6d950de08be6b	\N	1798676860818	\N	\N	\N	\N
-73	wex88	wex88	https://prize.example/64	example.prize.	\\x4ef4c0f296362548bdebb95b1daacd44177227323b63451329925c6fa672afa9	\N	1798676860818	\N	\N	\N	\N
-74	c95ur	c95ur	https://prize.example/65	example.prize.	\\x1e2cdeab6e555a5dc85a3802d13d395aace0e250ae17169b39c68af59de1a6ae	\N	1798676860818	\N	\N	\N	\N
-75	exb76	exb76	https://prize.example/66	example.prize.	\\x8e3398482c8bb51f3c45742846a5381a95b549e96a837882239ce196d2fd0f22	\N	1798676860818	\N	\N	\N	\N
-76	y5q48	y5q48	https://prize.example/67	example.prize.	\\x7abc4ecbfa45d1308f601e4c28cc267965e626504fc8008c01aa2868487f3ba6	\N	1798676860818	\N	\N	\N	\N
-77	dhxrb	dhxrb	https://prize.example/68	example.prize.	\\x99f90515187d92c5f8f47b51fa1f8d360341499ef3ab712b5d21ba24963ca0d7	\N	1798676860818	\N	\N	\N	\N
-78	qt9vz	qt9vz	https://prize.example/69	example.prize.	\\x11780643a382607581c0e6a3bbdb0b1653d8149c669bbdc6ae8fb1b7416af808	\N	1798676860818	\N	\N	\N	\N
-79	fazav	fazav	https://prize.example/70	example.prize.	\\xd51439068886be1731c49a60af1e9f1303ea674635e5a8ed80052eb37c0f8f58	\N	1798676860824	\N	\N	\N	\N
-80	tfdr8	tfdr8	https://prize.example/71	example.prize.	\\x89bb603962ffe91de1f71834edcd87797132bb785f25a1cb45b50c6172a5cbe4	\N	1798676860824	\N	\N	\N	\N
-81	6v7re	6v7re	https://prize.example/72	example.prize.	\\xb4532b979bfda5683e5ef5ce8b0279d0d6af24febddc73b579db9a23282db26d	\N	1798676860824	\N	\N	\N	\N
-82	ssnyh	ssnyh	https://prize.example/73	example.prize.	\\x36ab5a63798d57e15a9a4a3869c7329aa41c3b883a4d09388ba9ef4988695cb4	\N	1798676860824	\N	\N	\N	\N
-83	8bnxu	8bnxu	https://prize.example/74	example.prize.	\\xa22dc9176b153fe2305e610c52c078c0da119f983275267b43325377ac94d52a	\N	1798676860824	\N	\N	\N	\N
-84	scn3r	scn3r	https://prize.example/75	example.prize.	\\x359dad1426aef67b03d9d1c14e2ad75517fd3cc3e8e065cdfd1e610ca421a79d	\N	1798676860824	\N	\N	\N	\N
-85	8qsty	8qsty	https://prize.example/76	example.prize.	\\xd92bf7268bb43097c4263e410a2abb1888540a0a0b2763f54ef468fec23f7510	\N	1798676860824	\N	\N	\N	\N
-86	xz79d	xz79d	https://prize.example/77	example.prize.	\\x818707ce4d20ac1663907e7fda1509ac75e5358a9dcc7ed2b8ba5b6050521845	\N	1798676860824	\N	\N	\N	\N
-87	z74kp	z74kp	https://prize.example/78	example.prize.	\\xc5b717f6d9774cf460823ae44a8df9925f24950bc763f86a13c61ad29873484d	\N	1798676860824	\N	\N	\N	\N
-88	dks6f	dks6f	https://prize.example/79	example.prize.	\\xac1918f1384721764c183855f03ace3adc39c4aa6338397a674d037e43acb971	\N	1798676860824	\N	\N	\N	\N
-89	tg7u6	tg7u6	https://prize.example/80	example.prize.	\\x0d1978669f36cbab0f0634ced96b8687fcd71ad15f9ebe085e67d10a770d7713	\N	1798676860833	\N	\N	\N	\N
-90	fjwuv	fjwuv	https://prize.example/81	example.prize.	\\xb6192a7ee48e1cf52780423ccb0f950b82a88f2dc832f6f2d8c991d0aa5e5b64	\N	1798676860833	\N	\N	\N	\N
-91	kepjs	kepjs	https://prize.example/82	example.prize.	\\x3064ceb2f202f3396c61f5ee421a18c93f517054a9b27964a2096455b2d5e4a1	\N	1798676860833	\N	\N	\N	\N
-92	3dtca	3dtca	https://prize.example/83	example.prize.	\\xc7a5766ebc366977b156ab5e5dbeedbf6d2b4931844827a82cf89d6c0035c2ec	\N	1798676860833	\N	\N	\N	\N
-93	43b6a	43b6a	https://prize.example/84	example.prize.	\\x2040fd265c369e075e9bb86f5c42789856f2c13d9e55c17c1372a8b32bff936b	\N	1798676860833	\N	\N	\N	\N
-94	5yqwm	5yqwm	https://prize.example/85	example.prize.	\\x585f14172b55350b48874eb857b6899f2480b817918ba73b4a3132e23aa7a407	\N	1798676860833	\N	\N	\N	\N
-95	sdjq7	sdjq7	https://prize.example/86	example.prize.	\\xa6ad34c14ea0862d7f585ecfa26abdc94648be6473db5088349b54e71cb93a56	\N	1798676860833	\N	\N	\N	\N
-96	52eb7	52eb7	https://prize.example/87	example.prize.	\\xea340abaebd9fe586b5d467d40e9507e95a92187448b4bcb26219760a9bd94e3	\N	1798676860833	\N	\N	\N	\N
-97	gxbrf	gxbrf	https://prize.example/88	example.prize.	\\x8652be3553add56bbd2a93c44e7b33ec43187353b374e2a2f594040abb7b229f	\N	1798676860833	\N	\N	\N	\N
-98	q4xe5	q4xe5	https://prize.example/89	example.prize.	\\xa728f9223f45b4874e525063d43317de49c516f45f8605f70a977631ec609e3e	\N	1798676860833	\N	\N	\N	\N
-99	jf6hm	jf6hm	https://prize.example/90	example.prize.	\\x41d0cc8f71e227df12b4083c52fd83f7e378f373c8ce34f5df91d78e7629ffde	\N	1798676860838	\N	\N	\N	\N
-100	59bja	59bja	https://prize.example/91	example.prize.	\\x864abe27b5af01294db7bfd4732d0cc8c68320d1b378c4a6e8428fe2225009bf	\N	1798676860838	\N	\N	\N	\N
-101	8rgt8	8rgt8	https://prize.example/92	example.prize.	\\x9d3dade6f91939be6e3f9e74b17c2df2707a63450a9970750ad0523bf52b5016	\N	1798676860838	\N	\N	\N	\N
-102	5h6tq	5h6tq	https://prize.example/93	example.prize.	\\xa6c39db84e1d97ff16d79168af21bc1ac8cecffe7bf35a1ba982f70bca97dcef	\N	1798676860838	\N	\N	\N	\N
-103	etkvb	etkvb	https://prize.example/94	example.prize.	\\x6b4c9dec0c7ae211f5f7e7af5158c4cfced6f7b0dd57d5086879edc89ce27e4c	\N	1798676860838	\N	\N	\N	\N
-104	tjt6z	tjt6z	https://prize.example/95	example.prize.	\\xfbc31a7671edcebfefbae2276ff2042bbd305037eab7de487278f8f42f1cb7f9	\N	1798676860838	\N	\N	\N	\N
-105	spu4n	spu4n	https://prize.example/96	example.prize.	\\xc81af01f91d59e833e965e144863805a512a8459b4af0fafc9a5fee2638cf9eb	\N	1798676860838	\N	\N	\N	\N
-106	cfwqy	cfwqy	https://prize.example/97	example.prize.	\\x2ebb55bf003d2474160f87779df5bc97bfc3161306c1f717e71fa066dd0c322a	\N	1798676860838	\N	\N	\N	\N
-107	g8jcn	g8jcn	https://prize.example/98	example.prize.	\\x66784e35b9178b66b5b3dd9dd40d3616029d72c418e2deb9644cf5253b3f5b64	\N	1798676860838	\N	\N	\N	\N
-108	jc5q8	jc5q8	https://prize.example/99	example.prize.	\\xdf90eb7c91a3f169e763d69495648ee5a5544b51274c528337ac2a48f5ee8fe4	\N	1798676860838	\N	\N	\N	\N
-8	later	later	https://example.com/much-later	com.example.	\N	1	1798676860750	\N	{"1":{"starts_at":"2999-01-01T00:00:00Z"}}	Soon	soon
+1	Ab3dE	go.shop.example/ab3de	https://example.com/upper	com.example.	\N	1	1798683557071	\N	{"1":{"only_spelling":"Ab3dE"}}	\N	\N
+2	ab3de	go.shop.example/ab3de#ab3de	https://example.com/lower	com.example.	\N	1	1798683557071	\N	{"1":{"only_spelling":"ab3de"}}	\N	\N
+3	paused	paused	https://example.com/paused	com.example.	\N	2	1798683557097	\N	\N	\N	\N
+4	erased	erased	about:blank		\N	\N	1798683557123	\N	\N	\N	\N
+5	prefixed	prefixed	https://sites.example.net/view/evil/1	net.example.sites.	\N	\N	1798683557153	\N	\N	\N	\N
+6	get-app	get-app	https://example.com/app	com.example.	\N	1	1798683557437	\N	{"1":{"forward_query":true,"max_clicks":6,"fallback_url":"https://example.com/ended","routes":[{"url":"https://apps.example.com/ios","systems":["ios"]},{"url":"https://example.com/fr","countries":["CH"],"languages":["fr"]}]}}	Käse	käse
+7	2027/spring.pdf	go.shop.example/2027/spring.pdf	https://example.com/catalogue	com.example.	\N	1	1798683557440	\N	\N	\N	\N
+9	gkga5	gkga5	https://prize.example/00	example.prize.	\\x3f4aff13d56b8cb3ac9f27c5dccd6aee9850832f9ec48d9fe5f89eb0c03edca3	\N	1798683557447	\N	\N	\N	\N
+10	7twn6	7twn6	https://prize.example/01	example.prize.	\\xa76ff9510c8b3a1f26617bd27f8a5f0c713914f5be294751bbe1e39a87fe24d7	\N	1798683557447	\N	\N	\N	\N
+11	x3x5r	x3x5r	https://prize.example/02	example.prize.	\\x8ade255382714d4352c6c435b82bb03c8400e04d35bca22c2f4721d39f7a9a53	\N	1798683557447	\N	\N	\N	\N
+12	uun97	uun97	https://prize.example/03	example.prize.	\\x2da8203902dbfabbbd6a2c4016048f8caf3373f43ce51580f73febab8d2d1afa	\N	1798683557447	\N	\N	\N	\N
+13	d8tnj	d8tnj	https://prize.example/04	example.prize.	\\x8dfc2ba086986a6e6ff7d65de41d670477e9a64d70da28fa88b4b82cd3053a99	\N	1798683557447	\N	\N	\N	\N
+14	mh575	mh575	https://prize.example/05	example.prize.	\\x6d14437a09c66cbf24c72c1241da3b937dc365d4416ccf6c26908451dfd6ef7e	\N	1798683557447	\N	\N	\N	\N
+15	qtn4d	qtn4d	https://prize.example/06	example.prize.	\\x5e75f0ed03d562c973700ea851ffddee9c1d2a2a16aebad5b6bbd8fd07e5b6ac	\N	1798683557447	\N	\N	\N	\N
+16	c7ehz	c7ehz	https://prize.example/07	example.prize.	\\x536ac2983b6a141775c77f949931fbd09fa9f34eed080347c0ac911c74e5567a	\N	1798683557447	\N	\N	\N	\N
+17	5hbmz	5hbmz	https://prize.example/08	example.prize.	\\x5fd39fd6853b90c07d6dbe6eafec4b72f6974221a823bb2b5f2cbcbbdbe9f009	\N	1798683557447	\N	\N	\N	\N
+18	jskxg	jskxg	https://prize.example/09	example.prize.	\\x13ea51771cc76c02bacf7679d863f06d5c6d905c4b71f7f1229f9269b720768f	\N	1798683557447	\N	\N	\N	\N
+19	vh5r3	vh5r3	https://prize.example/10	example.prize.	\\x0acef912ced377ae4d03d00390f101112b01c8195424780ff870a92ecc6f79a0	\N	1798683557454	\N	\N	\N	\N
+20	tqeyj	tqeyj	https://prize.example/11	example.prize.	\\xa0a02bce3fcfc3cf0f7821b07bdfeda9a64d954bb5e23f212de3ede82fa66f2e	\N	1798683557454	\N	\N	\N	\N
+21	m6w5m	m6w5m	https://prize.example/12	example.prize.	\\x33925a2d5670ef42a1354915c9c18e36ac138909de17a9a6a51be4367fb4bd89	\N	1798683557454	\N	\N	\N	\N
+22	ephfe	ephfe	https://prize.example/13	example.prize.	\\x1b79d282fd2faccf148b4ce6396281f57bfe82e65a129a89a2a6faf58f2766ed	\N	1798683557454	\N	\N	\N	\N
+23	kxs7t	kxs7t	https://prize.example/14	example.prize.	\\xe0c47fda0a3e51e483c45e4bc8fac55838060b10dcdcf42cfd6cff1829399d92	\N	1798683557454	\N	\N	\N	\N
+24	udrjv	udrjv	https://prize.example/15	example.prize.	\\x22e72b104ac825cb286862250341460d4ae58f55ac088dee4cf18a66b0b05e6c	\N	1798683557454	\N	\N	\N	\N
+25	6hn67	6hn67	https://prize.example/16	example.prize.	\\x0f2f14bcf0859d535046fddf01c59caae045d6af72596986f690c579625d2822	\N	1798683557454	\N	\N	\N	\N
+26	xehyx	xehyx	https://prize.example/17	example.prize.	\\x1cb65141aacdf66809f646d8bee3cb5960fbbde3941498f6d429cb03b4867c28	\N	1798683557454	\N	\N	\N	\N
+27	4k5fk	4k5fk	https://prize.example/18	example.prize.	\\xbb35ade3a56fc12243216b5705314bc746d477a0dd98c40a07e06be1c1da943f	\N	1798683557454	\N	\N	\N	\N
+28	nhjzf	nhjzf	https://prize.example/19	example.prize.	\\x1c64b6cd038f0a9085371974ff67b251ea3b5504f945aa3292b02dec248463c6	\N	1798683557454	\N	\N	\N	\N
+29	mqsve	mqsve	https://prize.example/20	example.prize.	\\xab17be8ac737329ca717555f5cb6c60f2004bc8a67eb4a88b966a2d6c0ecbdef	\N	1798683557455	\N	\N	\N	\N
+30	4tqnx	4tqnx	https://prize.example/21	example.prize.	\\x4b48733b8f9e65cec20b62f2fc3f9bf09826a61d16bafdb11d413b3c73d46669	\N	1798683557455	\N	\N	\N	\N
+31	ve5zr	ve5zr	https://prize.example/22	example.prize.	\\x4fc535815615047106cf05a614e07832f56363d0bf27c3eecf8d12d9abc51451	\N	1798683557455	\N	\N	\N	\N
+32	anrwr	anrwr	https://prize.example/23	example.prize.	\\x53de3fc4c8eec04be98ede9e69c03548dbd25f6fec8e572451e46378c666873b	\N	1798683557455	\N	\N	\N	\N
+33	xcjb3	xcjb3	https://prize.example/24	example.prize.	\\xce1b0f57759940e90586c60e7222ce349a05981d58c9b14e2eb09099e0ad7181	\N	1798683557455	\N	\N	\N	\N
+34	zpaeu	zpaeu	https://prize.example/25	example.prize.	\\x8547ac61f7be4cc8f89d9f55a8398d2ae5279848a093de8bf693cf5381f1247b	\N	1798683557455	\N	\N	\N	\N
+35	c37kp	c37kp	https://prize.example/26	example.prize.	\\x1c08fd832dfd53005c20315835413e8a85f9f670d3b2223df5d164777c7d822f	\N	1798683557455	\N	\N	\N	\N
+36	2f5n3	2f5n3	https://prize.example/27	example.prize.	\\xaebd3fbe8bab419f2be1b7fdd16ba5e14da6e3e1fb0b3922cd6ed6d4bbe9bd27	\N	1798683557455	\N	\N	\N	\N
+37	sfrvg	sfrvg	https://prize.example/28	example.prize.	\\x5e5607b8c1bc2ad7c45563c4b84067de33541f32ac09c3aa31fff18d3395dad2	\N	1798683557455	\N	\N	\N	\N
+38	4wrpk	4wrpk	https://prize.example/29	example.prize.	\\xf4062694e115e1e88b9921b844755c5563996b9ad4e704b10c52696e308fc237	\N	1798683557455	\N	\N	\N	\N
+39	rm6se	rm6se	https://prize.example/30	example.prize.	\\x58bb1e2863be60f623ec79140663ae355480d91036284551066d1a41dd2a7c6c	\N	1798683557457	\N	\N	\N	\N
+40	tvrcs	tvrcs	https://prize.example/31	example.prize.	\\x2c75d1c10ef5958744db0497890f9746236437fbcf53582e2cac2d08a99d7365	\N	1798683557457	\N	\N	\N	\N
+41	pb8mc	pb8mc	https://prize.example/32	example.prize.	\\xfe2f641ff061b57f19e1aeb40781048e08c0fd0c62db615a5ea4978de89cdd72	\N	1798683557457	\N	\N	\N	\N
+42	ah4gy	ah4gy	https://prize.example/33	example.prize.	\\x815e32c5543529d6340a30e4ce2d20da32d2c0444ddf9a0fc2f3f3690a005580	\N	1798683557457	\N	\N	\N	\N
+43	ubpzr	ubpzr	https://prize.example/34	example.prize.	\\xaf5dd2d52edc4faa3eab355494d7e2002a3e16c514237731e50af5688c57c439	\N	1798683557457	\N	\N	\N	\N
+44	pespf	pespf	https://prize.example/35	example.prize.	\\x60eddb39d316d2aea16132f7a18430de256ecae9dfa71c73d8677accf41d95da	\N	1798683557457	\N	\N	\N	\N
+45	2kmwt	2kmwt	https://prize.example/36	example.prize.	\\x115d2f43d51d4d1a375b8edcd419eb4578cdf3a9731972286925ed9fe5832af7	\N	1798683557457	\N	\N	\N	\N
+46	4r3nt	4r3nt	https://prize.example/37	example.prize.	\\x5e302c3256fbf2c6f0596b88b5c7972d5c9e2dfafc0c9829fb6af6d590874060	\N	1798683557457	\N	\N	\N	\N
+47	j26tq	j26tq	https://prize.example/38	example.prize.	\\x3cfa254158aa6254a22438b97e6561ec49c1d2ee26623de61bf436bd193a3690	\N	1798683557457	\N	\N	\N	\N
+48	nyggp	nyggp	https://prize.example/39	example.prize.	\\x3ee30baf92be6145f9202573aee688f7402d82f946220e0e3d3d6e75bde7749f	\N	1798683557457	\N	\N	\N	\N
+49	ed7dp	ed7dp	https://prize.example/40	example.prize.	\\x45db1236cb768b0074560e57e5cc3a9db4add5924344c34786e3d278872a7e45	\N	1798683557458	\N	\N	\N	\N
+50	sa9x7	sa9x7	https://prize.example/41	example.prize.	\\xba81ec076cd69fab16d1c77d127807f5b641b88d39c98b2c6f1187c5aac9bf05	\N	1798683557458	\N	\N	\N	\N
+51	h6dap	h6dap	https://prize.example/42	example.prize.	\\xbff64f5f08b3758b6930b5334d1387cd8f1381129755ac195fb051d407072398	\N	1798683557458	\N	\N	\N	\N
+52	89zt2	89zt2	https://prize.example/43	example.prize.	\\x66cc93b38f5b546101231e40fc2c332f925f2910f5bda17bf91586819621d486	\N	1798683557458	\N	\N	\N	\N
+53	36tsy	36tsy	https://prize.example/44	example.prize.	\\x23b05ae6fb09644dcf71489776ad0038ee03ab2e01ef542eb8be280a50966812	\N	1798683557458	\N	\N	\N	\N
+54	r85zq	r85zq	https://prize.example/45	example.prize.	\\xb215aba189b79034199d0c79a75c732a4bdecbde8509b5f02a6729c4d81d7c25	\N	1798683557458	\N	\N	\N	\N
+55	f4zzk	f4zzk	https://prize.example/46	example.prize.	\\x59ef16aa2c3e7871667f6ee31de346d4fa5e4efe9afdeee562500c7e6db731ac	\N	1798683557458	\N	\N	\N	\N
+56	fygv6	fygv6	https://prize.example/47	example.prize.	\\x2c028b4bb69db0063db1b2b5cb48e70dc4a674924fd7912113d8d3cb1551797e	\N	1798683557458	\N	\N	\N	\N
+57	5uy7s	5uy7s	https://prize.example/48	example.prize.	\\xbbd459acd2e2bea612066322d1af93e6a64f07d05cad608f28a07495a2499a19	\N	1798683557458	\N	\N	\N	\N
+58	2hssx	2hssx	https://prize.example/49	example.prize.	\\x853ac637ec24ec813ae06369a5711acf9d510808d939da054cc87135dfff6db0	\N	1798683557458	\N	\N	\N	\N
+59	k7vbv	k7vbv	https://prize.example/50	example.prize.	\\x4c27c62af0664b95c27f41ccf7b58d41f4c3a1bc19b8d2c294dc4c63afd93431	\N	1798683557459	\N	\N	\N	\N
+60	96q52	96q52	https://prize.example/51	example.prize.	\\x054635765014f51c3713a43b966091cff4a668761762b2b633e62279c62169d3	\N	1798683557459	\N	\N	\N	\N
+61	fb8rr	fb8rr	https://prize.example/52	example.prize.	\\x64dc91708b3d20ed6b7d0d27e2766631deab7cdfd712e7b616310aaa761f3733	\N	1798683557459	\N	\N	\N	\N
+62	jpwrg	jpwrg	https://prize.example/53	example.prize.	\\xad5484dba77725537d2b023f17c15007f48c4a8d8cd6d15221c7a0684ab37108	\N	1798683557459	\N	\N	\N	\N
+63	ns35c	ns35c	https://prize.example/54	example.prize.	\\x167845537ea6712f7482fe98ac654787f9933c725e1abfb00873449f45eb00a6	\N	1798683557459	\N	\N	\N	\N
+64	pbsp4	pbsp4	https://prize.example/55	example.prize.	\\xf5c0d5b1500e9cf11a4717c04a7b6fce7528837b2aef5b3311133b93a85b163c	\N	1798683557459	\N	\N	\N	\N
+65	he84w	he84w	https://prize.example/56	example.prize.	\\xe314e6a23ae3cf65ee70fd25c77331f3afa57a9a258c1d13a807c62d531bf968	\N	1798683557459	\N	\N	\N	\N
+66	7nmh4	7nmh4	https://prize.example/57	example.prize.	\\xaf19b60dd90af88025328da4c78aca280a862b27ccc5c381358c1cc3d3a4b8e0	\N	1798683557459	\N	\N	\N	\N
+67	7yt6w	7yt6w	https://prize.example/58	example.prize.	\\x63e3950b7f6559daa96264f5f92a85d55a629d9ca485cf3a0517179b6f728c3e	\N	1798683557459	\N	\N	\N	\N
+68	z89j8	z89j8	https://prize.example/59	example.prize.	\\xbc23e5555288ea531be24a6c775c8363e573c475459505c96d8cb69ce52c4b7a	\N	1798683557459	\N	\N	\N	\N
+69	vzmzz	vzmzz	https://prize.example/60	example.prize.	\\x0282dbcaef656c63aec18da53a459765956fb87481f4ad3da54b6c37b4977646	\N	1798683557460	\N	\N	\N	\N
+70	5zntc	5zntc	https://prize.example/61	example.prize.	\\xe58f935bb3ecba93b77074c198e80c605486e048f1fa87cf69ceb0fbc0408566	\N	1798683557460	\N	\N	\N	\N
+71	grtee	grtee	https://prize.example/62	example.prize.	\\x30bd4e87f24107d1642a2c6a65d4dac964a87efaaafbe3c3baa6a31498a78286	\N	1798683557460	\N	\N	\N	\N
+72	wjpgm	wjpgm	https://prize.example/63	example.prize.	\\xeb8bfea828ed101c2ee8f97536945f7e3222cf47eb0dca44e6c6d950de08be6b	\N	1798683557460	\N	\N	\N	\N
+73	vhh3a	vhh3a	https://prize.example/64	example.prize.	\\x4ef4c0f296362548bdebb95b1daacd44177227323b63451329925c6fa672afa9	\N	1798683557460	\N	\N	\N	\N
+74	uvv64	uvv64	https://prize.example/65	example.prize.	\\x1e2cdeab6e555a5dc85a3802d13d395aace0e250ae17169b39c68af59de1a6ae	\N	1798683557460	\N	\N	\N	\N
+75	na4mp	na4mp	https://prize.example/66	example.prize.	\\x8e3398482c8bb51f3c45742846a5381a95b549e96a837882239ce196d2fd0f22	\N	1798683557460	\N	\N	\N	\N
+76	7ectw	7ectw	https://prize.example/67	example.prize.	\\x7abc4ecbfa45d1308f601e4c28cc267965e626504fc8008c01aa2868487f3ba6	\N	1798683557460	\N	\N	\N	\N
+77	bpzq7	bpzq7	https://prize.example/68	example.prize.	\\x99f90515187d92c5f8f47b51fa1f8d360341499ef3ab712b5d21ba24963ca0d7	\N	1798683557460	\N	\N	\N	\N
+78	9r4aq	9r4aq	https://prize.example/69	example.prize.	\\x11780643a382607581c0e6a3bbdb0b1653d8149c669bbdc6ae8fb1b7416af808	\N	1798683557460	\N	\N	\N	\N
+79	xgyxn	xgyxn	https://prize.example/70	example.prize.	\\xd51439068886be1731c49a60af1e9f1303ea674635e5a8ed80052eb37c0f8f58	\N	1798683557461	\N	\N	\N	\N
+80	df8by	df8by	https://prize.example/71	example.prize.	\\x89bb603962ffe91de1f71834edcd87797132bb785f25a1cb45b50c6172a5cbe4	\N	1798683557461	\N	\N	\N	\N
+81	n5djx	n5djx	https://prize.example/72	example.prize.	\\xb4532b979bfda5683e5ef5ce8b0279d0d6af24febddc73b579db9a23282db26d	\N	1798683557461	\N	\N	\N	\N
+82	3ybw3	3ybw3	https://prize.example/73	example.prize.	\\x36ab5a63798d57e15a9a4a3869c7329aa41c3b883a4d09388ba9ef4988695cb4	\N	1798683557461	\N	\N	\N	\N
+83	e97g2	e97g2	https://prize.example/74	example.prize.	\\xa22dc9176b153fe2305e610c52c078c0da119f983275267b43325377ac94d52a	\N	1798683557461	\N	\N	\N	\N
+84	v6kuq	v6kuq	https://prize.example/75	example.prize.	\\x359dad1426aef67b03d9d1c14e2ad75517fd3cc3e8e065cdfd1e610ca421a79d	\N	1798683557461	\N	\N	\N	\N
+85	g7u5b	g7u5b	https://prize.example/76	example.prize.	\\xd92bf7268bb43097c4263e410a2abb1888540a0a0b2763f54ef468fec23f7510	\N	1798683557461	\N	\N	\N	\N
+86	x2hhm	x2hhm	https://prize.example/77	example.prize.	\\x818707ce4d20ac1663907e7fda1509ac75e5358a9dcc7ed2b8ba5b6050521845	\N	1798683557461	\N	\N	\N	\N
+87	4bdy2	4bdy2	https://prize.example/78	example.prize.	\\xc5b717f6d9774cf460823ae44a8df9925f24950bc763f86a13c61ad29873484d	\N	1798683557461	\N	\N	\N	\N
+88	7vzwd	7vzwd	https://prize.example/79	example.prize.	\\xac1918f1384721764c183855f03ace3adc39c4aa6338397a674d037e43acb971	\N	1798683557461	\N	\N	\N	\N
+89	mny7m	mny7m	https://prize.example/80	example.prize.	\\x0d1978669f36cbab0f0634ced96b8687fcd71ad15f9ebe085e67d10a770d7713	\N	1798683557462	\N	\N	\N	\N
+90	fq6j2	fq6j2	https://prize.example/81	example.prize.	\\xb6192a7ee48e1cf52780423ccb0f950b82a88f2dc832f6f2d8c991d0aa5e5b64	\N	1798683557462	\N	\N	\N	\N
+91	w8wpd	w8wpd	https://prize.example/82	example.prize.	\\x3064ceb2f202f3396c61f5ee421a18c93f517054a9b27964a2096455b2d5e4a1	\N	1798683557462	\N	\N	\N	\N
+92	fen2u	fen2u	https://prize.example/83	example.prize.	\\xc7a5766ebc366977b156ab5e5dbeedbf6d2b4931844827a82cf89d6c0035c2ec	\N	1798683557462	\N	\N	\N	\N
+93	fr574	fr574	https://prize.example/84	example.prize.	\\x2040fd265c369e075e9bb86f5c42789856f2c13d9e55c17c1372a8b32bff936b	\N	1798683557462	\N	\N	\N	\N
+94	vqqp2	vqqp2	https://prize.example/85	example.prize.	\\x585f14172b55350b48874eb857b6899f2480b817918ba73b4a3132e23aa7a407	\N	1798683557462	\N	\N	\N	\N
+95	22xy2	22xy2	https://prize.example/86	example.prize.	\\xa6ad34c14ea0862d7f585ecfa26abdc94648be6473db5088349b54e71cb93a56	\N	1798683557462	\N	\N	\N	\N
+96	7eckj	7eckj	https://prize.example/87	example.prize.	\\xea340abaebd9fe586b5d467d40e9507e95a92187448b4bcb26219760a9bd94e3	\N	1798683557462	\N	\N	\N	\N
+97	vy7d3	vy7d3	https://prize.example/88	example.prize.	\\x8652be3553add56bbd2a93c44e7b33ec43187353b374e2a2f594040abb7b229f	\N	1798683557462	\N	\N	\N	\N
+98	6t62j	6t62j	https://prize.example/89	example.prize.	\\xa728f9223f45b4874e525063d43317de49c516f45f8605f70a977631ec609e3e	\N	1798683557462	\N	\N	\N	\N
+99	xj7nf	xj7nf	https://prize.example/90	example.prize.	\\x41d0cc8f71e227df12b4083c52fd83f7e378f373c8ce34f5df91d78e7629ffde	\N	1798683557463	\N	\N	\N	\N
+100	dcqvp	dcqvp	https://prize.example/91	example.prize.	\\x864abe27b5af01294db7bfd4732d0cc8c68320d1b378c4a6e8428fe2225009bf	\N	1798683557463	\N	\N	\N	\N
+101	5ydc4	5ydc4	https://prize.example/92	example.prize.	\\x9d3dade6f91939be6e3f9e74b17c2df2707a63450a9970750ad0523bf52b5016	\N	1798683557463	\N	\N	\N	\N
+102	j8b9v	j8b9v	https://prize.example/93	example.prize.	\\xa6c39db84e1d97ff16d79168af21bc1ac8cecffe7bf35a1ba982f70bca97dcef	\N	1798683557463	\N	\N	\N	\N
+103	r4p4m	r4p4m	https://prize.example/94	example.prize.	\\x6b4c9dec0c7ae211f5f7e7af5158c4cfced6f7b0dd57d5086879edc89ce27e4c	\N	1798683557463	\N	\N	\N	\N
+104	4btht	4btht	https://prize.example/95	example.prize.	\\xfbc31a7671edcebfefbae2276ff2042bbd305037eab7de487278f8f42f1cb7f9	\N	1798683557463	\N	\N	\N	\N
+105	feagd	feagd	https://prize.example/96	example.prize.	\\xc81af01f91d59e833e965e144863805a512a8459b4af0fafc9a5fee2638cf9eb	\N	1798683557463	\N	\N	\N	\N
+106	bckce	bckce	https://prize.example/97	example.prize.	\\x2ebb55bf003d2474160f87779df5bc97bfc3161306c1f717e71fa066dd0c322a	\N	1798683557463	\N	\N	\N	\N
+107	uca87	uca87	https://prize.example/98	example.prize.	\\x66784e35b9178b66b5b3dd9dd40d3616029d72c418e2deb9644cf5253b3f5b64	\N	1798683557463	\N	\N	\N	\N
+108	4zzv4	4zzv4	https://prize.example/99	example.prize.	\\xdf90eb7c91a3f169e763d69495648ee5a5544b51274c528337ac2a48f5ee8fe4	\N	1798683557463	\N	\N	\N	\N
+8	later	later	https://example.com/much-later	com.example.	\N	1	1798683557442	\N	{"1":{"starts_at":"2999-01-01T00:00:00Z"}}	Soon	soon
 \.
 
 COPY public.members (id, account_id, email, role, created_at, password_hash, subject, signed_in_at, invitation, invited_until, invited_by) FROM stdin;
-1	1	owner@example.org	owner	1798676859970	$argon2id$v=19$m=19456,t=2,p=1$w1gWz7Luf7fUAx9T3GSu8g$z03nzUV5Aeq8YpQwr2G6P1tjjR3SQ8M+kgoDfrPHrsU	\N	1798676860608	\N	1799281659970	\N
-2	1	viewer@example.org	viewer	1798676860011	\N	\N	\N	\\x552c11cad326d94607507cc0e19cb32db67ef6b10ef60e2a6a66e480eba2a054	1799281660011	\N
+1	1	owner@example.org	owner	1798683557035	$argon2id$v=19$m=19456,t=2,p=1$98AJY/y7GBmmLtYzhlDc2Q$Q7kAVGtd5jxGV1jv00TnxTYV8vajUM5h4JYhY43TEPs	\N	1798683557355	\N	1799288357035	\N
+2	1	viewer@example.org	viewer	1798683557051	\N	\N	\N	\\x8ac1c44047cebf46200240cfa51e62c6bdb6879a88bb33500dd56b45351f8dac	1799288357051	\N
 \.
 
 COPY public.receipts (id, created_at, "position", sealed) FROM stdin;
@@ -1074,8 +1074,8 @@ COPY public.reports (id, link_id, url, reason, created_at, finding, dismissed_at
 \.
 
 COPY public.rules (key, kind, subject, created_at, site) FROM stdin;
-prefix:sites.example.net/view/evil	block	https://sites.example.net/view/evil	1798676860293	sites.example.net
-keyed.example.net	block_anonymous	keyed.example.net	1798676860358	\N
+prefix:sites.example.net/view/evil	block	https://sites.example.net/view/evil	1798683557170	sites.example.net
+keyed.example.net	block_anonymous	keyed.example.net	1798683557201	\N
 \.
 
 COPY public.second_passes (cause, subject, after_event, due_at) FROM stdin;
@@ -1093,23 +1093,23 @@ COPY public.signups (id, name, email, password_hash, note, created_at) FROM stdi
 \.
 
 COPY public.tags (id, account_id, key, name) FROM stdin;
-1	1	print	print
-2	1	spring	Spring
+1	1	spring	Spring
+2	1	print	print
 \.
 
 COPY public.untold_clicks_rows (account_id, link_id, clicks) FROM stdin;
 \.
 
 COPY public.uptime (day, up_minutes, last_minute) FROM stdin;
-20818	1	29977947
+20818	1	29978059
 \.
 
 COPY public.waves (domain, state, links, began_at, last_at, changed_at, told) FROM stdin;
-prize.example	held	100	1798676860774	1798676860838	1798676865892	1
+prize.example	held	100	1798683557447	1798683557463	1798683562480	1
 \.
 
 COPY public.webhooks (id, account_id, url, events, signing_key, created_at, switched_off, last_number, queued_bytes, missed, ration_hour, ration_used, clicks_at, tried_at, error, failing_ms) FROM stdin;
-1	1	https://11.0.0.10/links	link.updated	whsec_0HwpYOeurI+veb66jFNKgjwD/0Qc76BNr85Qh5K5e9Q=	1798676859935	\N	1	439	0	499632	1	0	0	\N	0
+1	1	https://11.0.0.10/links	link.updated	whsec_YpmPOlq1cGC2TolJ+cMm8aGFWj5UMZ1rBCXtjU3um1c=	1798683557019	\N	1	440	0	499634	1	0	0	\N	0
 \.
 
 SELECT pg_catalog.setval('public.accounts_id_seq', 2, true);
