@@ -2,6 +2,7 @@
 
 use std::io::{self, BufReader, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpStream};
+use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use serde_json::Value;
 use socket2::{Domain, Socket, Type};
@@ -20,6 +21,10 @@ pub struct HttpClient {
     tls: Option<TlsConnector>,
     connection: Option<BufReader<Box<dyn Stream>>>,
 }
+
+// rustls's types would take these away.
+impl UnwindSafe for HttpClient {}
+impl RefUnwindSafe for HttpClient {}
 
 trait Stream: Read + Write + Send + Sync + std::fmt::Debug {
     fn socket(&self) -> &TcpStream;

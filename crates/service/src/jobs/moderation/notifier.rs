@@ -1,6 +1,7 @@
 //! Telling the operator, at most once a minute and at least once.
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -30,6 +31,10 @@ pub struct Notifier {
     console_url: String,
     send: Arc<Delivery>,
 }
+
+// `JobOptions` promises these. A message that panics leaves nothing here half changed.
+impl UnwindSafe for Notifier {}
+impl RefUnwindSafe for Notifier {}
 
 impl Notifier {
     /// `send` is given JSON, and says why that did not arrive.
