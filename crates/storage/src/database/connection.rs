@@ -1,47 +1,22 @@
 //! A connection that runs any diesel query which is valid on both databases.
 
-use std::pin::pin;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use diesel::QueryResult;
-use diesel::result::DatabaseErrorKind;
 use diesel_async::methods::{ExecuteDsl, LoadQuery};
 use diesel_async::{AsyncPgConnection, SimpleAsyncConnection};
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, TryFutureExt, TryStreamExt};
-use tokio::time::timeout;
 
-use super::postgres::Canceller;
+use super::patience::{Limit, Patience};
 use super::sqlite::{AsyncSqlite, Thread};
 use super::{Work, postgres, sqlite};
 use crate::error::{Error, Result};
 
-/// How long we wait for PostgreSQL's answer to one statement. SQLite cannot go silent.
-const ANSWER_WAIT: Duration = Duration::from_secs(10);
-
-/// When a read is cancelled. The server's answer to that shows that it is slow and not silent.
-const READ_TIME: Duration = Duration::from_secs(9);
-
 pub(crate) struct Connection {
     driver: Driver,
     in_transaction: bool,
-    lost: bool,
-    /// A request to cancel may arrive late, and would then stop some other statement.
-    cancelled: bool,
     has_large_cache: bool,
-    limit: Limit,
-}
-
-/// What happens to a statement that PostgreSQL is slow to answer.
-#[derive(Clone, Copy)]
-enum Limit {
-    /// We cancel it, which costs a quick read nothing and needs no state in a pooler.
-    Cancel,
-    /// The server ends it. A `COMMIT` that we cancelled while it waited for a synchronous standby
-    /// would be reported as a success.
-    Wait,
-    None,
+    patience: Patience,
 }
 
 pub(super) enum Driver {
@@ -57,60 +32,25 @@ pub(crate) enum Scope {
     Write(Instant),
 }
 
-/// Expands one expression for each driver, and sorts its errors.
+/// Expands one expression for each driver.
 macro_rules! on_driver {
     ($self:ident, |$driver:ident| $statement:expr) => {
-        async move {
-            let answer = match &mut $self.driver {
-                Driver::Sqlite(session) => {
-                    let $driver = &mut session.connection;
-                    Some($statement.await)
-                }
-                Driver::Postgres(session) => {
-                    let $driver = &mut session.connection;
-                    $self.limit.apply($statement, &session.canceller, &mut $self.cancelled).await
-                }
-            };
-            $self.interpret(answer)
-        }
-        .boxed()
-    };
-}
-
-impl Limit {
-    /// The answer, unless the server is silent.
-    async fn apply<T>(
-        self,
-        statement: impl Future<Output = T>,
-        canceller: &Arc<Canceller>,
-        cancelled: &mut bool,
-    ) -> Option<T> {
-        let mut statement = pin!(statement);
-        match self {
-            Self::None => Some(statement.await),
-            Self::Wait => timeout(ANSWER_WAIT, statement).await.ok(),
-            Self::Cancel => {
-                if let Ok(answer) = timeout(READ_TIME, &mut statement).await {
-                    return Some(answer);
-                }
-                *cancelled = true;
-                Arc::clone(canceller).cancel();
-                timeout(ANSWER_WAIT - READ_TIME, statement).await.ok()
+        match &mut $self.driver {
+            Driver::Sqlite(session) => {
+                let $driver = &mut session.connection;
+                $self.patience.wait_for($statement.boxed(), None)
+            }
+            Driver::Postgres(session) => {
+                let $driver = &mut session.connection;
+                $self.patience.wait_for($statement.boxed(), Some(&session.canceller))
             }
         }
-    }
+    };
 }
 
 impl Connection {
     pub(super) fn new(driver: Driver) -> Self {
-        Self {
-            driver,
-            in_transaction: false,
-            lost: false,
-            cancelled: false,
-            has_large_cache: false,
-            limit: Limit::Cancel,
-        }
+        Self { driver, in_transaction: false, has_large_cache: false, patience: Patience::new() }
     }
 
     /// All the rows of `query`.
@@ -154,7 +94,7 @@ impl Connection {
 
     /// Lifts the time limits for the rest of this transaction.
     pub(crate) async fn take_as_long_as_needed(&mut self) -> Result<()> {
-        self.limit = Limit::None;
+        self.patience.limit = Limit::None;
         self.script(self.dialect("", "SET LOCAL statement_timeout = 0")).await
     }
 
@@ -174,16 +114,16 @@ impl Connection {
         Ok(())
     }
 
-    pub(super) async fn run<T>(&mut self, scope: Scope, work: impl Work<T>) -> Result<T> {
+    pub(super) async fn run<T>(&mut self, scope: Scope, work: Box<dyn Work<T>>) -> Result<T> {
         self.check_file().await?;
-        self.limit = Limit::Cancel;
+        self.patience.limit = Limit::Cancel;
         match scope {
             Scope::Statements => work(self).await,
             Scope::Snapshot => {
                 self.transact(self.dialect("BEGIN", postgres::BEGIN_SNAPSHOT), work).await
             }
             Scope::Write(deadline) => {
-                self.limit = Limit::Wait;
+                self.patience.limit = Limit::Wait;
                 let on_sqlite = sqlite::begin_write(deadline);
                 let begin = self.dialect(&*on_sqlite, postgres::BEGIN_WRITE);
                 let result = self.transact(begin, work).await;
@@ -193,7 +133,7 @@ impl Connection {
         }
     }
 
-    async fn transact<T>(&mut self, begin: &str, work: impl Work<T>) -> Result<T> {
+    async fn transact<T>(&mut self, begin: &str, work: Box<dyn Work<T>>) -> Result<T> {
         // On PostgreSQL a statement that follows the `BEGIN` may be the one that fails.
         self.in_transaction = self.dialect(false, true);
         self.script(begin).await.map_err(|error| match error {
@@ -209,7 +149,7 @@ impl Connection {
         if result.is_ok() {
             self.script("COMMIT").await?;
             self.in_transaction = false;
-        } else if !self.lost {
+        } else if !self.is_lost() {
             self.in_transaction = self.script("ROLLBACK").await.is_err();
         }
         result
@@ -223,31 +163,12 @@ impl Connection {
     }
 
     pub(super) fn is_lost(&self) -> bool {
-        self.lost
+        self.patience.lost
     }
 
     pub(super) fn is_reusable(&self) -> bool {
         let ended = matches!(&self.driver, Driver::Postgres(session) if session.has_ended());
-        !(self.in_transaction || self.lost || self.cancelled || ended)
-    }
-
-    fn interpret<T>(&mut self, answer: Option<QueryResult<T>>) -> Result<T> {
-        use DatabaseErrorKind::{ClosedConnection, ReadOnlyTransaction, UnableToSendCommand};
-        let cause = match answer {
-            Some(Ok(value)) => return Ok(value),
-            // Read-only means that a failover has made this server a standby: connect anew.
-            Some(Err(diesel::result::Error::DatabaseError(
-                ClosedConnection | UnableToSendCommand | ReadOnlyTransaction,
-                cause,
-            ))) => cause.message().to_owned(),
-            Some(Err(error)) if self.cancelled => {
-                return Err(Error::unavailable(format!("a read took over {READ_TIME:?}: {error}")));
-            }
-            Some(Err(error)) => return Err(Error::query(error)),
-            None => format!("no answer within {ANSWER_WAIT:?}"),
-        };
-        self.lost = true;
-        Err(Error::Unavailable(cause))
+        !(self.in_transaction || self.patience.lost || self.patience.cancelled || ended)
     }
 }
 

@@ -5,14 +5,17 @@ mod connection;
 mod insert;
 mod metrics;
 mod one_of;
+mod patience;
 mod postgres;
 mod sql;
 mod sqlite;
 
+use std::any::Any;
 use std::time::{Duration, Instant};
 
 use deadpool::managed::{Object, Pool, PoolError};
 use futures_util::future::BoxFuture;
+use futures_util::{FutureExt, TryFutureExt};
 use tokio::sync::oneshot;
 
 pub(crate) use self::address::Address;
@@ -49,6 +52,9 @@ impl<T, F> Work<T> for F where
     F: for<'c> FnOnce(&'c mut Connection) -> BoxFuture<'c, Result<T>> + Send + 'static
 {
 }
+
+/// What any work gives. With that, the code that runs work is compiled once, and not for each query.
+type Output = Box<dyn Any + Send>;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Database {
@@ -110,13 +116,8 @@ impl Database {
         deadline: Instant,
         work: impl Work<T>,
     ) -> Result<T> {
-        let scope = Scope::Write(deadline);
-        let Some(writer) = &self.sqlite_writer else {
-            return self.run(&self.readers, scope, work).await;
-        };
-        let connection = tokio::time::timeout_at(deadline.into(), borrow(writer)).await;
-        let connection = connection.map_err(|_| Error::unavailable(NONE_FREE))??;
-        self.run_on(connection, scope, work).await
+        self.run(self.sqlite_writer.as_ref().unwrap_or(&self.readers), Scope::Write(deadline), work)
+            .await
     }
 
     async fn run<T: Send + 'static>(
@@ -125,17 +126,39 @@ impl Database {
         scope: Scope,
         work: impl Work<T>,
     ) -> Result<T> {
-        self.run_on(borrow(pool).await?, scope, work).await
+        let work: Box<dyn Work<Output>> =
+            Box::new(|db| work(db).map_ok(|output| Box::new(output) as Output).boxed());
+        let output = self.borrow_and_run(pool, scope, work).await?;
+        Ok(*output.downcast().expect("this is what the work gave"))
+    }
+
+    /// An `async fn` would be compiled again in every crate that awaits it.
+    fn borrow_and_run<'a>(
+        &'a self,
+        pool: &'a Pool<Address>,
+        scope: Scope,
+        work: Box<dyn Work<Output>>,
+    ) -> BoxFuture<'a, Result<Output>> {
+        Box::pin(async move {
+            let connection = match scope {
+                Scope::Write(deadline) if self.sqlite_writer.is_some() => {
+                    let connection = tokio::time::timeout_at(deadline.into(), borrow(pool)).await;
+                    connection.map_err(|_| Error::unavailable(NONE_FREE))??
+                }
+                _ => borrow(pool).await?,
+            };
+            self.run_on(connection, scope, work).await
+        })
     }
 
     /// Work gets a task of its own, so that it finishes even if its caller is dropped. On SQLite
     /// that is the connection's thread, on which a whole transaction runs without a further switch.
-    async fn run_on<T: Send + 'static>(
+    async fn run_on(
         &self,
         connection: Object<Address>,
         scope: Scope,
-        work: impl Work<T>,
-    ) -> Result<T> {
+        work: Box<dyn Work<Output>>,
+    ) -> Result<Output> {
         let (thread, (reply, result)) = (connection.thread(), oneshot::channel());
         let database = self.clone();
         let whole = async move {
