@@ -1,7 +1,8 @@
 //! The operator's blocks and allows.
 
+use diesel::dsl::{Filter, Or, Select};
 use diesel::prelude::*;
-use diesel::sql_types::Bool;
+use diesel::sql_types::Text;
 use jiff::Timestamp;
 use shorthop_domain::{
     Coverage, Destination, RuleKind, Rules, Subject, WaveState, host_and_parents,
@@ -9,7 +10,7 @@ use shorthop_domain::{
 
 use crate::Store;
 use crate::changes::{advance, counter};
-use crate::database::{Connection, LIST_LENGTH, one_of};
+use crate::database::{Connection, LIST_LENGTH, OneOf, one_of};
 use crate::error::Result;
 use crate::schema::{holds, named, rules, time, waves};
 
@@ -137,19 +138,21 @@ pub(crate) fn site_of(subject: &Coverage) -> Option<&str> {
 
 /// The rules with these keys, a block for each that a disabled link refuses, and the held waves.
 pub(crate) async fn with_keys(db: &mut Connection, keys: Vec<String>) -> Result<Rules> {
-    let (keys, mut found, mut held_waves) = (distinct(keys), Vec::new(), Vec::new());
-    for chunk in keys.chunks(LIST_LENGTH) {
-        found.extend(own(db, chunk).await?);
-        // One statement, since each costs every create a round trip.
+    const WAVE: &str = "wave";
+    let (mut found, mut held_waves) = (Vec::new(), Vec::new());
+    for chunk in distinct(keys).chunks(LIST_LENGTH) {
         let (hosts, pages) = hosts_and_pages(chunk);
-        let pages = holds::table
-            .filter(one_of(holds::refuses, pages))
-            .select((holds::refuses.assume_not_null(), false.into_sql::<Bool>()));
-        let domains = waves::table
+        let refused = holds::table.filter(one_of(holds::refuses, pages)).select((
+            RuleKind::Block.as_str().into_sql::<Text>(),
+            holds::refuses.assume_not_null(),
+        ));
+        let waves = waves::table
             .filter(one_of(waves::domain, hosts).and(waves::state.eq(WaveState::Held.as_str())))
-            .select((waves::domain, true.into_sql::<Bool>()));
-        for (key, is_wave) in db.load::<_, (String, bool)>(pages.union_all(domains)).await? {
-            if is_wave { held_waves.push(key) } else { found.push((RuleKind::Block, key)) }
+            .select((WAVE.into_sql::<Text>(), waves::domain));
+        // One statement, since each costs every create a round trip.
+        let all = own(chunk, hosts).union_all(refused).union_all(waves);
+        for (kind, key) in db.load::<_, (String, String)>(all).await? {
+            if kind == WAVE { held_waves.push(key) } else { found.push((named(&kind)?, key)) }
         }
     }
     let mut rules = Rules::from_iter(found);
@@ -159,19 +162,23 @@ pub(crate) async fn with_keys(db: &mut Connection, keys: Vec<String>) -> Result<
 
 /// The rules with these keys.
 pub(crate) async fn own_with_keys(db: &mut Connection, keys: Vec<String>) -> Result<Rules> {
-    let mut found = Vec::new();
+    let mut rows = Vec::<(String, String)>::new();
     for chunk in distinct(keys).chunks(LIST_LENGTH) {
-        found.extend(own(db, chunk).await?);
+        rows.extend(db.load(own(chunk, hosts_and_pages(chunk).0)).await?);
     }
-    Ok(found.into_iter().collect())
+    rows.into_iter().map(|(kind, key)| Ok((named(&kind)?, key))).collect()
 }
 
-async fn own(db: &mut Connection, keys: &[String]) -> Result<Vec<(RuleKind, String)>> {
-    let query = rules::table
-        .filter(one_of(rules::key, keys).or(one_of(rules::site, hosts_and_pages(keys).0)))
-        .select((rules::kind, rules::key));
-    let rows: Vec<(String, String)> = db.load(query).await?;
-    rows.into_iter().map(|(kind, key)| Ok((named(&kind)?, key))).collect()
+type Own = Select<
+    Filter<rules::table, Or<OneOf<rules::key>, OneOf<rules::site>>>,
+    (rules::kind, rules::key),
+>;
+
+/// The kind and key of each rule that has one of `keys`, or is a prefix on one of `hosts`.
+fn own(keys: &[String], hosts: &[String]) -> Own {
+    rules::table
+        .filter(one_of(rules::key, keys).or(one_of(rules::site, hosts)))
+        .select((rules::kind, rules::key))
 }
 
 /// Each key once, and those of pages last.

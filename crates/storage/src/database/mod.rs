@@ -21,7 +21,7 @@ use tokio::sync::oneshot;
 pub(crate) use self::address::Address;
 pub(crate) use self::connection::{Connection, Scope};
 pub(crate) use self::insert::{Insert, Value};
-pub(crate) use self::one_of::one_of;
+pub(crate) use self::one_of::{OneOf, one_of};
 pub(crate) use self::sql::Sql;
 pub(crate) use self::sqlite::File as SqliteFile;
 use crate::error::{Error, Result};
