@@ -171,11 +171,11 @@ impl Reading<'_> {
         let is_steered = !options.routes.is_empty() || options.max_clicks.is_some();
         let is_plain =
             options == LinkOptions { forward_query: row.forward_query, ..LinkOptions::NONE };
-        if !is_plain && entry.fate == Fate::Root && options.routes.is_empty() {
-            let reason = "A domain's own page can have no expiry or other option.";
+        if !is_plain && entry.fate == Fate::Root {
+            let reason = "A domain's own page can have no expiry, routes or other option.";
             return Err(Rejection::new(Problem::BadValue, reason));
         }
-        if !is_plain && (!options.are_valid() || entry.fate == Fate::Root) {
+        if !is_plain && !options.are_valid() {
             return Err(Closing::HasRules.rejection());
         }
         if is_steered && !self.rights.may_route_and_cap {

@@ -1,5 +1,6 @@
 //! Recognising a file and reading its rows, however it was saved. Nothing here needs a database.
 
+mod address;
 mod cells;
 mod columns;
 mod count;
@@ -22,9 +23,10 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use jiff::Timestamp;
 use shorthop_domain::{text, trim_pasted};
 
+pub(crate) use self::address::Address;
 pub(crate) use self::count::read_count;
 pub(crate) use self::findings::{Counts, Findings};
-pub(crate) use self::row::{Address, Row};
+pub(crate) use self::row::Row;
 pub use self::time::DateOrder;
 pub(crate) use self::time::{TimeError, read_time};
 use crate::archive;
