@@ -110,11 +110,13 @@ fn check_link(
         complaints
             .push(format!("deletion is {:?}, yet disabled is {}", link.deletion, row.is_disabled));
     }
-    let is_at_risk =
-        |&&(node, span): &_| ledger.losses.iter().any(|it| it.covers(node, true, span));
-    let (clicks, at_risk) =
-        (link.clicks.len() as u64, link.clicks.iter().filter(is_at_risk).count() as u64);
-    let allowed = clicks - at_risk..=clicks + link.unanswered;
+    let safe_from = |counts: fn(&Reach) -> bool| {
+        let losses = || ledger.losses.iter().filter(|it| counts(&it.reach));
+        let is_safe = |&&(node, span): &_| !losses().any(|it| it.covers(node, true, span));
+        link.clicks.iter().filter(is_safe).count() as u64
+    };
+    let clicks = link.clicks.len() as u64;
+    let allowed = safe_from(|_| true)..=clicks + link.unanswered;
     if !allowed.contains(&row.clicks) {
         complaints.push(format!("{} clicks are stored, not {allowed:?}", row.clicks));
     }
@@ -127,10 +129,7 @@ fn check_link(
         complaints.push(format!("{} clicks passed its cap", row.clicks));
     }
     // Its total is committed before each reply, so only a failover may undo any of it.
-    let is_undone = |&&(node, span): &_| {
-        ledger.losses.iter().any(|it| it.reach == Reach::Everything && it.covers(node, true, span))
-    };
-    let committed = clicks - link.clicks.iter().filter(is_undone).count() as u64;
+    let committed = safe_from(|reach| *reach == Reach::Everything);
     if is_capped && row.clicks < committed {
         complaints.push(format!("{committed} clicks were committed, but {} are left", row.clicks));
     }
@@ -146,7 +145,7 @@ fn check_link(
     totals.answered += clicks;
     totals.unanswered += link.unanswered;
     totals.stored += row.clicks;
-    totals.at_risk += at_risk;
+    totals.at_risk += clicks - allowed.start();
     totals.lost += clicks.saturating_sub(row.clicks);
     complaints
 }
