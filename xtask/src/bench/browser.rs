@@ -35,14 +35,13 @@ const BROWSERS: u64 = 16;
 /// Few enough for a short run to have them all cached.
 const LINKS_VISITED: u64 = 256;
 
+pub(super) const USER_AGENT: &str = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 \
+    (KHTML, like Gecko) Chrome/131.0.0.0 Safari/537.36";
+
 /// What Chrome sends when a link is followed.
 const HEADERS: [(&str, &str); 9] = [
     ("upgrade-insecure-requests", "1"),
-    (
-        "user-agent",
-        "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) \
-        Chrome/131.0.0.0 Safari/537.36",
-    ),
+    ("user-agent", USER_AGENT),
     ("accept", "text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,*/*;q=0.8"),
     ("sec-fetch-site", "cross-site"),
     ("sec-fetch-mode", "navigate"),

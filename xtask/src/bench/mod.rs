@@ -9,6 +9,7 @@ mod creates;
 mod databases;
 mod domains;
 mod guesses;
+mod h2load;
 mod lists;
 mod nginx;
 mod redirects;

@@ -6,9 +6,9 @@ use shorthop_testkit::Certificates;
 use super::browser::{self, Handshake};
 use super::nginx::Nginx;
 use super::redirects::{LINKS, Server};
-use super::report::{alternate, heading, in_rounds, ratio};
+use super::report::{Runs, alternate, heading, in_rounds, ratio};
 use super::wrk::{Target, Visitors};
-use super::{Options, seed};
+use super::{Options, h2load, seed};
 
 pub(super) fn run(options: &Options) -> Result<()> {
     let certificates = Certificates::new(&["localhost"]);
@@ -46,6 +46,12 @@ fn over_https(options: &Options, certificates: &Certificates) -> Result<()> {
     let (cert, key) = (certificates.cert_path(), certificates.key_path());
     let ours = Server::on(settings.set("tls-cert", cert).set("tls-key", key), LINKS);
     let warm_up = browser::visit_for(2, ours.target, Handshake::Full, certificates)?;
+    let [their_bursts, bursts] = in_rounds(
+        options,
+        [("nginx, in bursts", nginx.target), ("Shorthop, in bursts", ours.target)],
+        |target| h2load::bursts_for(options.seconds, target),
+    )?;
+    ratio("nginx's CPU / ours, in bursts", &their_bursts, &bursts, |run| run.cpu_us);
     // nginx on Debian 12 has no post-quantum key exchange.
     let [their_full, full, their_resumed, resumed, post_quantum] = in_rounds(
         options,
@@ -61,6 +67,6 @@ fn over_https(options: &Options, certificates: &Certificates) -> Result<()> {
     ratio("nginx's CPU / ours, full", &their_full, &full, |run| run.cpu_us);
     ratio("nginx's CPU / ours, resumed", &their_resumed, &resumed, |run| run.cpu_us);
     ratio("post-quantum CPU / X25519's", &post_quantum, &full, |run| run.cpu_us);
-    let visits = full.requests() + resumed.requests() + post_quantum.requests();
+    let visits = [bursts, full, resumed, post_quantum].iter().map(Runs::requests).sum::<u64>();
     ours.finish(warm_up.requests + visits, 0)
 }
