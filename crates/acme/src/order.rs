@@ -3,6 +3,10 @@
 use std::time::Duration;
 
 use instant_acme::{AuthorizationStatus, ChallengeType, Error, Order, OrderStatus, RetryPolicy};
+use rcgen::{
+    CertificateParams, CertificateSigningRequest, DistinguishedName, KeyPair,
+    PKCS_ECDSA_P256_SHA256,
+};
 use shorthop_domain::DomainName;
 use shorthop_storage::{CertificateRecord, Certificates, Store};
 
@@ -34,12 +38,23 @@ pub(crate) async fn complete(
         let cause = cause_of_refusal(&mut order).await.or(status.err());
         return Err(cause.unwrap_or_else(|| other("the authority gave no reason")));
     }
-    let key = order.finalize().await?;
-    let chain = order.poll_certificate(&POLLING).await?;
+    let (request, key) = signing_request(name).map_err(other)?;
+    order.finalize_csr(request.der()).await?;
+    let (chain, key) = (order.poll_certificate(&POLLING).await?, key.serialize_pem());
     let certified = certified_key(&chain, &key).map_err(|why| other(format!("the {why}")))?;
     let leaf = Leaf::of(&certified.cert).filter(|leaf| leaf.covers(name));
     let leaf = leaf.ok_or_else(|| other("the certificate is not for this name"))?;
     Ok(Issued { leaf, pem: (chain, key) })
+}
+
+/// The key is P-256. The libraries would choose P-384, which adds half to a visit's CPU time.
+fn signing_request(
+    name: &DomainName,
+) -> Result<(CertificateSigningRequest, KeyPair), rcgen::Error> {
+    let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
+    let mut params = CertificateParams::new([name.to_string()])?;
+    params.distinguished_name = DistinguishedName::new();
+    Ok((params.serialize_request(&key)?, key))
 }
 
 async fn prove(
@@ -74,4 +89,15 @@ async fn cause_of_refusal(order: &mut Order) -> Option<Error> {
     let mut authorization = authorizations.next().await?.ok()?;
     let challenges = &authorization.refresh().await.ok()?.challenges;
     challenges.iter().find_map(|challenge| challenge.error.clone()).map(Error::Api)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_certificate_is_ordered_for_a_p256_key() {
+        let (_, key) = signing_request(&DomainName::parse("go.example.com").unwrap()).unwrap();
+        assert_eq!(key.algorithm(), &PKCS_ECDSA_P256_SHA256);
+    }
 }
