@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa,
-    KeyPair, KeyUsagePurpose, PKCS_RSA_SHA256, SigningKey,
+    KeyPair, KeyUsagePurpose, PKCS_ECDSA_P256_SHA256, PKCS_RSA_SHA256, SigningKey,
 };
 use x509_cert::der::asn1::BitString;
 use x509_cert::der::{Decode, Encode};
@@ -37,7 +37,7 @@ pub enum CertificateKind {
 }
 
 impl Certificates {
-    /// Issues a certificate for `names`, which are host names or IP addresses.
+    /// Issues a P-256 certificate for `names`, which are host names or IP addresses.
     pub fn new(names: &[&str]) -> Self {
         Self::written(Self::issue(names))
     }
@@ -97,7 +97,7 @@ impl Certificates {
         leaf.distinguished_name.push(DnType::CommonName, "Shorthop test server");
         leaf.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         leaf.use_authority_key_identifier_extension = true;
-        let key = KeyPair::generate()?;
+        let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
         Ok(Self {
             ca: authority.pem(),
             cert: leaf.signed_by(&key, &authority)?.pem(),

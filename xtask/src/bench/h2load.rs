@@ -1,4 +1,4 @@
-//! HTTPS visits in bursts, which keep a server busy as [`super::browser`] cannot.
+//! HTTPS visits in bursts, which keep a server busier than [`super::browser`] can.
 
 use std::process::Command;
 use std::time::{Duration, Instant};
