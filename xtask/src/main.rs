@@ -25,7 +25,7 @@ enum Command {
     Soak(soak::Options),
     /// Run every test whose outside programs are installed
     Test(test::Options),
-    /// Measure speed and memory, beside nginx (needs Linux, two cores, wrk and nginx)
+    /// Measure speed and memory, beside nginx (needs Linux, two cores, wrk, h2load and nginx)
     Bench(bench::Options),
     /// Make an archive of the binaries, completions and units, with checksums (needs GNU tar)
     Dist(dist::Options),
