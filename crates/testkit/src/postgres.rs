@@ -107,6 +107,9 @@ impl Postgres {
         let mut server = Owner::choose().tool("postgres", daemon.folder());
         let port = Port::reserve();
         server.args(["-h", "127.0.0.1", "-k", "", "-p", &port.to_string()]);
+        // A stop waits this long for a client that arrives meanwhile and says nothing. The usual
+        // minute would outlast our patience.
+        server.args(["-c", "authentication_timeout=20s"]);
         server.args(settings.iter().flat_map(|setting| ["-c", setting]));
         let url = format!("postgres://postgres@{}/postgres", port.address());
         let mut started = Self { daemon, server, settings, url, port };

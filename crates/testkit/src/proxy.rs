@@ -5,7 +5,7 @@ mod trap;
 
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::sync::{Arc, Weak};
-use std::thread;
+use std::{mem, thread};
 
 use parking_lot::{Condvar, Mutex};
 
@@ -31,15 +31,10 @@ impl Proxy {
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
                 let mut state = switch.state.lock();
-                match state.mode {
-                    Mode::Ended => return,
-                    Mode::Cut => {}
-                    Mode::Open | Mode::Hung => {
-                        let target = state.target;
-                        state.connections.retain(|open| open.strong_count() > 0);
-                        state.connections.extend(Connection::open(client, target, &switch).ok());
-                    }
+                if state.mode == Mode::Ended {
+                    return;
                 }
+                switch.admit(&mut state, client);
             }
         });
         proxy
@@ -68,7 +63,8 @@ impl Proxy {
         self.switch.set(Mode::Cut);
     }
 
-    /// Keeps accepting connections, but holds all bytes back until restored.
+    /// Holds all bytes back until restored. New connections are accepted whether or not the target
+    /// is up, and reach it only then.
     pub fn hang(&self) {
         self.switch.set(Mode::Hung);
     }
@@ -117,6 +113,8 @@ struct State {
     mode: Mode,
     target: u16,
     connections: Vec<Weak<Connection>>,
+    /// Clients that arrived during a hang.
+    held: Vec<TcpStream>,
     /// Traps whose pattern no client has sent yet.
     snares: Vec<Arc<Snare>>,
 }
@@ -131,12 +129,26 @@ enum Mode {
 }
 
 impl Switch {
-    fn set(&self, mode: Mode) {
+    fn set(self: &Arc<Self>, mode: Mode) {
         let mut state = self.state.lock();
         state.mode = mode;
         if matches!(mode, Mode::Cut | Mode::Ended) {
             state.connections.drain(..).filter_map(|it| it.upgrade()).for_each(|it| it.close());
         }
+        for client in mem::take(&mut state.held) {
+            self.admit(&mut state, client);
+        }
         self.changed.notify_all();
+    }
+
+    fn admit(self: &Arc<Self>, state: &mut State, client: TcpStream) {
+        match state.mode {
+            Mode::Cut | Mode::Ended => {}
+            Mode::Hung => state.held.push(client),
+            Mode::Open => {
+                state.connections.retain(|open| open.strong_count() > 0);
+                state.connections.extend(Connection::open(client, state.target, self).ok());
+            }
+        }
     }
 }

@@ -6,8 +6,8 @@ use diesel::connection::SimpleConnection;
 use futures_util::future::join_all;
 use shorthop_domain::Code;
 use shorthop_storage::{Error, Store};
-use shorthop_testkit::{PgBouncer, Proxy, TestDatabase, eventually_async};
-use tokio::time::sleep;
+use shorthop_testkit::{PgBouncer, Postgres, Proxy, Standby, TestDatabase, eventually_async};
+use tokio::time::{sleep, timeout};
 
 use crate::rig::{anonymous, draft, link, open, sqlite};
 
@@ -99,6 +99,52 @@ async fn a_silent_postgres_host_is_passed_over_and_not_tried_again() {
         assert!(found.unwrap().is_some());
     }
     assert!(!greeting.sprung());
+}
+
+/// A store whose first host has gone silent, and the way to that host. `others` follow it in the URL.
+async fn behind_a_silent_host(first: &Postgres, others: &[u16]) -> (Store, Proxy) {
+    let wire = Proxy::to(first.port());
+    let hosts: String = others.iter().map(|port| format!(",127.0.0.1:{port}")).collect();
+    let url = format!("postgres://postgres@127.0.0.1:{}{hosts}/postgres", wire.port());
+    let store = Store::open(&url).await.unwrap();
+    wire.cut();
+    wire.hang();
+    (store, wire)
+}
+
+/// Each try gives up sooner than a search among the hosts can end.
+async fn read_impatiently(store: &Store) {
+    let read = async || {
+        matches!(timeout(Duration::from_secs(2), store.change_position()).await, Ok(Ok(_)))
+    };
+    eventually_async("a read that does not wait long", read).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn callers_who_give_up_early_get_past_several_silent_hosts() {
+    let server = Postgres::start();
+    let silent = Proxy::to(server.port());
+    silent.hang();
+    let others = [silent.port(), silent.port(), server.port()];
+    let (store, _wire) = behind_a_silent_host(&server, &others).await;
+    read_impatiently(&store).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_standby_stands_in_for_a_silent_primary_until_that_answers_again() {
+    let primary = Postgres::start();
+    Store::open(primary.url()).await.unwrap();
+    let standby = Standby::of(&primary);
+    let (store, wire) = behind_a_silent_host(&primary, &[standby.port()]).await;
+    read_impatiently(&store).await;
+    let create = async || store.create(anonymous([draft("example.com/")])).await;
+    assert!(matches!(create().await, Err(Error::Unavailable(_))));
+    // The refused write has closed every connection.
+    read_impatiently(&store).await;
+
+    wire.restore();
+    eventually_async("a write", async || create().await.is_ok()).await;
+    assert_eq!(primary.sql("SELECT count(*) FROM links"), [["1"]]);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -4,7 +4,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::thread;
 use std::time::Duration;
 
-use shorthop_testkit::Proxy;
+use shorthop_testkit::{Port, Proxy};
 
 /// A proxy to a server that echoes lines, and the lines that server has heard.
 fn echo() -> (Proxy, Receiver<String>) {
@@ -62,6 +62,17 @@ fn a_hang_holds_bytes_and_loses_none() {
     assert!(is_silent(&stream) && heard.try_recv().is_err());
     proxy.restore();
     assert_eq!(hear(&stream), "one");
+}
+
+#[test]
+fn a_hang_is_silent_without_a_target_and_ends_with_a_cut() {
+    let nobody = Port::reserve();
+    let proxy = Proxy::to(nobody.number());
+    proxy.hang();
+    let stream = say(&proxy, "one\n");
+    assert!(is_silent(&stream));
+    proxy.cut();
+    assert_eq!(hear(&stream), "");
 }
 
 #[test]

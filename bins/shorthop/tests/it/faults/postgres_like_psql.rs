@@ -240,6 +240,11 @@ fn nodes_with_two_hosts_find_the_promoted_standby() {
     wire.cut();
     wire.hang();
     primary.stop();
+    // The standby has a timeline of its own.
+    eventually("the node to follow the standby", || {
+        pair.redirect.log().contains("emptied the cache")
+    });
+    eventually("it to be ready", || pair.status("-/ready") == 200);
     eventually("the standby to answer", || pair.status("before") == 302);
     assert_eq!(pair.try_create("after").status, 500);
 

@@ -3,6 +3,7 @@
 mod keywords;
 mod password_file;
 mod race;
+mod search;
 mod session;
 mod settings;
 mod tls;
@@ -14,25 +15,19 @@ use std::fmt;
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use parking_lot::Mutex;
-use rand::seq::SliceRandom;
-use tokio::time::timeout;
 use tokio_postgres::Config;
 use tokio_postgres::config::SslMode;
 
 use self::keywords::Keywords;
+use self::search::Findings;
 use self::session::Failure;
 pub(super) use self::session::{Canceller, Session};
 use self::settings::{Host, Settings};
 use self::tls::Mode;
 use self::url::Url;
 use crate::error::{Error, Result};
-
-/// Of the addresses that one name has.
-const MAX_ADDRESSES: usize = 16;
-const MAX_PATIENCE: Duration = Duration::from_secs(60);
 
 /// The limit frees the snapshot of a process that is suspended or cut off. An export's longest
 /// pause is shorter.
@@ -47,9 +42,7 @@ pub(super) const BEGIN_WRITE: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; \
 /// The servers that a URL names.
 pub(crate) struct Server {
     settings: Settings,
-    /// The host and address of the last connection. They are tried first, so that a silent server
-    /// delays one connection and not each.
-    last_used: Mutex<(usize, Option<IpAddr>)>,
+    findings: Findings,
     /// For each host, how `sslmode=prefer` last turned out. Only a change is logged.
     encryption: Mutex<Vec<Encryption>>,
 }
@@ -61,65 +54,13 @@ enum Encryption {
     Failed,
 }
 
-/// A session, and the host and address that it is with.
-type Found = (Session, usize, Option<IpAddr>);
-
 impl Server {
     /// `url` is what follows `postgres://`.
     pub(super) fn parse(url: &str, environment: impl Fn(&str) -> Option<OsString>) -> Result<Self> {
         let keywords = Url::parse(url).and_then(|url| Keywords::gather(url, environment));
         let settings = keywords.and_then(|it| Settings::new(&it)).map_err(Error::Url)?;
         let encryption = Mutex::new(vec![Encryption::Tls; settings.hosts.len()]);
-        Ok(Self { settings, last_used: Mutex::default(), encryption })
-    }
-
-    pub(super) async fn connect(&self) -> Result<Session> {
-        let last_used = *self.last_used.lock();
-        let hosts = self.in_order((0..self.settings.hosts.len()).collect(), last_used.0);
-        let attempts = hosts.into_iter().map(|at| self.connect_to_host(at, last_used.1));
-        let found = self.choose(attempts.collect()).await;
-        let (session, host, address) =
-            found.map_err(|cause| Error::unavailable(format!("{self}: {cause}")))?;
-        if session.is_best {
-            *self.last_used.lock() = (host, address);
-        }
-        Ok(session)
-    }
-
-    fn in_order<T: PartialEq>(&self, mut items: Vec<T>, last_used: T) -> Vec<T> {
-        match self.settings.shuffles {
-            true => items.shuffle(&mut rand::rng()),
-            false => items.sort_by_key(|item| *item != last_used),
-        }
-        items
-    }
-
-    async fn choose(
-        &self,
-        attempts: Vec<impl Future<Output = Result<Found, String>>>,
-    ) -> Result<Found, String> {
-        let (count, patience) = (attempts.len(), MAX_PATIENCE.min(self.settings.connect_wait / 2));
-        let mut found = race::first_best(attempts, |found| found.0.is_best, patience).await?;
-        found.0.chosen_among(count);
-        Ok(found)
-    }
-
-    async fn connect_to_host(&self, at: usize, last_used: Option<IpAddr>) -> Result<Found, String> {
-        let Settings { hosts, connect_wait: wait, hides_names, .. } = &self.settings;
-        let attempt = |address| async move {
-            let session = timeout(*wait, self.connect_to_address(at, address)).await;
-            Ok((session.map_err(|_| format!("no answer within {wait:?}"))??, at, address))
-        };
-        let found = async {
-            let addresses = timeout(*wait, addresses(&hosts[at])).await;
-            let addresses = addresses.map_err(|_| format!("no address within {wait:?}"))??;
-            self.choose(self.in_order(addresses, last_used).into_iter().map(attempt).collect())
-                .await
-        };
-        found.await.map_err(|cause| match hosts.len() > 1 && !hides_names {
-            true => format!("{}: {cause}", hosts[at]),
-            false => cause,
-        })
+        Ok(Self { settings, findings: Findings::default(), encryption })
     }
 
     async fn connect_to_address(
@@ -197,16 +138,6 @@ impl Server {
             tracing::warn!(host, cause, "{message}");
         }
     }
-}
-
-/// A Unix socket has the one address `None`.
-async fn addresses(host: &Host) -> Result<Vec<Option<IpAddr>>, String> {
-    if host.is_socket() || host.address.is_some() {
-        return Ok(vec![host.address]);
-    }
-    let found = tokio::net::lookup_host((&*host.name, host.port)).await;
-    let found = found.map_err(|error| error.to_string())?;
-    Ok(found.take(MAX_ADDRESSES).map(|address| Some(address.ip())).collect())
 }
 
 impl fmt::Display for Server {

@@ -61,10 +61,12 @@ impl Session {
     }
 
     /// Notes that there are other servers, one of which may soon be a better choice.
-    pub(super) fn chosen_among(&mut self, servers: usize) {
-        if servers > 1 && !self.is_best {
-            self.ends_at = Some(Instant::now() + SECOND_BEST_LIFE);
-        }
+    pub(super) fn stand_in_unless_best(&mut self) {
+        self.ends_at = (!self.is_best).then(|| Instant::now() + SECOND_BEST_LIFE);
+    }
+
+    pub(super) fn is_stand_in(&self) -> bool {
+        self.ends_at.is_some()
     }
 
     pub(in crate::database) fn has_ended(&self) -> bool {
