@@ -83,4 +83,17 @@ mod tests {
         health.watch("sweeping", async { Ok(()) }).await.ok();
         assert_eq!(health.stalled(), None);
     }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_former_leader_forgets_its_failures_but_still_misses_a_leader() {
+        let health = Health::default();
+        health.watch("sweeping", async { Err::<(), _>(Error::overloaded()) }).await.ok();
+        advance(STALLED_AFTER).await;
+        health.note_leader();
+        health.forget_failures();
+        for expected in [None, Some(LEADING)] {
+            advance(STALLED_AFTER * 2 / 3).await;
+            assert_eq!(health.stalled(), expected);
+        }
+    }
 }

@@ -135,8 +135,10 @@ async fn a_row_for_the_root_sets_the_domain_s_own_page(db: TestDatabase) {
             r#"[{{"domain":"a.example","key":"_root","url":"{url}","shortLink":"https://a.example"}}]"#
         )
     };
-    let expiring = file("example.net/1").replace("}]", r#","expiresAt":"2098-01-01T00:00:00Z"}]"#);
-    assert_eq!(problems(&it.import(expiring).await), [(Problem::BadValue, 1)]);
+    for option in [r#""expiresAt":"2098-01-01T00:00:00Z""#, r#""ios":"https://example.net/app""#] {
+        let with_option = file("example.net/1").replace("}]", &format!(",{option}}}]"));
+        assert_eq!(problems(&it.import(with_option).await), [(Problem::BadValue, 1)], "{option}");
+    }
     let by_owner = it.importer().caller(&owner).run(it.file(file("example.net/1"))).await.unwrap();
     assert_eq!(counts(&by_owner), [0, 0, 1]);
     assert_eq!(counts(&it.import(it.rejects()).await), [1, 0, 0]);
