@@ -142,7 +142,11 @@ async fn a_standby_stands_in_for_a_silent_primary_until_that_answers_again() {
     // The refused write has closed every connection.
     read_impatiently(&store).await;
 
+    standby.stop_receiving();
+    primary.sql("UPDATE counters SET value = 77 WHERE name = 'changes'");
     wire.restore();
+    let reads_the_primary = async || store.change_position().await.is_ok_and(|it| it == 77);
+    eventually_async("reads to return", reads_the_primary).await;
     eventually_async("a write", async || create().await.is_ok()).await;
     assert_eq!(primary.sql("SELECT count(*) FROM links"), [["1"]]);
 }

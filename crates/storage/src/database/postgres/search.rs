@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use rand::seq::SliceRandom;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
 use super::settings::{Host, Settings};
 use super::{Server, Session, race};
@@ -28,7 +28,7 @@ type Found = (Session, Place);
 pub(super) struct Findings {
     /// The last server of the kind that is wanted most. It is tried first.
     best: Mutex<Place>,
-    /// The second-best server that the last search settled for, if it did.
+    /// The second-best server that the last successful search settled for, if it did.
     stand_in: Mutex<Option<Place>>,
     /// Held by the one search that goes on without its caller.
     unattended: Arc<tokio::sync::Mutex<()>>,
@@ -36,11 +36,18 @@ pub(super) struct Findings {
 
 impl Server {
     pub(in crate::database) async fn connect(self: &Arc<Self>) -> Result<Session> {
-        tokio::select! {
-            biased;
-            found = self.lasting_search() => found,
-            Some(session) = self.connect_to_stand_in() => Ok(session),
+        let stand_in = *self.findings.stand_in.lock();
+        if let Some((host, address)) = stand_in {
+            if let Ok(found) = timeout(STAND_IN_AFTER, self.lasting_search()).await {
+                return found;
+            }
+            let session = self.connect_to_address(host, address);
+            if let Ok(Ok(mut session)) = timeout(self.settings.connect_wait, session).await {
+                session.stand_in_unless_best();
+                return Ok(session);
+            }
         }
+        self.lasting_search().await
     }
 
     /// A search can take longer than any caller waits, and would then never find anything out. So
@@ -57,23 +64,14 @@ impl Server {
         search.await.map_err(Error::unavailable)?
     }
 
-    async fn connect_to_stand_in(&self) -> Option<Session> {
-        sleep(STAND_IN_AFTER).await;
-        let (host, address) = (*self.findings.stand_in.lock())?;
-        let mut session = self.connect_to_address(host, address).await.ok()?;
-        session.stand_in_unless_best();
-        Some(session)
-    }
-
     async fn search(&self) -> Result<Session> {
         let (host, address) = *self.findings.best.lock();
         let hosts = self.in_order((0..self.settings.hosts.len()).collect(), host);
         let attempts = hosts.into_iter().map(|at| self.connect_to_host(at, address));
         let found = self.choose(attempts.collect()).await;
-        let settled_for = found.as_ref().ok().filter(|(session, _)| session.is_stand_in());
-        *self.findings.stand_in.lock() = settled_for.map(|(_, place)| *place);
         let (session, place) =
             found.map_err(|cause| Error::unavailable(format!("{self}: {cause}")))?;
+        *self.findings.stand_in.lock() = session.is_stand_in().then_some(place);
         if session.is_best {
             *self.findings.best.lock() = place;
         }
